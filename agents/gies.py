@@ -14,9 +14,9 @@ Departures:
 import numpy as np
 
 from causal_env.agents.aci import ACI
-from causal_env.inference.collinearity import redundant_columns
+from causal_env.discovery.collinearity import redundant_columns
+from causal_env.discovery.learning import discovery_library, graph_from
 from causal_env.inference.following_agent import FollowingAgent
-from causal_env.inference.learning import discovery_library, graph_from
 
 
 class GIES(FollowingAgent):

@@ -12,8 +12,8 @@ variables, which have no linear model with independent noise.
 import numpy as np
 
 from causal_env.agent import Agent
-from causal_env.inference.collinearity import redundant_columns
-from causal_env.inference.learning import discovery_library
+from causal_env.discovery.collinearity import redundant_columns
+from causal_env.discovery.learning import discovery_library
 
 
 class LiNGAM(Agent):

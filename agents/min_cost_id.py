@@ -12,8 +12,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.design.effort import DESIGN_STEPS
-from causal_env.design.min_cost import Plan, check_method, min_cost_design
+from causal_env.design.hedges.min_cost import Plan, check_method, min_cost_design
+from causal_env.design.solver.search_limit import DESIGN_STEPS
 from causal_env.inference.identifying_agent import IdentifyingAgent
 
 

@@ -9,14 +9,14 @@ Departures:
 - As in the ACI paper, it only orients the start's undirected edges. The start tells which variables
   can come last, and what their parents then are, so the phase that prunes edges is not needed.
 - The regression is additive, and the test's kernel is a sum over the regressors: see
-  `causal_env.inference.additive_noise`.
+  `causal_env.discovery.additive_noise`.
 """
 
 from functools import cache
 from itertools import combinations
 
 from causal_env.agent import Agent
-from causal_env.inference.additive_noise import residual_dependence
+from causal_env.discovery.additive_noise import residual_dependence
 
 
 class RESIT(Agent):

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pebble
 
-from causal_env.design.min_cost import Plan, min_cost_design
+from causal_env.design.hedges.min_cost import Plan, min_cost_design
 from causal_env.graphs.diagram import Diagram
 
 DENSITIES = (0.1, 0.25, 0.5)

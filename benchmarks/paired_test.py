@@ -8,7 +8,7 @@ import tempfile
 import pandas as pd
 
 from causal_env import run_tournament
-from causal_env.tournament.statistics import pairwise
+from causal_env.tournament.statistics.standings import pairwise
 
 WORLDS = 4000
 

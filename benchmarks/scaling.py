@@ -18,15 +18,15 @@ from threadpoolctl import threadpool_limits
 
 from causal_env.catalog import load_agent
 from causal_env.lab.episode import play
+from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import load_scenario
-from causal_env.lab.setup import set_up
 from causal_env.tournament.run import Progress, run_tournament
 
 SCENARIO = "standard"
 AGENTS = ("aci", "min-cost", "max-siblings", "random")
 
 
-class Measured(NamedTuple):
+class MeasuredSource(NamedTuple):
     """A run's episodes per second, its parent's CPU seconds per episode, and peak bytes."""
 
     rate: float
@@ -35,7 +35,7 @@ class Measured(NamedTuple):
     total_memory: int
 
 
-def measure(episodes: int, workers: int) -> Measured:
+def measure(episodes: int, workers: int) -> MeasuredSource:
     """Play a tournament, and sample the memory of this process and its workers once a second."""
     parent = psutil.Process()
     peaks, sampled = [0, 0], 0.0
@@ -57,7 +57,7 @@ def measure(episodes: int, workers: int) -> Measured:
         seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
         played = int((results.episodes["status"] == "ok").sum())
     assert played == worlds * len(AGENTS)
-    return Measured(played / seconds, cpu / played, *peaks)
+    return MeasuredSource(played / seconds, cpu / played, *peaks)
 
 
 def bare_rate(episodes: int) -> float:

@@ -18,8 +18,8 @@ import sempler
 from threadpoolctl import threadpool_limits
 
 from causal_env import Scenario, load_agent, load_scenario, play, set_up
-from causal_env.tournament.columns import record
-from causal_env.tournament.store import writing
+from causal_env.tournament.storage.columns import record
+from causal_env.tournament.storage.store import writing
 
 ROUNDS = 5
 Work = Callable[[], int]

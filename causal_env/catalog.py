@@ -12,8 +12,8 @@ from types import ModuleType
 from causal_env.agent import Agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.neighbours import allow_neighbours
 from causal_env.settings import read_toml
+from causal_env.usercode.local_imports import allow_neighbours
 
 
 def agent_names() -> list[str]:

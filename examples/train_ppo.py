@@ -16,7 +16,7 @@ import causal_env
 from causal_env.rl.policy_agent import PolicyAgent, RandomPolicy
 from causal_env.rl.saved_policy import SavedPolicy
 from causal_env.rl.wrapper import ChoiceWrapper
-from causal_env.tournament.statistics import pairwise
+from causal_env.tournament.statistics.standings import pairwise
 
 
 def train(scenario: str, inference: str, steps: int, seed: int) -> MaskablePPO:

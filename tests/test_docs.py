@@ -9,7 +9,7 @@ import pytest
 
 from causal_env.catalog import agent_names, listed_files
 from causal_env.lab.scenario import Rules, Weights
-from causal_env.worlds.random_worlds import RandomWorlds
+from causal_env.worlds.sources.random_worlds import RandomWorlds
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

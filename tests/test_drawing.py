@@ -10,9 +10,17 @@ import pytest
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 
-from causal_env.drawing import FRAME_SHAPE, EdgeKind, Picture, draw, legend_handles, save, to_rgb
+from causal_env.drawing.layout import Layout
+from causal_env.drawing.picture import (
+    FRAME_SHAPE,
+    EdgeKind,
+    Picture,
+    draw,
+    legend_handles,
+    save,
+    to_rgb,
+)
 from causal_env.errors import InputError, LimitError
-from causal_env.layout import Layout
 
 
 def drawn(picture):

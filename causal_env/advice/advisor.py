@@ -35,8 +35,8 @@ from causal_env.graphs.equivalence import check_components
 from causal_env.graphs.partial_dag import named
 from causal_env.graphs.readings import relevant_components
 from causal_env.inference.belief import Belief
-from causal_env.inference.linear_estimator import LinearEstimator
-from causal_env.inference.linearity import looks_linear
+from causal_env.inference.estimators.linear import LinearEstimator
+from causal_env.inference.estimators.linearity import looks_linear
 
 CostSource = TableSource | Mapping[str, float]
 

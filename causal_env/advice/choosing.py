@@ -12,8 +12,8 @@ from numbers import Real
 import numpy as np
 
 from causal_env.advice.advice import NextExperiment
+from causal_env.advice.quantities import in_units, sample_size
 from causal_env.advice.weighing import reading_shares
-from causal_env.advice.wording import in_units, sample_size
 from causal_env.agent import RANDOMIZE, Agent, Range, Result, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.catalog import load_agent

@@ -9,12 +9,12 @@ import pandas as pd
 
 from causal_env.agent import Range
 from causal_env.arrays import Floats, frozen
+from causal_env.discovery.collinearity import describe_redundant, redundant_columns
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher, some, tidy
 from causal_env.formats.numerals import parse_column
 from causal_env.formats.table import read_table
-from causal_env.inference.collinearity import describe_redundant, redundant_columns
 
 TableSource = pd.DataFrame | str | Path
 

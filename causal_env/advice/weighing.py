@@ -9,7 +9,7 @@ from typing import NamedTuple
 from scipy import stats
 
 from causal_env.advice.effects import IDENTIFIED_ABOVE
-from causal_env.advice.wording import in_units
+from causal_env.advice.quantities import in_units
 from causal_env.agent import Result, Task
 from causal_env.formats.names import some
 from causal_env.graphs.partial_dag import PartialDAG

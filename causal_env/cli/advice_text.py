@@ -1,14 +1,13 @@
 """Advice in words, for an experimental scientist."""
 
 import math
-import textwrap
 from collections.abc import Sequence
 
 from causal_env.advice.advice import Advice, Pair
 from causal_env.advice.effects import IDENTIFIED_ABOVE, Effect
+from causal_env.wording import TIE, wrapped
 
 _WIDTH = 88
-_GLUE = "\N{NO-BREAK SPACE}"  # keeps an edge on one line
 
 
 def explain(advice: Advice) -> str:
@@ -91,16 +90,9 @@ def _percent(probability: float) -> str:
 
 
 def _listed(label: str, items: Sequence[str]) -> list[str]:
-    text = f"{label}: " + ", ".join(item.replace(" ", _GLUE) for item in items)
-    return [_wrap(text, "  ", "    ").replace(_GLUE, " ")] if items else []
+    text = f"{label}: " + ", ".join(item.replace(" ", TIE) for item in items)
+    return [_wrap(text, "  ", "    ")] if items else []
 
 
 def _wrap(text: str, label: str, indent: str = "") -> str:
-    return textwrap.fill(
-        text.replace(" -- ", f"{_GLUE}--{_GLUE}"),
-        _WIDTH,
-        initial_indent=label,
-        subsequent_indent=indent or " " * len(label),
-        break_long_words=False,
-        break_on_hyphens=False,
-    ).replace(_GLUE, " ")
+    return wrapped(text.replace(" -- ", f"{TIE}--{TIE}"), _WIDTH, label, indent or None)

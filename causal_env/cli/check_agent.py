@@ -16,8 +16,8 @@ def command(
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one episode.")] = 20,
 ) -> None:
     """Test an agent against the contract. Exits with 1 if a check fails."""
-    from causal_env.report.text import count, plain
-    from causal_env.testing import run_checks
+    from causal_env.testing.checker import run_checks
+    from causal_env.wording import count, plain
 
     statuses = []
     for verdict in run_checks(spec, scenario=scenario, timeout=timeout):

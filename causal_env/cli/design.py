@@ -15,7 +15,7 @@ from causal_env.files import UserFile
 from causal_env.formats.names import matcher, some
 
 if TYPE_CHECKING:
-    from causal_env.drawing import Picture
+    from causal_env.drawing.picture import Picture
     from causal_env.formats.graph import GraphFile, MatrixDirection
     from causal_env.graphs.diagram import Diagram
 
@@ -67,9 +67,9 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
 ) -> None:
     """Find the cheapest experiments that identify an effect."""
-    from causal_env import drawing
     from causal_env.cli.design_text import describe_design, explain
-    from causal_env.design.min_cost import min_cost_design
+    from causal_env.design.hedges.min_cost import min_cost_design
+    from causal_env.drawing import picture as drawing
     from causal_env.formats.graph import read_graph
 
     source = read_graph(UserFile.read(graph), cast("MatrixDirection | None", matrix))
@@ -134,8 +134,8 @@ def _read_prices(
 
 
 def _picture(diagram: Diagram, treatment: Sequence[str], outcome: Sequence[str]) -> Picture:
-    from causal_env.drawing import Edge, Picture
+    from causal_env.drawing.picture import Picture, StyledEdge
 
-    edges: list[Edge] = [(a, b, "given") for a, b in diagram.directed]
+    edges: list[StyledEdge] = [(a, b, "given") for a, b in diagram.directed]
     edges += [(a, b, "confounded") for a, b in diagram.bidirected]
     return Picture(diagram.nodes, edges, response=outcome, treatment=treatment, layered=True)

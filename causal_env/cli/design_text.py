@@ -1,12 +1,12 @@
 """A design in words, for a reader who has never heard of hedges."""
 
 import math
-import textwrap
 from collections.abc import Mapping, Sequence
 
-from causal_env.design.plan import Plan, ServedDistrict
+from causal_env.design.hedges.plan import Plan, ServedDistrict
 from causal_env.formats.names import some
 from causal_env.graphs.diagram import Diagram
+from causal_env.wording import count, wrapped
 
 _WIDTH = 88
 _LISTED = 12
@@ -23,9 +23,9 @@ def explain(
     """Say what was asked, what to run, and why."""
     causes, effects = ", ".join(treatment), ", ".join(outcome)
     size = (
-        f"{_count(len(diagram.nodes), 'measured variable')}, "
-        f"{_count(len(diagram.directed), 'arrow')}, "
-        f"{_count(len(diagram.bidirected), 'pair')} with a hidden confounder"
+        f"{count(len(diagram.nodes), 'measured variable')}, "
+        f"{count(len(diagram.directed), 'arrow')}, "
+        f"{count(len(diagram.bidirected), 'pair')} with a hidden confounder"
     )
     head = [
         _wrap(f"P({effects} | do({causes})): what setting {causes} does to {effects}", "Effect:  "),
@@ -40,7 +40,7 @@ def explain(
         costs = dict.fromkeys(diagram.nodes, 1.0)
     order = (
         "Observation alone does not identify this effect. Keep your observations, and run "
-        f"{_count(len(plan.experiments), 'experiment')}, at a total cost of {_number(plan.cost)}:"
+        f"{count(len(plan.experiments), 'experiment')}, at a total cost of {_number(plan.cost)}:"
     )
     steps = []
     for number, experiment in enumerate(plan.experiments, 1):
@@ -63,7 +63,7 @@ def describe_design(plan: Plan) -> str:
         return "Observation is enough"
     design = " + ".join(f"do({', '.join(experiment)})" for experiment in plan.experiments)
     if len(design) > 60:
-        design = _count(len(plan.experiments), "experiment")
+        design = count(len(plan.experiments), "experiment")
     return f"{design}: cost {_number(plan.cost)}{'' if plan.optimal else ', not proven least'}"
 
 
@@ -134,20 +134,9 @@ def _braces(names: Sequence[str]) -> str:
     return "{" + some(names, _LISTED) + "}"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _number(value: float) -> str:
     return f"{value:.12g}"
 
 
 def _wrap(text: str, label: str = "") -> str:
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent=label,
-        subsequent_indent=" " * len(label),
-        break_long_words=False,
-        break_on_hyphens=False,
-    )
+    return wrapped(text, _WIDTH, label)

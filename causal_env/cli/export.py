@@ -20,8 +20,8 @@ def command(
 ) -> None:
     """Write a study's episodes or steps as CSV or JSON Lines."""
     from causal_env.report.export import check_destination, export_table
-    from causal_env.report.text import count
-    from causal_env.tournament.results import load_results
+    from causal_env.tournament.storage.results import load_results
+    from causal_env.wording import count
 
     if table.lower() not in TABLES:
         raise InputError(f"--table: {unknown('table', table, TABLES)}")

@@ -3,16 +3,16 @@
 import inspect
 import shutil
 import sys
-import textwrap
 from pathlib import Path
 
 from causal_env.errors import InputError
+from causal_env.wording import wrapped
 
 
 def command() -> None:
     """List the agents, scenarios and tournaments, a line each."""
     from causal_env.catalog import agent_names, listed_files
-    from causal_env.report.text import plain
+    from causal_env.wording import plain
 
     sections: dict[str, dict[str, str]] = {
         "Agents": {name: _agent_line(name) for name in sorted(agent_names())},
@@ -35,7 +35,7 @@ def _entry(name: str, text: str, width: int) -> str:
     entry, indent = f"  {name:{width}}  {text}".rstrip(), " " * (width + 4)
     if not sys.stdout.isatty():
         return entry
-    return textwrap.fill(entry, shutil.get_terminal_size().columns, subsequent_indent=indent)
+    return wrapped(entry, shutil.get_terminal_size().columns, indent=indent)
 
 
 def _agent_line(name: str) -> str:

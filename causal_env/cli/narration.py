@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import textwrap
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -12,15 +11,14 @@ from causal_env.arrays import Floats
 from causal_env.formats.names import some
 from causal_env.graphs.partial_dag import named
 from causal_env.lab.episode import Log, Row
-from causal_env.lab.setup import Setup
-from causal_env.report.text import count, plain, title
-from causal_env.worlds.linear import LinearGaussian
+from causal_env.lab.episode_setup import Setup
+from causal_env.wording import TIE, count, plain, title, wrapped
+from causal_env.worlds.models.linear import LinearGaussian
 
 _WIDTH = 88
 _LABEL = 10
 _LISTED = 30
 _CLAIMS = {"recovered_edges": "right", "wrong_edges": "WRONG", "spurious_edges": "SPURIOUS"}
-_TIE = "\N{NO-BREAK SPACE}"
 
 
 def opening(setup: Setup, agent: str, variant: str) -> str:
@@ -38,7 +36,7 @@ def opening(setup: Setup, agent: str, variant: str) -> str:
     ]
     if task.query:
         treatment = ", ".join(names[v] for v in task.query.treatment)
-        pairs = [f"{a}{_TIE}<->{_TIE}{b}" for a, b in named(setup.world.confounded, names)]
+        pairs = [f"{a}{TIE}<->{TIE}{b}" for a, b in named(setup.world.confounded, names)]
         lines.append(_line("Diagram", _arrows(named(setup.start.directed_edges(), names))))
         lines.append(_line("Hidden", some(pairs, _LISTED) or "no confounder"))
         lines.append(_line("To find", f"the effect of {treatment} on {response}"))
@@ -182,16 +180,10 @@ def _floor(row: Row) -> str:
 
 
 def _arrows(edges: Iterable[Sequence[str]], arrow: str = "->") -> str:
-    return some([f"{a}{_TIE}{arrow}{_TIE}{b}" for a, b in edges], _LISTED)
+    return some([f"{a}{TIE}{arrow}{TIE}{b}" for a, b in edges], _LISTED)
 
 
 def _line(label: str, text: str) -> str:
     """Wrap a text beside its label, keeping each edge on one line."""
-    return textwrap.fill(
-        _TIE.join(map(plain, text.split(_TIE))),
-        min(_WIDTH, shutil.get_terminal_size().columns),
-        initial_indent=label.ljust(_LABEL),
-        subsequent_indent=" " * _LABEL,
-        break_long_words=False,
-        break_on_hyphens=False,
-    ).replace(_TIE, " ")
+    harmless = TIE.join(map(plain, text.split(TIE)))
+    return wrapped(harmless, min(_WIDTH, shutil.get_terminal_size().columns), label.ljust(_LABEL))

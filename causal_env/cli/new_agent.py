@@ -42,7 +42,7 @@ def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as mine.py.")],
 ) -> None:
     """Write a small, working agent, whose class is named after the file."""
-    from causal_env.report.text import plain
+    from causal_env.wording import plain
 
     file = file.expanduser()
     if file.suffix != ".py":

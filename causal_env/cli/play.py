@@ -14,7 +14,7 @@ from causal_env.errors import InputError
 if TYPE_CHECKING:
     from causal_env.agent import Result
     from causal_env.lab.episode import Log
-    from causal_env.lab.setup import Setup
+    from causal_env.lab.episode_setup import Setup
     from causal_env.tournament.entrants import AgentTable
 
 
@@ -45,11 +45,11 @@ def command(
 ) -> None:
     """Narrate one episode of a scenario, or replay one from a results folder."""
     from causal_env.cli import narration
+    from causal_env.lab.episode_setup import set_up
     from causal_env.lab.scenario import load_scenario
-    from causal_env.lab.setup import set_up
     from causal_env.tournament.entrants import AgentTable
     from causal_env.tournament.replay import find_logged, one_thread
-    from causal_env.tournament.results import load_results
+    from causal_env.tournament.storage.results import load_results
 
     if not _is_study(target):
         if scenario is not None or variant is not None:
@@ -75,7 +75,7 @@ def command(
 
 def _is_study(target: str) -> bool:
     from causal_env.catalog import listed_files
-    from causal_env.tournament.store import FILE_NAME
+    from causal_env.tournament.storage.store import FILE_NAME
 
     path = Path(target).expanduser()
     if (path / FILE_NAME).exists():
@@ -87,7 +87,7 @@ def _is_study(target: str) -> bool:
 def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     from causal_env.cli import narration
     from causal_env.tournament.entrants import enter
-    from causal_env.tournament.player import described
+    from causal_env.tournament.execution.worker_program import described
     from causal_env.tournament.replay import play_here
 
     entrant, sample = enter(table)

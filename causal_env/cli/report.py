@@ -14,8 +14,8 @@ def command(
 
     from causal_env.report.page import write_report
     from causal_env.report.terminal import print_leaderboard
-    from causal_env.report.text import nearby
-    from causal_env.tournament.results import load_results
+    from causal_env.tournament.storage.results import load_results
+    from causal_env.wording import nearby
 
     results = load_results(folder)
     print_leaderboard(results, Console(highlight=False))

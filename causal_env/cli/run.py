@@ -58,7 +58,7 @@ def command(
 
     from causal_env.report.page import write_report
     from causal_env.report.terminal import print_leaderboard
-    from causal_env.report.text import nearby
+    from causal_env.wording import nearby
 
     print_leaderboard(results, Console(highlight=False))
     for line in failure_lines(results):

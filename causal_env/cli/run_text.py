@@ -10,9 +10,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from causal_env.report.text import cause, count, nearby, plain, title
-from causal_env.tournament.results import Results
 from causal_env.tournament.run import Progress
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import cause, count, nearby, plain, title
 
 _LOG_SECONDS = 30
 _LONGEST_CAUSE = 400

@@ -4,20 +4,19 @@ Both design problems come to this. With hidden confounders the obstacles are hed
 list, and an oracle finds them as the search needs them. With the response alone they are the
 variables that tell two rival graphs apart.
 
-The problem is NP-hard, and no one search suits all sizes. Listed pairs go to
-:mod:`~causal_env.design.vertex_cover`. All else starts in :mod:`~causal_env.design.packing`, and
-moves to :mod:`~causal_env.design.branch_and_cut` if a few branches do not settle it.
+The problem is NP-hard, and no one search suits all sizes. It starts in
+:mod:`~causal_env.design.solver.packing`, and moves to
+:mod:`~causal_env.design.solver.branch_and_cut` if a few branches do not settle it.
 """
 
-import contextlib
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from causal_env.design.effort import Effort
-from causal_env.design.obstacles import Obstacles, Oracle, price
-from causal_env.design.packing import branch_and_bound
-from causal_env.design.vertex_cover import TooTangledError, cheapest_cover
+from causal_env.design.solver.chordal_pairs import cover_without_search
+from causal_env.design.solver.obstacles import Obstacles, Oracle, price
+from causal_env.design.solver.packing import branch_and_bound
+from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.graphs.bits import mask_of, members
 
 # With up to this many members, this many cheap branches usually end before one solve would.
@@ -45,7 +44,7 @@ def cheapest_hitting_set(
     *,
     max_steps: int | None = None,
     oracle: Oracle | None = None,
-    effort: Effort | None = None,
+    limit: SearchLimit | None = None,
 ) -> HittingSet:
     """Find the cheapest set that hits every obstacle. It has no needless member, even a free one.
 
@@ -59,7 +58,7 @@ def cheapest_hitting_set(
         After this many branches or linear programmes, return the best set so far.
     oracle : Oracle, optional
         Finds the obstacles that are not listed.
-    effort : Effort, optional
+    limit : SearchLimit, optional
         A limit shared with other searches, in place of `max_steps`.
 
     Raises
@@ -72,7 +71,7 @@ def cheapest_hitting_set(
     >>> cheapest_hitting_set([1, 3, 1.5], [0b011, 0b110])
     HittingSet(chosen=5, cost=2.5, lower_bound=2.5)
     """
-    effort = effort or Effort(max_steps)
+    limit = limit or SearchLimit(max_steps)
     allowed = mask_of([member for member, cost in enumerate(costs) if cost < math.inf])
     distinct = {obstacle & allowed for obstacle in obstacles}
     if 0 in distinct or (oracle and not oracle.is_hit(allowed)):
@@ -80,11 +79,10 @@ def cheapest_hitting_set(
     forced = sum(obstacle for obstacle in distinct if obstacle.bit_count() == 1)
     rest = [obstacle for obstacle in distinct if not obstacle & forced]
 
-    if not oracle and all(obstacle.bit_count() == 2 for obstacle in rest):
-        with contextlib.suppress(TooTangledError):
-            cover, bound = cheapest_cover(costs, rest, effort)
-            return _result(costs, forced, cover, bound)
-    chosen, bound = _search(costs, sorted(rest), allowed, forced, oracle, effort)
+    pairs = not oracle and all(obstacle.bit_count() == 2 for obstacle in rest)
+    if pairs and (cover := cover_without_search(costs, rest)) is not None:
+        return _result(costs, forced, cover, None)
+    chosen, bound = _search(costs, sorted(rest), allowed, forced, oracle, limit)
     return _result(costs, forced, chosen, bound)
 
 
@@ -94,19 +92,19 @@ def _search(
     allowed: int,
     forced: int,
     oracle: Oracle | None,
-    effort: Effort,
+    limit: SearchLimit,
 ) -> tuple[int, float | None]:
     """Return a set, and a bound on the cost beyond `forced`; None if the set is a cheapest one."""
     free = mask_of([member for member, cost in enumerate(costs) if not cost]) & ~forced
     unhit = [obstacle for obstacle in obstacles if not obstacle & free]
-    problem = Obstacles(costs, unhit, allowed, forced | free, oracle, effort)
+    problem = Obstacles(costs, unhit, allowed, forced | free, oracle, limit)
     small = (allowed & ~problem.given).bit_count() <= SMALL
     bound = branch_and_bound(problem, SMALL_BRANCHES if small else 0)
-    if bound < problem.cost and not effort.spent:
+    if bound < problem.cost and not limit.spent:
         # Importing the solver takes longer than most small problems do.
-        from causal_env.design.branch_and_cut import HittingModel, branch_and_cut
+        from causal_env.design.solver.branch_and_cut import HittingModel, branch_and_cut
 
-        bound = max(bound, branch_and_cut(HittingModel(problem), effort))
+        bound = max(bound, branch_and_cut(HittingModel(problem), limit))
     problem.known = obstacles
     return problem.pruned(problem.best, members(free)), bound if bound < problem.cost else None
 

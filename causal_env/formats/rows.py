@@ -12,7 +12,7 @@ from causal_env.errors import InputError
 from causal_env.formats.names import fold
 from causal_env.formats.numerals import loose_number
 
-Row = tuple[int, tuple[str, ...]]  # the line where it starts, and its cells
+NumberedRow = tuple[int, tuple[str, ...]]  # the line where it starts, and its cells
 Wanted = Sequence[Collection[str]]  # for each column, the folded names that it may have
 
 # Rarer characters come first: a file of semicolons may hold a decimal comma in every row.
@@ -22,7 +22,7 @@ _HEAD_LINES = 5000  # enough to hold the sample, whatever empty rows and long ce
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;]*$', re.IGNORECASE | re.MULTILINE)
 
 
-def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, Row, list[Row]]:
+def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow, list[NumberedRow]]:
     """Find a table's separator, its header, and the rows with content below that."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     separators = _SEPARATORS
@@ -45,7 +45,7 @@ def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, Row, list[Ro
     return separator, rows[start], rows[start + 1 :]
 
 
-def _rows(name: str, text: str, separator: str) -> Iterator[Row]:
+def _rows(name: str, text: str, separator: str) -> Iterator[NumberedRow]:
     if separator == " ":
         text = re.sub(r"(?m)(?<! ) +$", "", text.replace("\t", " "))
     lines = io.StringIO(text).readlines()
@@ -75,7 +75,7 @@ def _has_number(cells: Sequence[str]) -> bool:
     return any(not math.isnan(loose_number(cell)) for cell in cells)
 
 
-def _fit(rows: Sequence[Row], separator: str, wanted: Wanted) -> tuple[bool, bool, float]:
+def _fit(rows: Sequence[NumberedRow], separator: str, wanted: Wanted) -> tuple[bool, bool, float]:
     """Rank a separator: it should reveal the wanted names, and split most rows alike."""
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     alike = max(widths.values(), default=0)
@@ -87,7 +87,7 @@ def _fit(rows: Sequence[Row], separator: str, wanted: Wanted) -> tuple[bool, boo
     )
 
 
-def _named_header(rows: Sequence[Row], wanted: Wanted) -> int | None:
+def _named_header(rows: Sequence[NumberedRow], wanted: Wanted) -> int | None:
     """Find the row that holds every wanted name; a full one, as a title may hold a name too."""
     if not wanted:
         return None
@@ -100,7 +100,7 @@ def _named_header(rows: Sequence[Row], wanted: Wanted) -> int | None:
     return min(holders, key=lambda position: position < full, default=None)
 
 
-def _first_full_row(rows: Sequence[Row]) -> int:
+def _first_full_row(rows: Sequence[NumberedRow]) -> int:
     """Pass over titles: comments, and rows far emptier than the usual one."""
     counts = sorted(_filled(cells) for _, cells in rows)
     for position, (_, cells) in enumerate(rows):
@@ -114,7 +114,9 @@ def _is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith("#") and cells[0] != "#"
 
 
-def _check_title(name: str, above: Sequence[Row], header: Row, below: Sequence[Row]) -> None:
+def _check_title(
+    name: str, above: Sequence[NumberedRow], header: NumberedRow, below: Sequence[NumberedRow]
+) -> None:
     """Refuse to pass over what may be data, as when a sheet was sorted along with its header."""
     only_text = not any(_has_number(cells) for _, cells in below)
     for line, cells in above:

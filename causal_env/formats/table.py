@@ -23,7 +23,7 @@ from causal_env.formats.numerals import (
     parse_column,
     proven_marks,
 )
-from causal_env.formats.rows import Row, split_table
+from causal_env.formats.rows import NumberedRow, split_table
 
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
 _WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
@@ -181,7 +181,7 @@ def _is_fraction(cell: str) -> bool:
 
 
 def _columns(
-    name: str, header: Row, rows: Sequence[Row], separator: str
+    name: str, header: NumberedRow, rows: Sequence[NumberedRow], separator: str
 ) -> tuple[dict[str, Sequence[str]], Sequence[str]]:
     """Turn rows into named columns, and set any row labels apart."""
     line, names = header
@@ -231,7 +231,7 @@ def _are_row_labels(cells: Sequence[str]) -> bool:
     return max(counts) > 2 and all(b in (0, a + 1) for a, b in pairwise([-1, *counts]))
 
 
-def _header_lacks_corner(names: Sequence[str], rows: Sequence[Row]) -> bool:
+def _header_lacks_corner(names: Sequence[str], rows: Sequence[NumberedRow]) -> bool:
     """Recognize R's ``write.table``, whose header has no cell above the row labels."""
     if not rows or any(len(cells) != len(names) + 1 or not cells[-1] for _, cells in rows):
         return False

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from causal_env.agent import Result, Task
 from causal_env.graphs.equivalence import local_orientations
 from causal_env.graphs.readings import Reading
+from causal_env.inference.elimination import Elimination
 from causal_env.inference.evidence import evidence_of_change
 from causal_env.inference.inference import Inference
-from causal_env.inference.verdicts import Verdicts
 
 
 def by_change_in_y(task: Task, readings: Iterable[Reading], result: Result) -> list[Reading]:
@@ -16,7 +16,7 @@ def by_change_in_y(task: Task, readings: Iterable[Reading], result: Result) -> l
     return [reading for reading in readings if (reading is not None) == changed]
 
 
-class ResponseChanged(Verdicts):
+class ResponseChanged(Elimination):
     """Learns only whether the target is an ancestor of Y."""
 
     def learn(self, x: int, result: Result) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
-from causal_env.inference.counts_estimator import CountsEstimator
-from causal_env.inference.estimator import Estimator
-from causal_env.inference.linear_estimator import LinearEstimator
+from causal_env.inference.estimators.base import Estimator
+from causal_env.inference.estimators.counts import CountsEstimator
+from causal_env.inference.estimators.linear import LinearEstimator
 
 Discrepancy = Literal["auto", "means", "distribution", "likelihood"]
 

@@ -7,8 +7,8 @@ from functools import cached_property
 from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Readings
-from causal_env.inference.estimator import Estimator
-from causal_env.inference.estimators import estimator_for
+from causal_env.inference.estimators.base import Estimator
+from causal_env.inference.estimators.by_name import estimator_for
 
 
 class Inference(ABC):

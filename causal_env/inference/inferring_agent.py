@@ -10,7 +10,7 @@ from causal_env.agent import Agent, Experiment, Result, States, Task
 from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
-from causal_env.inference.estimators import check_estimator
+from causal_env.inference.estimators.by_name import check_estimator
 from causal_env.inference.evidence import Discrepancy
 from causal_env.inference.inference import Inference
 from causal_env.inference.nearest_reading import NearestReading

@@ -3,11 +3,11 @@
 from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.change_tests import by_change_in_y
+from causal_env.inference.elimination import Elimination
 from causal_env.inference.evidence import Discrepancy, batches, nearest_readings
-from causal_env.inference.verdicts import Verdicts
 
 
-class NearestReading(Verdicts):
+class NearestReading(Elimination):
     """Algorithm 2 of Wang et al. (2020), followed by Meek's rules.
 
     Only readings that the claim still allows compete, so noise can make the claim wrong but never

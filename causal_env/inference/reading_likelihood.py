@@ -13,7 +13,7 @@ import numpy as np
 from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
-from causal_env.inference.estimator import Estimator
+from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.evidence import Batch, nearest_readings
 
 _IMPOSSIBLE = -700.0

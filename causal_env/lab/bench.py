@@ -13,7 +13,7 @@ import numpy as np
 from causal_env.agent import RANDOMIZE, Experiment, Randomize, Range, Result, States, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import IllegalChoiceError
-from causal_env.lab.setup import Setup
+from causal_env.lab.episode_setup import Setup
 from causal_env.worlds.world import Request
 
 RANGE_SLACK = 1e-9

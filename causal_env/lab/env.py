@@ -16,9 +16,9 @@ from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab import rendering, spaces
 from causal_env.lab.bench import Bench
+from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.lab.scoring import cost_penalty, judge_claim, judge_estimate
-from causal_env.lab.setup import set_up
 from causal_env.lab.spaces import UNLIMITED, Arrays, padded
 
 

@@ -9,8 +9,8 @@ from causal_env.agent import RANDOMIZE, Agent, Experiment, Result
 from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.partial_dag import Edge, named
 from causal_env.lab.bench import Bench
+from causal_env.lab.episode_setup import Setup
 from causal_env.lab.scoring import cost_penalty, judge_claim, judge_estimate, tally
-from causal_env.lab.setup import Setup
 
 Row = dict[str, Any]
 Status = Literal["ok", "error", "timeout"]

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_env.agent import RANDOMIZE, Result
-from causal_env.drawing import EdgeKind, to_rgb
+from causal_env.drawing.picture import EdgeKind, to_rgb
 from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.graphs.readings import relevant_variables
 from causal_env.lab.bench import Bench

@@ -9,11 +9,11 @@ import pydantic
 
 from causal_env.agent import Agent
 from causal_env.catalog import find_file, is_tournament
+from causal_env.discovery.learning import Learner
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.inference.learning import Learner
 from causal_env.settings import Settings, files_in, parse, read_toml
-from causal_env.worlds.sources import AnySource
+from causal_env.worlds.sources.kinds import AnySource
 
 MAX_CELLS = 50_000_000
 """The most numbers in one table of observations or samples: 400 MB."""

@@ -13,8 +13,8 @@ from causal_env.graphs.equivalence import local_orientations
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import spurious_edges
 from causal_env.inference.regression import first_slopes
-from causal_env.lab.setup import Setup
-from causal_env.worlds.linear import LinearGaussian
+from causal_env.lab.episode_setup import Setup
+from causal_env.worlds.models.linear import LinearGaussian
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections import deque
 from collections.abc import Iterable
 
+from causal_env.drawing.sketch import Sketch
 from causal_env.graphs.partial_dag import Edge, named
 from causal_env.graphs.readings import relevant_variables
-from causal_env.lab.setup import Setup
-from causal_env.sketch import Sketch
+from causal_env.lab.episode_setup import Setup
 
 MAX_DRAWN = 40
 

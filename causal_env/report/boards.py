@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from causal_env.report.text import count, plain, title
-from causal_env.tournament.statistics import leaderboard
+from causal_env.tournament.statistics.standings import leaderboard
+from causal_env.wording import count, plain, title
 
 Standing = Mapping[Hashable, Any]
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import pandas as pd
 
+from causal_env.atomic_write import write_whole
 from causal_env.errors import InputError
-from causal_env.report.output import write_whole
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CHUNK = 10_000

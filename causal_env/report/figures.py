@@ -23,8 +23,8 @@ from causal_env.report.plots import (
 )
 from causal_env.report.selection import of_variant, sweep_lines, swept_keys
 from causal_env.report.storyboard import plot_episode, telling_episodes
-from causal_env.report.text import count, plain
-from causal_env.tournament.results import Results
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import count, plain
 
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from causal_env.report.boards import Board, boards, key, rank
-from causal_env.report.text import plain
+from causal_env.wording import plain
 
 _INTERVALS = "Brackets hold 95% intervals."
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@:]")

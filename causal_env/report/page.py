@@ -12,13 +12,13 @@ from typing import Any
 import jinja2
 import pandas as pd
 
+from causal_env.atomic_write import fresh_stem, write_whole
 from causal_env.report import figures
 from causal_env.report.boards import COLUMNS, Board, boards, is_ranked, key, rank
 from causal_env.report.markup import to_latex, to_markdown
-from causal_env.report.output import fresh_stem, write_whole
-from causal_env.report.text import cause, count, plain, title
-from causal_env.tournament.results import Results
-from causal_env.tournament.statistics import pairwise
+from causal_env.tournament.statistics.standings import pairwise
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import cause, count, plain, title
 
 MAX_PLOTTED = 6
 MAX_STORYBOARDS = 3

@@ -38,10 +38,10 @@ from causal_env.report.selection import (
 )
 from causal_env.report.steps import step_counts
 from causal_env.report.style import INK, LITERAL, MUTED, Style, add_legend, canvas, dress, styles
-from causal_env.report.text import plain, shortened
-from causal_env.tournament.results import Results
-from causal_env.tournament.statistics import leaderboard, pairwise
+from causal_env.tournament.statistics.standings import leaderboard, pairwise
 from causal_env.tournament.statistics_curves import Against, recovery_curves
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import plain, shortened
 
 _MOST_MARKERS = 15
 _STAGGERED_MARKERS = 7

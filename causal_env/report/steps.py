@@ -4,8 +4,8 @@ import sys
 
 import pandas as pd
 
-from causal_env.tournament.results import Results
-from causal_env.tournament.store import reading
+from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.store import reading
 
 _COUNTS = ["agent", "episode", "step", "cost", "recovered", "wrong"]
 _QUERY = f"SELECT {', '.join(_COUNTS)} FROM steps WHERE scenario = ? AND variant = ?"

@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from causal_env.drawing import draw, legend_handles
+from causal_env.drawing.picture import draw, legend_handles
+from causal_env.drawing.sketch import Sketch
 from causal_env.errors import InputError
 from causal_env.report.selection import of_agents, of_variant
-from causal_env.report.text import shortened
-from causal_env.sketch import Sketch
-from causal_env.tournament.columns import SKETCHED_EPISODES
-from causal_env.tournament.results import Results
+from causal_env.tournament.storage.columns import SKETCHED_EPISODES
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import shortened
 
 MAX_PANELS = 10
 MAX_PANELS_IF_LARGE = 6

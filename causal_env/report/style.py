@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from causal_env.report.boards import Column
-from causal_env.report.text import shortened
+from causal_env.wording import shortened
 
 INK, MUTED, RULE = "#1f2933", "#616e7c", "#e4e7eb"
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

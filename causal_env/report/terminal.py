@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from causal_env.report.boards import COLUMNS, EMPTY, Board, boards, key, rank
-from causal_env.report.text import plain
-from causal_env.tournament.results import Results
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import plain
 
 MAX_TABLES = 12
 _GAP = 2

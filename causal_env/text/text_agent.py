@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from causal_env.agent import RANDOMIZE, Experiment, Randomize, Result, States
 from causal_env.errors import InputError, unknown
+from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
-from causal_env.inference.inferences import INFERENCES
 from causal_env.inference.inferring_agent import InferringAgent
 from causal_env.text import prompts
 from causal_env.text.prompts import number

@@ -12,13 +12,13 @@ from typing import Any
 
 import pydantic
 
-from causal_env import by_value
 from causal_env.agent import Agent
 from causal_env.catalog import agent_file, load_agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.fingerprints import source_fingerprint, value_fingerprint
 from causal_env.settings import Settings
+from causal_env.usercode import pickling
+from causal_env.usercode.fingerprints import source_fingerprint, value_fingerprint
 
 STAND_IN = "<Python object"
 """How the log starts the text that stands for an option which JSON cannot hold."""
@@ -75,7 +75,7 @@ class Entrant:
     options: dict[str, Any]
     fingerprint: str
 
-    def load(self) -> "Maker":
+    def load(self) -> "AgentFactory":
         """Load the class and its options in this process."""
         try:
             agent, options = pickle.loads(self.pickled)
@@ -87,11 +87,11 @@ class Entrant:
             # Tracebacks then quote the code that ran, also on a machine without the file.
             lines = self.file.content.decode(errors="replace").splitlines(keepends=True)
             linecache.cache[self.file.name] = (0, None, lines, self.file.name)
-        return Maker(load_agent(self.spec, self.file) if self.spec else agent, options)
+        return AgentFactory(load_agent(self.spec, self.file) if self.spec else agent, options)
 
 
 @dataclass(frozen=True)
-class Maker:
+class AgentFactory:
     """Makes a fresh agent, which shares not even its options with the last one."""
 
     agent: type[Agent]
@@ -119,7 +119,7 @@ def enter(table: AgentTable, folder: Path = Path()) -> tuple[Entrant, Agent]:
         for key, value in table.options.items()
     }
     pickled = _pickled(None if spec else agent, options, name)
-    sample = _sample(Maker(agent, options), name)
+    sample = _sample(AgentFactory(agent, options), name)
     fingerprint = source_fingerprint(agent, file) if spec else value_fingerprint(agent)
     logged = json.loads(json.dumps(options, default=_stand_in, skipkeys=True))
     return Entrant(name, spec, file, pickled, logged, fingerprint), sample
@@ -129,7 +129,7 @@ def _is_built_in(agent: type[Agent]) -> bool:
     return agent.__module__.startswith("causal_env.agents.")
 
 
-def _sample(make: Maker, name: str) -> Agent:
+def _sample(make: AgentFactory, name: str) -> Agent:
     if inspect.isabstract(make.agent):
         missing = ", ".join(f"{method}()" for method in sorted(make.agent.__abstractmethods__))
         raise InputError(f"agent {name!r}: its class must define {missing}")
@@ -152,7 +152,7 @@ def _sample(make: Maker, name: str) -> Agent:
 def _pickled(agent: type[Agent] | None, options: dict[str, Any], name: str) -> bytes:
     homes = [base.__module__ for base in agent.__mro__] if agent else []
     try:
-        return by_value.pickled((agent, options), homes)
+        return pickling.pickled((agent, options), homes)
     except Exception as error:
         raise InputError(
             f"agent {name!r}: it cannot be sent to a worker: {error}; create such an object in "

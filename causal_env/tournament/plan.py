@@ -12,8 +12,8 @@ import pydantic
 from causal_env.catalog import find_file, is_tournament
 from causal_env.errors import InputError
 from causal_env.files import UserFile
+from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import Scenario, load_scenario
-from causal_env.lab.setup import set_up
 from causal_env.settings import Settings, parse, read_toml
 from causal_env.tournament.entrants import AgentTable, Entrant, enter
 from causal_env.tournament.sweeps import Variant, sweep_points, variant_at

@@ -15,17 +15,17 @@ from threadpoolctl import threadpool_limits
 from causal_env.agent import RANDOMIZE, Agent, Result
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.fingerprints import imports_fingerprint
 from causal_env.lab.bench import Bench
 from causal_env.lab.episode import Log, play
+from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
-from causal_env.lab.setup import Setup, set_up
-from causal_env.tournament.columns import EPISODES, decoded
 from causal_env.tournament.entrants import STAND_IN, AgentTable
-from causal_env.tournament.global_state import seed_global_generators
-from causal_env.tournament.results import Results
-from causal_env.tournament.resuming import Config, check_streams
-from causal_env.tournament.store import reading
+from causal_env.tournament.execution.global_state import seed_global_generators
+from causal_env.tournament.storage.columns import EPISODES, decoded
+from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.resuming import Config, check_streams
+from causal_env.tournament.storage.store import reading
+from causal_env.usercode.fingerprints import imports_fingerprint
 
 
 @dataclass(frozen=True)

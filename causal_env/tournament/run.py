@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from causal_env.agent import Agent
 from causal_env.errors import InputError
-from causal_env.tournament import cluster
-from causal_env.tournament.columns import Record
-from causal_env.tournament.global_state import global_generators_kept
-from causal_env.tournament.jobs import Backlog, pack
-from causal_env.tournament.local import play_locally, usable_cores
+from causal_env.tournament.execution import cluster
+from causal_env.tournament.execution.global_state import global_generators_kept
+from causal_env.tournament.execution.jobs import Backlog, pack
+from causal_env.tournament.execution.local import play_locally, usable_cores
 from causal_env.tournament.plan import Scenarios, plan_tournament
-from causal_env.tournament.results import Results
-from causal_env.tournament.resuming import extended, resolved_config
-from causal_env.tournament.store import fresh_folder, writing
+from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.resuming import extended, resolved_config
+from causal_env.tournament.storage.store import fresh_folder, writing
 
 
 class Progress(NamedTuple):

@@ -11,8 +11,8 @@ import pandas as pd
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
-from causal_env.tournament.statistics_resampling import Resampling
-from causal_env.tournament.statistics_sample import Sample, numbers, samples
+from causal_env.tournament.statistics.resampling import Resampling
+from causal_env.tournament.statistics.sample import Sample, numbers, samples
 
 Against = Literal["interventions", "cost"]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from causal_env import Agent, IllegalChoiceError, play
-from causal_env.design.min_cost import METHODS
+from causal_env.design.hedges.min_cost import METHODS
 from tests.helpers import rows, setups, total
 
 EXACT = {"lab.evidence": "exact", "lab.observations": 50, "lab.samples": 50}

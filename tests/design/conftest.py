@@ -8,7 +8,7 @@ from functools import cache
 
 import pytest
 
-from causal_env.design.min_cost import min_cost_design
+from causal_env.design.hedges.min_cost import min_cost_design
 from causal_env.graphs.diagram import Diagram
 
 

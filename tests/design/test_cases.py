@@ -6,7 +6,7 @@ import runpy
 
 import pytest
 
-from causal_env.design.min_cost import InfeasibleError, min_cost_design
+from causal_env.design.hedges.min_cost import InfeasibleError, min_cost_design
 from causal_env.graphs.diagram import Diagram
 
 # Proving these takes seconds each, so they are stopped early and judged by their bounds.

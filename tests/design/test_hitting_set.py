@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.optimize import Bounds, LinearConstraint, milp
 
-from causal_env.design import hitting_set, vertex_cover
+from causal_env.design import hitting_set
 from causal_env.design.hitting_set import cheapest_hitting_set
 from causal_env.graphs.bits import mask_of, members
 
@@ -97,8 +97,8 @@ def test_chordal_graphs_need_no_search():
         check(found, costs, obstacles, by_milp(costs, obstacles))
 
 
-def test_a_cycle_too_long_to_branch_on():
-    size = 2 * vertex_cover.MAX_BRANCHED + 1
+def test_a_long_odd_cycle():
+    size = 201
     found = cheapest_hitting_set([1] * size, map(mask_of, itertools.pairwise([*range(size), 0])))
     assert (found.cost, found.optimal) == ((size + 1) / 2, True)
 

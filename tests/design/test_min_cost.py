@@ -11,8 +11,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from causal_env.design import effort, hitting_set
-from causal_env.design.min_cost import METHODS, InfeasibleError, min_cost_design
+from causal_env.design import hitting_set
+from causal_env.design.hedges.min_cost import METHODS, InfeasibleError, min_cost_design
+from causal_env.design.solver import search_limit
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram
 
@@ -193,7 +194,7 @@ def test_the_clock_may_run_out_at_any_point(random_problem, monkeypatch, method)
         optimum, proven = problem.solve().cost, []
         for ticks in np.geomspace(1, 3000, 25):
             with monkeypatch.context() as patch:
-                patch.setattr(effort, "monotonic", itertools.count().__next__)
+                patch.setattr(search_limit, "monotonic", itertools.count().__next__)
                 plan = problem.solve(method=method, time_limit=ticks)
             assert problem.diagram.identifies(problem.treatment, problem.outcome, plan.experiments)
             assert plan.lower_bound <= optimum + 1e-9 <= plan.cost + 1e-9
@@ -214,7 +215,7 @@ def test_a_search_cut_short_is_no_dearer_than_setting_the_treatment():
 
 STOPPED_PLAN = """
 import random, itertools
-from causal_env.design.min_cost import min_cost_design
+from causal_env.design.hedges.min_cost import min_cost_design
 from causal_env.graphs.diagram import Diagram
 rng, names = random.Random(0), [f"v{i}" for i in range(120)]
 edges = [[e for e in itertools.combinations(names, 2) if rng.random() < 0.1] for _ in "db"]

@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from causal_env.cli.design import command
-from causal_env.design.min_cost import METHODS
+from causal_env.design.hedges.min_cost import METHODS
 from causal_env.errors import InputError
 
 GRAPH = (

@@ -19,7 +19,7 @@ from causal_env.graphs.equivalence import (
 from causal_env.graphs.orientations import Orientations, class_size, sample_member
 from causal_env.graphs.readings import Readings, d_separated
 from causal_env.graphs.weighted_class import WeightedComponent
-from causal_env.worlds.random_worlds import RandomWorlds
+from causal_env.worlds.sources.random_worlds import RandomWorlds
 from tests import brute_force
 
 

@@ -9,10 +9,10 @@ from causal_env.agent import Task
 from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member
 from causal_env.graphs.readings import Readings
-from causal_env.inference.estimators import estimator_for, suited_estimator
+from causal_env.inference.estimators.by_name import estimator_for, suited_estimator
 from causal_env.inference.evidence import Batch, nearest_readings
-from causal_env.worlds.mechanisms import AdditiveNoise, Linear, Table
-from causal_env.worlds.structural import StructuralModel
+from causal_env.worlds.models.mechanisms import AdditiveNoise, Linear, ProbabilityTable
+from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.world import Request
 
 TRIANGLE = ((), (0,), (0, 1))
@@ -37,7 +37,14 @@ def do(model, x, value, y, seed=1):
 
 def discrete_triangle(x_given_z):
     z, y = np.array([0.6, 0.4]), np.random.default_rng(3).dirichlet(np.ones(3), (2, 3))
-    return StructuralModel(TRIANGLE, (Table(z), Table(np.array(x_given_z)), Table(y))), z, y
+    return (
+        StructuralModel(
+            TRIANGLE,
+            (ProbabilityTable(z), ProbabilityTable(np.array(x_given_z)), ProbabilityTable(y)),
+        ),
+        z,
+        y,
+    )
 
 
 @pytest.mark.parametrize(("value", "tolerance"), [(-1.0, 0.04), (0.5, 0.04), (2.0, 0.1)])

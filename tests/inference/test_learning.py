@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from causal_env import InputError, LimitError, PartialDAG, load_scenario, set_up
+from causal_env.discovery.collinearity import redundant_columns
+from causal_env.discovery.learning import learn_graph
 from causal_env.graphs.equivalence import any_member, essential_graph
-from causal_env.inference.collinearity import redundant_columns
-from causal_env.inference.learning import learn_graph
 from tests.helpers import rows, setups, total
 
 pytest.importorskip("andrey")

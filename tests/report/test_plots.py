@@ -9,7 +9,7 @@ from causal_env.report.plots import plot_pairwise, plot_recovery, plot_sweep, pl
 from causal_env.report.selection import sweep_lines
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.style import styles
-from causal_env.tournament.statistics import pairwise
+from causal_env.tournament.statistics.standings import pairwise
 
 VARIANT = "lab.budget=3"
 

@@ -4,7 +4,7 @@ import pytest
 from causal_env import InputError, run_tournament
 from causal_env.rl.saved_policy import SavedPolicy
 from causal_env.rl.wrapper import ChoiceWrapper
-from causal_env.testing import check_agent
+from causal_env.testing.checker import check_agent
 
 
 def test_a_file_that_is_no_model_is_refused(tmp_path):

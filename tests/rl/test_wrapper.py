@@ -12,7 +12,7 @@ from causal_env.lab import env as lab
 from causal_env.rl.menu import EPISODE_FEATURES, OFFER_FEATURES
 from causal_env.rl.policy_agent import PolicyAgent, RandomPolicy
 from causal_env.rl.wrapper import ChoiceWrapper
-from causal_env.testing import check_agent
+from causal_env.testing.checker import check_agent
 from tests.helpers import file_scenario, setups, write_worlds
 
 BOTH = pytest.mark.parametrize("inference", ["aci", "belief"])

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from causal_env import InputError, play, run_tournament
-from causal_env.testing import check_agent
+from causal_env.testing.checker import check_agent
 from causal_env.text.text_agent import TextAgent
 from tests.helpers import setups, share
 

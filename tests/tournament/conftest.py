@@ -79,7 +79,7 @@ class Family:
         return found
 
     def players(self):
-        return self.alive("causal_env.tournament.player")
+        return self.alive("causal_env.tournament.execution.worker_program")
 
 
 @pytest.fixture

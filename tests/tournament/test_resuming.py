@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from causal_env import InputError, fingerprints, load_results, run_tournament
+from causal_env import InputError, load_results, run_tournament
 from causal_env.cli.app import app
-from causal_env.fingerprints import value_fingerprint
-from causal_env.tournament import resuming
+from causal_env.tournament.storage import resuming
+from causal_env.usercode import fingerprints
+from causal_env.usercode.fingerprints import value_fingerprint
 
 WORLD = {"name": "w", "variables": ["A", "B", "Y"], "response": "Y"}
 WORLD["edges"] = [["A", "B", 0.8], ["B", "Y", 0.8]]

@@ -9,7 +9,7 @@ import pytest
 
 from causal_env import Agent, load_agent, load_results, load_scenario, play, run_tournament, set_up
 from causal_env.lab.sketching import sketch
-from causal_env.tournament.columns import EPISODES, STEPS
+from causal_env.tournament.storage.columns import EPISODES, STEPS
 
 AGENTS = ["aci", "random", "optsingle-full"]
 STUDY = {"scenarios": ["line", "standard"], "episodes": 6, "seed": 5}

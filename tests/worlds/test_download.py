@@ -6,8 +6,8 @@ import pooch
 import pytest
 
 from causal_env import InputError, load_scenario
-from causal_env.worlds import published
-from causal_env.worlds.download import Download
+from causal_env.worlds.sources import published
+from causal_env.worlds.sources.download import Download
 
 CONTENT = b"a\tb\n" + b"1.5\t2.5\n" * 5_000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()

@@ -8,8 +8,8 @@ from scipy import stats
 from causal_env import load_scenario, set_up
 from causal_env.agent import States
 from causal_env.errors import InputError, LimitError
-from causal_env.worlds.mechanisms import AdditiveNoise, Linear, Noise, Table
-from causal_env.worlds.structural import StructuralModel
+from causal_env.worlds.models.mechanisms import AdditiveNoise, Linear, Noise, ProbabilityTable
+from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.world import Request
 
 TRIANGLE = ((), (0,), (0, 1))
@@ -50,7 +50,9 @@ def test_nonlinear_intervention_cuts_the_back_door():
 def test_discrete_intervention_is_the_truncated_product():
     rng = np.random.default_rng(0)
     z, x, y = (rng.dirichlet(np.ones(n), rows) for n, rows in [(2, ()), (3, 2), (4, (2, 3))])
-    model = StructuralModel(TRIANGLE, (Table(z), Table(x), Table(y)))
+    model = StructuralModel(
+        TRIANGLE, (ProbabilityTable(z), ProbabilityTable(x), ProbabilityTable(y))
+    )
     assert model.allowed_values(model.observe(5, rng)) == tuple(States(range(n)) for n in (2, 3, 4))
     for state in range(3):
         counts = np.bincount(do(model, 1, state, 2).y.astype(int))
@@ -58,7 +60,7 @@ def test_discrete_intervention_is_the_truncated_product():
 
 
 def test_a_rounded_row_never_gives_an_impossible_state():
-    drawn = Table(np.array([0, 0.33, 0.66, 0])).sample(
+    drawn = ProbabilityTable(np.array([0, 0.33, 0.66, 0])).sample(
         np.zeros((9999, 0)), np.random.default_rng(0)
     )
     assert set(drawn) == {1, 2}

@@ -12,8 +12,8 @@ from causal_env import InputError, load_scenario, set_up
 from causal_env.files import UserFile
 from causal_env.lab.bench import Bench
 from causal_env.lab.from_python import scenario_from
-from causal_env.worlds import published
-from causal_env.worlds.bif import read_bif
+from causal_env.worlds.sources import published
+from causal_env.worlds.sources.bif import read_bif
 
 OPEN_EDGES = {
     "asia": 3,

@@ -1,0 +1,1 @@
+"""Designs that identify an effect in a diagram with hidden confounders."""

@@ -1,0 +1,205 @@
+"""The cheapest experiments that identify an effect, in a diagram with hidden confounders.
+
+This is the problem of Akbari, Etesami and Kiyavash, "Minimum Cost Intervention Design for Causal
+Effect Identification" (ICML 2022). Each district of the query that has a hedge needs an experiment
+that hits all of its hedges: a weighted hitting set. Districts may share an experiment.
+"""
+
+import math
+import numbers
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from causal_env.design.hedges import hedge_by_hedge, heuristics, polynomial
+from causal_env.design.hedges.district_requirement import DistrictRequirement
+from causal_env.design.hedges.exact import exact
+from causal_env.design.hedges.plan import InfeasibleError, Plan, ServedDistrict
+from causal_env.design.hedges.sharing import SharedExperiment, combined, independent_groups
+from causal_env.design.hitting_set import HittingSet
+from causal_env.design.solver.obstacles import TOLERANCE, price
+from causal_env.design.solver.search_limit import SearchLimit
+from causal_env.errors import InputError, unknown
+from causal_env.graphs.bits import mask_of
+from causal_env.graphs.diagram import Diagram, Node, braces
+from causal_env.graphs.hedges import Hedges
+
+__all__ = [
+    "METHODS",
+    "InfeasibleError",
+    "Plan",
+    "ServedDistrict",
+    "check_method",
+    "min_cost_design",
+]
+
+_BY_DISTRICT: dict[str, Callable[[DistrictRequirement, SearchLimit], HittingSet]] = {
+    "hitting-set": hedge_by_hedge.hitting_set,
+    "approximate": hedge_by_hedge.approximate,
+    "bidirected-cut": heuristics.bidirected_cut,
+    "directed-cut": heuristics.directed_cut,
+    "greedy": heuristics.greedy,
+}
+_POLYNOMIAL = {"tree": polynomial.tree, "dominant-costs": polynomial.dominant_costs}
+
+METHODS = ("exact", *_BY_DISTRICT, *_POLYNOMIAL)
+"""The names that `min_cost_design` takes as its method."""
+
+MAX_COST = 1e100
+
+
+def min_cost_design(
+    diagram: Diagram,
+    treatment: Iterable[Node],
+    outcome: Iterable[Node],
+    costs: Mapping[Node, float] | None = None,
+    *,
+    method: str = "exact",
+    time_limit: float | None = 60,
+    max_steps: int | None = None,
+) -> Plan:
+    """Find the cheapest experiments that identify P(outcome | do(treatment)).
+
+    Parameters
+    ----------
+    diagram : Diagram
+    treatment, outcome : iterable of variables
+    costs : mapping, optional
+        What it costs to set each variable in one experiment; 1 if not given. ``math.inf`` forbids.
+    method : str
+        One of `METHODS`.
+    time_limit : float or None
+        Seconds after which the search stops, and returns its best design with a lower bound.
+    max_steps : int, optional
+        The same limit in search steps. With ``time_limit=None``, the plan is the same on every run.
+
+    Returns
+    -------
+    Plan
+        It identifies the effect, whatever the method and the limits.
+
+    Raises
+    ------
+    InfeasibleError
+        If some hedge has no variable that may be set.
+    InputError
+        For an unknown name, a bad cost, or a polynomial method whose conditions fail.
+
+    Examples
+    --------
+    Setting the mediator m is cheaper than setting either treatment.
+
+    >>> diagram = Diagram(
+    ...     ["a", "b", "m", "y"],
+    ...     directed=[("a", "y"), ("b", "m"), ("m", "y")],
+    ...     bidirected=[("a", "b"), ("a", "m"), ("b", "y")],
+    ... )
+    >>> plan = min_cost_design(diagram, ["a", "b"], ["y"], {"a": 10, "b": 8, "m": 1})
+    >>> plan.experiments, plan.cost, plan.optimal
+    ((('m',),), 1.0, True)
+    """
+    if not isinstance(diagram, Diagram):
+        raise InputError(
+            f"expected a Diagram, not a {type(diagram).__name__}; "
+            "make one with Diagram(nodes, directed, bidirected)"
+        )
+    check_method(method, time_limit, max_steps)
+    limit, treated = SearchLimit(max_steps, time_limit), diagram.mask(treatment)
+    requirements = _demands(diagram, diagram.names(treated), outcome, _prices(diagram, costs))
+    unserved = [requirement for requirement in requirements if requirement.useful]
+    if method in _POLYNOMIAL and len(unserved) > 1:
+        first, second = (
+            braces(diagram.names(requirement.district)) for requirement in unserved[:2]
+        )
+        condition = f"a query with hedges in one district, but both {first} and {second} have some"
+        raise polynomial.unfit(method, condition)
+
+    experiments, bounds = [], []
+    for group in independent_groups(unserved):
+        if method == "exact":
+            design, bound = exact(group, treated, limit)
+        elif method in _POLYNOMIAL:
+            design, bound = combined(group, [_POLYNOMIAL[method](group[0], diagram)], limit)
+        else:
+            alone = [_BY_DISTRICT[method](requirement, limit) for requirement in group]
+            design, bound = combined(group, alone, limit)
+        experiments += design
+        bounds.append(bound)
+    return _plan(diagram, requirements, experiments, math.fsum(bounds), method)
+
+
+def check_method(method: str, time_limit: float | None, max_steps: int | None) -> None:
+    """Refuse a method or a limit that `min_cost_design` does not take."""
+    if method not in METHODS:
+        raise InputError(unknown("method", str(method), METHODS))
+    for name, limit in ("time limit", time_limit), ("step limit", max_steps):
+        if limit is not None and not (isinstance(limit, numbers.Real) and float(limit) >= 0):
+            raise InputError(f"the {name} is {limit!r}; give a number that is zero or more")
+
+
+def _prices(diagram: Diagram, costs: Mapping[Node, Any] | None) -> list[float]:
+    """Check the costs, and list them by position."""
+    prices = [1.0] * len(diagram.nodes)
+    if costs is None:
+        return prices
+    if not hasattr(costs, "items"):
+        raise InputError(f"costs must map variables to numbers, but is a {type(costs).__name__}")
+    if isinstance(costs, defaultdict) and costs.default_factory:
+        costs = dict.fromkeys(diagram.nodes, costs.default_factory()) | costs
+    for node, cost in costs.items():
+        try:
+            position = diagram.position(node)
+            number = math.nan if isinstance(cost, str | bytes) else float(cost)
+        except InputError as error:
+            raise InputError(f"in the costs: {error}") from None
+        except (TypeError, OverflowError):
+            number = math.nan
+        if not (0 <= number <= MAX_COST or number == math.inf):
+            raise InputError(
+                f"the cost of {node!r} is {cost!r:.60}; give a number from 0 to {MAX_COST:g}, "
+                "or math.inf to forbid the variable"
+            )
+        prices[position] = number
+    return prices
+
+
+def _demands(
+    diagram: Diagram, treatment: Iterable[Node], outcome: Iterable[Node], prices: list[float]
+) -> list[DistrictRequirement]:
+    """Reduce each district of the query, and check that it can be served."""
+    forbidden = mask_of([node for node, cost in enumerate(prices) if cost == math.inf])
+    requirements = []
+    for district in diagram.query_districts(treatment, outcome):
+        hedges = Hedges(diagram.adjacency, diagram.mask(district))
+        if hedges.hull(forbidden):
+            hedge = hedges.district | hedges.minimal(forbidden)
+            raise InfeasibleError(district, diagram.names(hedge))
+        requirements.append(DistrictRequirement(hedges, prices, forbidden))
+    return requirements
+
+
+def _plan(
+    diagram: Diagram,
+    requirements: list[DistrictRequirement],
+    design: list[SharedExperiment],
+    bound: float,
+    method: str,
+) -> Plan:
+    """Put a design into names."""
+    serving = {requirement: each.targets for each in design for requirement in each.requirements}
+    districts = tuple(
+        ServedDistrict(
+            district=diagram.names(requirement.district),
+            experiment=diagram.names(serving.get(requirement, 0)),
+            forced=diagram.names(requirement.forced),
+            hedge=diagram.names(requirement.district | requirement.hedge)
+            if requirement.hedge
+            else None,
+        )
+        for requirement in requirements
+    )
+    distinct = sorted({experiment.targets for experiment in design})
+    cost = math.fsum(price(requirements[0].costs, targets) for targets in distinct)
+    experiments = tuple(map(diagram.names, distinct))
+    optimal = bound >= cost * (1 - TOLERANCE)
+    return Plan(experiments, cost, cost if optimal else bound, optimal, method, districts)

@@ -1,0 +1,1 @@
+"""The searches behind `causal_env.design.hitting_set`."""

@@ -1,0 +1,101 @@
+"""Estimate the essential graph from observations alone.
+
+Both learners look for the class with the best penalized likelihood, through the package andrey.
+GES (Chickering 2002), which the ACI paper uses, adds and then removes one edge at a time. BOSS
+(Andrews et al. 2023) moves variables within a causal order, and errs far less on dense graphs.
+"""
+
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, Literal
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.discovery.collinearity import describe_redundant, redundant_columns
+from causal_env.errors import InputError, LimitError, import_extra
+from causal_env.graphs.equivalence import any_member, essential_graph
+from causal_env.graphs.partial_dag import PartialDAG
+
+Learner = Literal["boss", "ges"]
+
+MAX_LEARNED_VARIABLES = 150
+
+_BOSS_PENALTY = 2.0
+"""Twice BIC's. A search over orders tries so many edges that BIC's own lets false ones in."""
+
+_BOSS_SEARCHES = 3
+"""A single search often ends in a local optimum, so the best of several is kept."""
+
+
+def discovery_library() -> ModuleType:
+    """Import andrey, or say how to install it."""
+    return import_extra("andrey", "discovery")
+
+
+def graph_from(found: Any) -> PartialDAG:
+    """Convert the result of one of andrey's searches."""
+    return PartialDAG.from_matrix(found.structure.to_pcalg().T)
+
+
+def learn_graph(
+    data: Floats,
+    rng: np.random.Generator,
+    learner: Learner = "boss",
+    *,
+    discrete: bool = False,
+    names: Sequence[str] = (),
+) -> PartialDAG:
+    """Return the essential graph that best explains the observations.
+
+    Parameters
+    ----------
+    data
+        A row for each observation. A constant column gets no edge.
+    discrete
+        Whether the columns hold states, scored by BDeu, and not numbers, scored as linear-Gaussian.
+    names
+        What errors call the columns.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> a, b, noise = rng.normal(size=(3, 500))
+    >>> learn_graph(np.column_stack([a, b, a + b + noise]), rng)
+    PartialDAG.from_edges(3, directed=[(0, 2), (1, 2)], undirected=[])
+    """
+    rows, size = data.shape
+    if size > MAX_LEARNED_VARIABLES:
+        raise LimitError(
+            f"a graph can be learned for up to {MAX_LEARNED_VARIABLES} variables, not {size}"
+        )
+    if not discrete and rows < size + 2:
+        raise InputError(
+            f"learning a graph of {size} variables needs at least {size + 2} observations, "
+            f"not {rows}"
+        )
+    redundant = redundant_columns(data)
+    for column, sources in redundant.items():
+        if sources and not discrete:
+            fault = describe_redundant(column, sources, tuple(names or map(str, range(size))))
+            raise InputError(f"no graph can be learned: {fault}")
+    varying = [v for v in range(size) if redundant.get(v) != []]
+    matrix = np.zeros((size, size), dtype=np.int8)
+    if len(varying) > 1:
+        found = _search(data[:, varying], rng, learner, discrete)
+        matrix[np.ix_(varying, varying)] = found.to_matrix()
+    return essential_graph(any_member(PartialDAG.from_matrix(matrix)))
+
+
+def _search(data: Floats, rng: np.random.Generator, learner: Learner, discrete: bool) -> PartialDAG:
+    andrey = discovery_library()
+    score = "local_score_BDeu" if discrete else "local_score_BIC_from_cov"
+    if not discrete:
+        data = (data - data.mean(axis=0)) / data.std(axis=0)
+    if learner == "ges":
+        return graph_from(andrey.ges(data, score_func=score))
+    searches = (
+        andrey.boss(data, score_func=score, lambda_value=_BOSS_PENALTY, seed=seed)
+        for seed in rng.integers(2**32, size=_BOSS_SEARCHES).tolist()
+    )
+    return graph_from(min(searches, key=lambda found: found.metadata["score"]))

@@ -1,0 +1,30 @@
+"""Inference that commits: each experiment rules readings out for good."""
+
+from collections.abc import Iterable
+
+from causal_env.agent import Task
+from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.graphs.readings import Reading, common_edges
+from causal_env.inference.inference import Inference
+
+
+class Elimination(Inference):
+    """Claims the edges on which the readings still standing agree, and all that follows."""
+
+    def __init__(self, task: Task, graph: PartialDAG, estimator: str = "auto") -> None:
+        super().__init__(task, graph, estimator)
+        self._open: dict[int, set[Reading]] = {}
+
+    def keep(self, x: int, readings: Iterable[Reading]) -> None:
+        """Rule out x's other readings."""
+        self._open[x] = kept = set(readings)
+        if len(kept) == 1:  # its edges then say all that it does
+            self.graph.assume(self._implied_edges(x))
+            del self._open[x]
+        # A verdict that left several readings can orient more once other edges are known.
+        while edges := next(filter(None, map(self._implied_edges, self._open)), None):
+            self.graph.assume(edges)
+
+    def _implied_edges(self, x: int) -> list[Edge]:
+        outcomes = self.readings.outcomes(self.graph, x)
+        return common_edges(outcomes, self._open[x].intersection(outcomes))

@@ -1,0 +1,36 @@
+"""The estimators by name, and the one that suits a task."""
+
+from causal_env.agent import Task
+from causal_env.errors import InputError, unknown
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.inference.estimators.base import Estimator
+from causal_env.inference.estimators.counts import CountsEstimator
+from causal_env.inference.estimators.flexible import FlexibleEstimator
+from causal_env.inference.estimators.linear import LinearEstimator
+from causal_env.inference.estimators.linearity import looks_linear
+
+ESTIMATORS: dict[str, type[Estimator]] = {
+    "linear": LinearEstimator,
+    "flexible": FlexibleEstimator,
+    "counts": CountsEstimator,
+}
+
+
+def check_estimator(name: str) -> str:
+    """Refuse an unknown estimator's name."""
+    if name != "auto" and name not in ESTIMATORS:
+        raise InputError(unknown("estimator", str(name), ["auto", *ESTIMATORS]))
+    return name
+
+
+def estimator_for(task: Task, member: PartialDAG, name: str = "auto") -> Estimator:
+    """Build the named estimator; ``"auto"`` judges from the task alone."""
+    chosen = suited_estimator(task, member) if check_estimator(name) == "auto" else name
+    return ESTIMATORS[chosen](task, member)
+
+
+def suited_estimator(task: Task, member: PartialDAG) -> str:
+    """Name the estimator that suits the observations."""
+    if task.discrete:
+        return "counts"
+    return "linear" if looks_linear(task, member) else "flexible"

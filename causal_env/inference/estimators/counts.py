@@ -1,0 +1,113 @@
+"""Back-door adjustment by smoothed counts, for discrete data.
+
+Counting Y within each stratum of the back-door set wastes what the graph knows, and many strata
+never show the value that an experiment sets. So tables are fitted to a whole DAG in which X has the
+reading, X's own table is cut out, and the rest is summed exactly. With unlimited data that equals
+the back-door formula. Plain strata serve where the graph may be wrong, or is too dense to sum.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from causal_env.agent import Task
+from causal_env.arrays import Floats
+from causal_env.errors import InputError
+from causal_env.graphs.equivalence import any_member, essential_graph, local_orientations
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.graphs.readings import Reading, Readings
+from causal_env.inference.estimators.base import Estimator, Forecast
+from causal_env.inference.estimators.tables import (
+    DRAWS,
+    Factor,
+    Integers,
+    draw_tables,
+    eliminate,
+    elimination_order,
+)
+
+_MOST_CELLS = 10_000
+_TABLES_KEPT = 100
+
+
+class CountsEstimator(Estimator):
+    """Smoothed tables, in which rare and unseen states give wide errors."""
+
+    def __init__(self, task: Task, member: PartialDAG) -> None:
+        if not task.discrete:
+            raise InputError("the estimator 'counts' needs discrete variables; use 'auto'")
+        super().__init__(task, member)
+        self._columns = task.data.T.astype(np.intp)
+        self._sizes = [len(states) for states in task.values]
+        self._essential = essential_graph(member)
+        self._readings = Readings(member, task.response)
+        self._table = lru_cache(_TABLES_KEPT)(partial(_table, self._columns, self._sizes))
+        self._parents: dict[int, dict[Reading, list[int]]] = {}
+        self._answers: dict[tuple[int, Reading], Floats] = {}
+
+    def distribution(self, x: int, reading: Reading, value: float) -> tuple[Floats, Floats]:
+        shares = self._draws(x, reading, value).mean(axis=0)
+        return np.arange(len(shares), dtype=float), shares
+
+    def summarize(self, y: Floats) -> Floats:
+        """Return the root of each state's share, whose noise is the same for rare and common."""
+        counts = np.bincount(y.astype(np.intp), minlength=self._sizes[self.task.response])
+        return np.sqrt((counts + 3 / 8) / len(y))  # Anscombe's offset
+
+    def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
+        shares = np.array([self._draws(x, reading, value).T for reading in readings])
+        roots = np.sqrt(shares + 1 / (4 * count))
+        mean = roots.mean(axis=2)
+        noise = np.tile(np.eye(mean.shape[1]) / (4 * count), (len(readings), 1, 1))
+        return Forecast(mean, noise, (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1))
+
+    def _draws(self, x: int, reading: Reading, value: float) -> Floats:
+        """Return draws of P(Y | do(x = value)), a row each."""
+        if reading is None:
+            return self._table((self.task.response,)).values
+        if (x, reading) not in self._answers:
+            answer = self._by_whole_graph(x, reading)
+            self._answers[x, reading] = self._by_strata(x, reading) if answer is None else answer
+        return self._answers[x, reading][:, round(value)]
+
+    def _by_whole_graph(self, x: int, reading: Reading) -> Floats | None:
+        y = self.task.response
+        if self.task.learned or (dag := self._member_with(x, reading)) is None:
+            return None
+        for parent in dag.parents(x):
+            dag.remove(parent, x)
+        families = [(*dag.parents(v), v) for v in dag.ancestors(y) if v != x]
+        order, largest = elimination_order(families, (x, y), self._sizes)
+        if largest > _MOST_CELLS:
+            return None
+        return eliminate([self._table(family) for family in families], order, (x, y))
+
+    def _member_with(self, x: int, reading: Reading) -> PartialDAG | None:
+        """Return a DAG of the class in which x has this reading, if there is one."""
+        if x not in self._parents:
+            self._parents[x] = {}
+            for parents in sorted(local_orientations(self._essential, x), key=len):
+                family = PartialDAG.from_edges(self.member.size, [(p, x) for p in parents])
+                self._parents[x].setdefault(self._readings.in_dag(family, x), parents)
+        if reading not in self._parents[x]:
+            return None
+        graph, parents = self._essential.copy(), self._parents[x][reading]
+        graph.assume([(s, x) if s in parents else (x, s) for s in graph.siblings(x)])
+        return any_member(graph)
+
+    def _by_strata(self, x: int, back_door: tuple[int, ...]) -> Floats:
+        y, rng = self.task.response, np.random.default_rng([x, *back_door])
+        _, stratum, counts = np.unique(
+            self._columns[list(back_door)], axis=1, return_inverse=True, return_counts=True
+        )
+        shape = len(counts), self._sizes[x], self._sizes[y]
+        tables = draw_tables([stratum, self._columns[x], self._columns[y]], shape, rng)
+        return np.array([np.tensordot(rng.dirichlet(counts), table, 1) for table in tables])
+
+
+def _table(columns: Integers, sizes: Sequence[int], family: tuple[int, ...]) -> Factor:
+    """Draw the last variable's table. The seed is fixed, so forecasts depend on the task alone."""
+    rng = np.random.default_rng([len(family), *family])
+    tables = draw_tables(columns[list(family)], [sizes[v] for v in family], rng)
+    return Factor(family, np.array(list(tables)))

@@ -1,0 +1,5 @@
+"""``check-agent`` and its pytest helper, which play an agent in worlds made to trip it."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,85 @@
+"""Test an agent against the contract, from pytest or with ``causal-env check-agent``."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from causal_env.agent import Agent
+from causal_env.errors import InputError
+from causal_env.lab.scenario import Scenario
+from causal_env.settings import parse
+from causal_env.testing.agent_under_test import AgentUnderTest
+from causal_env.testing.checks import CHECKS
+from causal_env.testing.faults import Fault
+from causal_env.tournament.entrants import AgentTable
+from causal_env.tournament.execution.global_state import global_generators_kept
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How one check went. It is skipped when a fault that was reported before gets in its way."""
+
+    check: str
+    status: Literal["ok", "failed", "skipped"]
+    fault: Fault | None = None
+
+    def __str__(self) -> str:
+        if self.fault:
+            return f"FAILED   {self.check}\n{textwrap.indent(str(self.fault), ' ' * 11)}"
+        return f"{self.status:8} {self.check}"
+
+
+def check_agent(
+    agent: str | type[Agent],
+    options: Mapping[str, Any] | None = None,
+    *,
+    scenario: str | Path | Scenario | None = None,
+    timeout: float = 20,
+) -> None:
+    """Raise `AssertionError`, with each fault and its mend, if an agent breaks the contract.
+
+    Parameters
+    ----------
+    agent, options
+        A spec or a class, and the arguments of its ``__init__``.
+    scenario
+        Where to check. By default, small continuous worlds that suit the agent's ``needs``.
+    timeout
+        Seconds for one episode.
+
+    Examples
+    --------
+    >>> check_agent("aci", {"estimator": "linear"})
+    """
+    __tracebackhide__ = True
+    verdicts = list(run_checks(agent, options, scenario=scenario, timeout=timeout))
+    if any(verdict.fault for verdict in verdicts):
+        raise AssertionError("\n".join(["the agent breaks the contract", *map(str, verdicts)]))
+
+
+def run_checks(
+    agent: str | type[Agent],
+    options: Mapping[str, Any] | None = None,
+    *,
+    scenario: str | Path | Scenario | None = None,
+    timeout: float = 20,
+) -> Iterator[Verdict]:
+    """Yield a verdict for each check, as it ends. The arguments are those of `check_agent`."""
+    if not timeout > 0:
+        raise InputError(f"timeout: give a positive number of seconds, not {timeout!r}")
+    with global_generators_kept():
+        table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
+        subject = AgentUnderTest(table, scenario, timeout)
+    faults: list[Fault] = []
+    for name, check in CHECKS.items():
+        if any(fault.fatal for fault in faults):
+            yield Verdict(name, "skipped")
+        elif not (fault := check(subject)):
+            yield Verdict(name, "ok")
+        elif any(fault.repeats(earlier) for earlier in faults):
+            yield Verdict(name, "skipped")
+        else:
+            faults.append(fault)
+            yield Verdict(name, "failed", fault)

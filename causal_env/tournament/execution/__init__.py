@@ -1,0 +1,1 @@
+"""Playing episodes in worker processes, on this machine or on a cluster."""

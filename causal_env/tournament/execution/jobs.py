@@ -1,0 +1,113 @@
+"""What workers are sent: their inputs once, then jobs, each a world and who must play it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from threading import Lock
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from causal_env.files import UserFile
+from causal_env.lab.streams import STREAMS_VERSION
+from causal_env.tournament.entrants import Entrant
+from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
+
+if TYPE_CHECKING:
+    from causal_env.tournament.plan import Tournament
+    from causal_env.tournament.storage.store import Store
+
+MAX_BATCH = 200
+
+
+@dataclass(frozen=True)
+class WorkerInputs:
+    """All that a worker needs, with no path that must exist on its machine.
+
+    Attributes
+    ----------
+    variants
+        Each variant's label, and its scenario's `dump`.
+    build, imports
+        What a worker must match: `this_build`, and the fingerprint of what the files import.
+    """
+
+    seed: int
+    timeout: float
+    variants: list[tuple[str, dict[str, Any]]]
+    files: list[UserFile]
+    entrants: tuple[Entrant, ...]
+    build: tuple[int, str]
+    imports: str
+
+
+def this_build() -> tuple[int, str]:
+    """Identify the installed causal-env, as far as it decides the rows."""
+    return STREAMS_VERSION, toolkit_fingerprint()
+
+
+def pack(tournament: Tournament) -> WorkerInputs:
+    """Gather a tournament's inputs."""
+    return WorkerInputs(
+        tournament.seed,
+        tournament.timeout,
+        [(variant.label, variant.scenario.dump()) for variant in tournament.variants],
+        tournament.files(),
+        tournament.entrants,
+        this_build(),
+        imports_fingerprint(tournament.files()),
+    )
+
+
+class Job(NamedTuple):
+    """One world, and the entrants that have not played it; both by position in the inputs."""
+
+    variant: int
+    episode: int
+    entrants: list[int]
+
+
+class Backlog:
+    """The episodes that a store lacks, dealt in order so that a partial study is a balanced one.
+
+    Attributes
+    ----------
+    total, missing
+        How many rows the tournament has, and how many of them the store lacked at the start.
+    worlds
+        How many jobs are still to deal.
+    """
+
+    def __init__(self, tournament: Tournament, store: Store) -> None:
+        entrants = {entrant.name: e for e, entrant in enumerate(tournament.entrants)}
+        shape = (tournament.episodes, len(tournament.variants), len(entrants))
+        self._stored = np.zeros(shape, dtype=bool)
+        query = "SELECT episode, agent FROM episodes WHERE scenario = ? AND variant = ?"
+        for v, variant in enumerate(tournament.variants):
+            for episode, agent in store.select(query, variant.scenario.name, variant.label):
+                if episode < tournament.episodes and agent in entrants:
+                    self._stored[episode, v, entrants[agent]] = True
+        self.total = self._stored.size
+        self.missing = self.total - int(np.count_nonzero(self._stored))
+        self.worlds = int(np.count_nonzero(~self._stored.all(axis=2)))
+        self._jobs, self._lock = self._in_order(), Lock()
+
+    def deal(self, wanted: int, workers: int) -> list[Job]:
+        """Hand out a batch, a smaller one near the end so that all workers finish together."""
+        with self._lock:
+            jobs = list(islice(self._jobs, max(1, min(wanted, self.worlds // (2 * workers)))))
+            self.worlds -= len(jobs)
+        return jobs
+
+    def _in_order(self) -> Iterator[Job]:
+        for episode, variants in enumerate(self._stored):
+            for v, stored in enumerate(variants.tolist()):
+                if not all(stored):
+                    yield Job(v, episode, [e for e, done in enumerate(stored) if not done])
+
+
+def next_batch_size(size: int, seconds: float, aim: float) -> int:
+    """Size the next batch to take about `aim` seconds, given what the last one took."""
+    return max(1, min(int(size * aim / max(seconds, 1e-6)), 4 * size, MAX_BATCH))

@@ -1,0 +1,64 @@
+"""Play on this machine: a thread tends each worker, and the caller's thread stores what comes."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from queue import SimpleQueue
+from threading import Lock
+
+from causal_env.tournament.execution.jobs import Backlog, WorkerInputs, next_batch_size
+from causal_env.tournament.execution.worker import Worker
+from causal_env.tournament.storage.columns import Record
+
+_BATCH_SECONDS = 0.2
+_SAVE_SECONDS = 0.25
+
+
+def usable_cores() -> int:
+    """Count the cores that this process may use, which in a cluster's job is not all of them."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def play_locally(
+    inputs: WorkerInputs, backlog: Backlog, count: int, save: Callable[[list[Record]], None]
+) -> None:
+    """Play the backlog on `count` workers, and pass the records to `save` a few times a second."""
+    workers = [Worker(inputs) for _ in range(min(count, backlog.worlds))]
+    finished: SimpleQueue[Record] = SimpleQueue()
+    saving = Lock()
+
+    def tend(worker: Worker) -> None:
+        size = 1
+        try:
+            while not worker.cancelled and (jobs := backlog.deal(size, len(workers))):
+                began = time.perf_counter()
+                for record in worker.play(jobs):
+                    finished.put(record)
+                size = next_batch_size(len(jobs), time.perf_counter() - began, _BATCH_SECONDS)
+                if finished.qsize() > 10_000:
+                    # The disk has stalled: wait for it, or records would pile up in memory.
+                    with saving:
+                        pass
+        finally:
+            worker.close()
+
+    def save_finished() -> None:
+        with saving:
+            if records := [finished.get() for _ in range(finished.qsize())]:
+                save(records)
+
+    with ThreadPoolExecutor(len(workers)) as pool:
+        try:
+            running = {pool.submit(tend, worker) for worker in workers}
+            while running:
+                ended, running = wait(running, _SAVE_SECONDS, FIRST_EXCEPTION)
+                save_finished()
+                for thread in ended:
+                    thread.result()
+        except KeyboardInterrupt:
+            save_finished()
+            raise
+        finally:
+            for worker in workers:
+                worker.cancel()

@@ -1,0 +1,2 @@
+from .standings import leaderboard as leaderboard
+from .standings import pairwise as pairwise

@@ -1,0 +1,192 @@
+"""The leaderboard: means with intervals, and which ranks are really apart.
+
+Every agent meets the same worlds, so two agents are compared world by world, which cancels the luck
+of the draw. docs/evaluating.md gives the method.
+"""
+
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, unknown
+from causal_env.tournament.statistics.resampling import Resampling, holm
+from causal_env.tournament.statistics.sample import Sample, numbers, samples
+
+# Each measure is the sum of a column over the sum of another, or over the number of episodes.
+MEASURES: dict[str, tuple[str, str | None]] = {
+    "score": ("score", None),
+    "recovered": ("recovered", "open_edges"),
+    "wrong": ("wrong", "open_edges"),
+    "solved": ("solved", None),
+    "identified": ("identified", None),
+    "effect_error": ("effect_error", None),
+    "interventions": ("interventions", None),
+    "cost": ("cost", None),
+    "cost_over_floor": ("cost", "floor"),
+    "floor": ("floor", None),
+}
+
+_RANKS = ["rank", "rank_best", "rank_worst"]
+_LEADERBOARD = [
+    *("scenario", "variant", "agent", "reference", *_RANKS, "episodes", "played", "failed"),
+    *(measure + end for measure in MEASURES for end in ("", "_low", "_high")),
+]
+_PAIRWISE = [
+    *("scenario", "variant", "agent", "other", "difference", "difference_low", "difference_high"),
+    *("p", "p_adjusted", "apart"),
+]
+
+
+def leaderboard(
+    episodes: pd.DataFrame,
+    *,
+    overall: bool = False,
+    undecided_as_half: bool = False,
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Summarize each agent in each variant of each scenario, best first and references last.
+
+    Parameters
+    ----------
+    overall
+        Give one table for the whole study instead, in which scenarios weigh equally. It holds the
+        agents that played every variant.
+    undecided_as_half
+        Count an undecided edge as half recovered, as if oriented at random. The score is unchanged.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Each of `MEASURES` with its ``_low`` and ``_high``, over the ``episodes`` that all agents
+        share; ``played`` and ``failed`` count all of an agent's rows. ``rank`` orders the scores,
+        and the paired tests allow any rank from ``rank_best`` to ``rank_worst``.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from causal_env import run_tournament
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     results = run_tournament(["chordal"], ["prior", "bayes"], episodes=12, out=out)
+    ...     table = leaderboard(results.episodes)
+    >>> table[["agent", "rank", "rank_best", "rank_worst"]]
+       agent  rank  rank_best  rank_worst
+    0  bayes     1          1           1
+    1  prior     2          2           2
+    """
+    resampling = Resampling(confidence, resamples, seed)
+    rows = [
+        row
+        for sample in samples(episodes, overall)
+        for row in _standings(sample, resampling, undecided_as_half)
+    ]
+    return pd.DataFrame(rows, columns=_LEADERBOARD).astype(dict.fromkeys(_RANKS, "Int64"))
+
+
+def pairwise(
+    episodes: pd.DataFrame,
+    measure: str = "score",
+    *,
+    overall: bool = False,
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Compare every two ranked agents on their shared worlds.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a pair, where ``agent`` has the higher value and ``difference`` is its lead over
+        ``other``. ``p`` is from the sign-flip test. ``p_adjusted`` is Holm's correction for all the
+        pairs of that variant, and ``apart`` says whether it is at most ``1 - confidence``.
+    """
+    # Agents leave different episodes without an effect error, so it has no paired difference.
+    paired = MEASURES.keys() - {"effect_error", "floor"}
+    if measure not in paired:
+        raise InputError(unknown("paired measure", measure, paired))
+    resampling = Resampling(confidence, resamples, seed)
+    rows = []
+    for sample in samples(episodes, overall):
+        top, bottom = _sums(sample, measure)
+        pairs = _pairs(top, _ranked(sample)) if bottom.any() else []
+        if not pairs:
+            continue
+        first, second = np.array(pairs).T
+        lead = resampling.ratio(top[:, first] - top[:, second], bottom[:, first], sample.strata)
+        p, adjusted, apart = _tests(top, pairs, resampling)
+        for (a, b), *figures in zip(pairs, *lead, p, adjusted, apart, strict=True):
+            names = sample.scenario, sample.variant, sample.agents[a], sample.agents[b]
+            rows.append([*names, *figures])
+    return pd.DataFrame(rows, columns=_PAIRWISE).astype({"apart": bool})
+
+
+def _sums(sample: Sample, measure: str, undecided_as_half: bool = False) -> tuple[Floats, Floats]:
+    """Sum a measure's numerator and denominator, over the rows that have both."""
+    above, below = MEASURES[measure]
+    top = numbers(sample.rows, above)
+    if undecided_as_half and measure == "recovered":
+        top = top + numbers(sample.rows, "undecided") / 2
+    bottom = numbers(sample.rows, below) if below else np.ones(len(top))
+    known = np.isfinite(top) & np.isfinite(bottom)
+    return sample.sums(np.where(known, top, 0)), sample.sums(np.where(known, bottom, 0))
+
+
+def _references(sample: Sample) -> set[str]:
+    return set(sample.played["agent"][numbers(sample.played, "reference") == 1].unique())
+
+
+def _ranked(sample: Sample) -> list[int]:
+    references = _references(sample)
+    return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in references]
+
+
+def _pairs(sums: Floats, agents: list[int]) -> list[tuple[int, int]]:
+    totals = sums.sum(axis=0)
+    return list(combinations(sorted(agents, key=lambda a: -totals[a]), 2))
+
+
+def _tests(
+    sums: Floats, pairs: list[tuple[int, int]], resampling: Resampling
+) -> tuple[Floats, Floats, list[bool]]:
+    p = resampling.sign_flip(sums, pairs) if pairs else np.zeros(0)
+    adjusted = holm(p)
+    return p, adjusted, [bool(value <= 1 - resampling.confidence) for value in adjusted]
+
+
+def _standings(
+    sample: Sample, resampling: Resampling, undecided_as_half: bool
+) -> list[dict[str, Any]]:
+    tops, bottoms = zip(*(_sums(sample, m, undecided_as_half) for m in MEASURES), strict=True)
+    estimates = resampling.ratio(np.stack(tops, 2), np.stack(bottoms, 2), sample.strata)
+    ranked, references = _ranked(sample), _references(sample)
+    pairs = _pairs(tops[0], ranked)
+    _, _, apart = _tests(tops[0], pairs, resampling)
+    wins = [pair for pair, clear in zip(pairs, apart, strict=True) if clear]
+    scores = estimates[0][:, 0].round(12)
+    played = sample.played["agent"].value_counts()
+    failed = sample.played["agent"][sample.played["status"] != "ok"].value_counts()
+    rows = []
+    for a in np.argsort(-scores, kind="stable").tolist():
+        name = sample.agents[a]
+        row: dict[str, Any] = {
+            "scenario": sample.scenario,
+            "variant": sample.variant,
+            "agent": name,
+            "reference": name in references,
+            "episodes": int((sample.agent == a).sum()),
+            "played": int(played[name]),
+            "failed": int(failed.get(name, 0)),
+        }
+        if a in ranked:
+            row["rank"] = 1 + int((scores[ranked] > scores[a]).sum())
+            row["rank_best"] = 1 + sum(loser == a for _, loser in wins)
+            row["rank_worst"] = len(ranked) - sum(winner == a for winner, _ in wins)
+        for end, values in zip(("", "_low", "_high"), estimates, strict=True):
+            row.update(zip((measure + end for measure in MEASURES), values[a], strict=True))
+        rows.append(row)
+    return sorted(rows, key=lambda row: row["reference"])

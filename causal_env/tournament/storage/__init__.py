@@ -1,0 +1,1 @@
+"""The results store: its columns, reading it, and resuming a study."""

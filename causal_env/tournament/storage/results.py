@@ -1,0 +1,129 @@
+"""A study's results as DataFrames. Reading them needs neither its scenario nor its agent files."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from causal_env.tournament.storage.columns import LIST, STEPS, TABLES, Cells, Kind, decoded
+from causal_env.tournament.storage.store import FILE_NAME, check_format, reading
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from causal_env.drawing.sketch import Sketch
+
+_ROWS_PER_READ = 10_000
+
+
+class Results:
+    """The results in a folder as they were when it was opened. Each table is read on first use.
+
+    Rows are sorted by scenario, variant (numbers by size), agent, episode and step, however they
+    were played.
+
+    Attributes
+    ----------
+    folder
+        Where the store is, as an absolute path: tables are read later, perhaps after a chdir.
+    config
+        The resolved configuration and the versions; docs/results.md lists its keys.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        check_format(folder)
+        self.folder = folder.absolute()
+        with reading(self.folder) as store:
+            store.select("BEGIN")
+            self.config = store.config()
+            self._last_row = {
+                table: store.select(f"SELECT max(rowid) FROM {table}").fetchone()[0]
+                for table in TABLES
+            }
+
+    def __repr__(self) -> str:
+        return f"load_results({str(self.folder)!r})"
+
+    @cached_property
+    def episodes(self) -> pd.DataFrame:
+        """One row for each agent in each world."""
+        return self._table("episodes", "agent, episode")
+
+    @cached_property
+    def steps(self) -> pd.DataFrame:
+        """One row for each experiment, after a step 0 for the claim before any."""
+        return self._table("steps", "agent, episode, step")
+
+    def leaderboard(self, **options: Any) -> pd.DataFrame:
+        """Rank the agents; see `causal_env.tournament.statistics.leaderboard` for the options."""
+        from causal_env.tournament.statistics.standings import leaderboard
+
+        return leaderboard(self.episodes, **options)
+
+    def steps_of(
+        self, scenario: str, variant: str, agent: str, episode: int
+    ) -> list[dict[str, Any]]:
+        """Read one episode's steps, without loading the whole table."""
+        where = "scenario = ? AND variant = ? AND agent = ? AND episode = ?"
+        query = f"SELECT * FROM steps WHERE {where} ORDER BY step"
+        with reading(self.folder) as store:
+            rows = store.select(query, scenario, variant, agent, int(episode))
+            return [decoded(cells, STEPS) for cells in rows]
+
+    def sketch(self, scenario: str, variant: str, episode: int) -> Sketch | None:
+        """Return what to draw of a world; only each variant's first five episodes have one."""
+        from causal_env.drawing.sketch import Sketch
+
+        query = "SELECT json FROM sketches WHERE scenario = ? AND variant = ? AND episode = ?"
+        with reading(self.folder) as store:
+            found = store.select(query, scenario, variant, int(episode)).fetchone()
+        if not found:
+            return None
+        parts = json.loads(found[0])
+        for edges in ("given", "undirected", "confounded"):
+            parts[edges] = [tuple(edge) for edge in parts[edges]]
+        return Sketch(**parts)
+
+    def _table(self, table: str, order: str) -> pd.DataFrame:
+        import pandas as pd
+
+        parts = [_frame(rows, TABLES[table]) for rows in self._rows(table, order)]
+        return pd.concat(parts, ignore_index=True) if parts else _frame([], TABLES[table])
+
+    def _rows(self, table: str, order: str) -> Iterator[list[Cells]]:
+        where = "scenario = ? AND variant = ? AND rowid <= ?"
+        query, last = f"SELECT * FROM {table} WHERE {where} ORDER BY {order}", self._last_row[table]
+        with reading(self.folder) as store:
+            for variant in sorted(self.config.get("variants", []), key=_sweep_order):
+                cursor = store.select(query, variant["scenario"], variant["variant"], last)
+                while rows := cursor.fetchmany(_ROWS_PER_READ):
+                    yield rows
+
+
+def load_results(folder: str | Path) -> Results:
+    """Open the results that `run_tournament` or ``causal-env run`` wrote to a folder."""
+    path = Path(folder).expanduser()
+    return Results(path.parent if path.name == FILE_NAME and path.is_file() else path)
+
+
+def _sweep_order(variant: Mapping[str, Any]) -> tuple[str, list[tuple[str, float, str]]]:
+    return variant["scenario"], [
+        (key, value if isinstance(value, int | float) else 0, str(value))
+        for key, value in variant["point"].items()
+    ]
+
+
+def _frame(rows: list[Cells], columns: Mapping[str, Kind]) -> pd.DataFrame:
+    import pandas as pd
+
+    by_column = zip(*rows, strict=True) if rows else [()] * len(columns)
+    series = {}
+    for (name, kind), cells in zip(columns.items(), by_column, strict=True):
+        values = list(cells)
+        if kind is LIST:
+            values = json.loads(f"[{','.join(cell or 'null' for cell in cells)}]")
+        series[name] = pd.Series(values, dtype=kind.dtype)
+    return pd.DataFrame(series)

@@ -1,0 +1,188 @@
+"""The results store: one SQLite file that only ever grows, by whole episodes.
+
+An episode's row and its steps go in one transaction, so whatever stops a run, the store holds each
+episode entirely or not at all. It uses SQLite's rollback journal, not the write-ahead log, which
+works neither on a cluster's network disks nor in a read-only folder.
+"""
+
+import itertools
+import json
+import sqlite3
+import struct
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from causal_env.errors import InputError
+from causal_env.files import UserFile
+from causal_env.tournament.storage.columns import EPISODES, STEPS, Kind, Record
+
+FILE_NAME = "results.sqlite"
+FORMAT_VERSION = 1
+APPLICATION_ID = int.from_bytes(b"CEnv")
+_LOCK_WAIT_SECONDS = 600
+
+
+def _declared(columns: Mapping[str, Kind]) -> str:
+    return ", ".join(f'"{name}" {kind.sql}' for name, kind in columns.items())
+
+
+_SCHEMA = f"""
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+BEGIN;
+CREATE TABLE config (json TEXT);
+INSERT INTO config VALUES ('{{}}');
+CREATE TABLE files (sha256 TEXT PRIMARY KEY, name TEXT, content BLOB);
+CREATE TABLE episodes ({_declared(EPISODES)}, PRIMARY KEY (scenario, variant, episode, agent));
+CREATE TABLE steps ({_declared(STEPS)}, PRIMARY KEY (scenario, variant, episode, agent, step));
+CREATE TABLE sketches (
+    scenario TEXT, variant TEXT, episode INTEGER, json TEXT,
+    PRIMARY KEY (scenario, variant, episode)
+);
+COMMIT;
+"""
+
+
+class Store:
+    """An open store; `reading` and `writing` give one."""
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+
+    def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
+        """Run a query."""
+        return self._connection.execute(query, parameters)
+
+    def config(self) -> dict[str, Any]:
+        """Return the resolved configuration, which is empty before the first run."""
+        return dict(json.loads(self.select("SELECT json FROM config").fetchone()[0]))
+
+    def files(self) -> list[UserFile]:
+        """Return the users' files that the study was played with."""
+        return [UserFile(*row) for row in self.select("SELECT name, content FROM files")]
+
+    def configure(self, config: Mapping[str, Any], files: Iterable[UserFile]) -> None:
+        """Record the configuration, and keep a copy of its files."""
+        with self._connection as database:
+            database.execute("UPDATE config SET json = ?", [json.dumps(config)])
+            database.executemany(
+                "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
+                [(file.digest, file.name, file.content) for file in files],
+            )
+
+    def add(self, records: Sequence[Record]) -> None:
+        """Store these episodes: all of them, or none."""
+        with self._connection as database:
+            database.executemany(_insert("episodes", EPISODES), (r.episode for r in records))
+            database.executemany(_insert("steps", STEPS), (s for r in records for s in r.steps))
+            database.executemany(
+                "INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)",
+                (r.sketch for r in records if r.sketch),
+            )
+
+
+def _insert(table: str, columns: Mapping[str, Kind]) -> str:
+    return f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})"
+
+
+@contextmanager
+def reading(folder: Path) -> Iterator[Store]:
+    """Open a folder's store, which a run may be adding to."""
+    path = folder / FILE_NAME
+    try:
+        with closing(_connect(path)) as connection:
+            yield Store(connection)
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: cannot read these results: {error}") from error
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[Store]:
+    """Open or create a folder's store, and keep other runs out of it."""
+    path = folder / FILE_NAME
+    try:
+        with ExitStack() as stack:
+            try:
+                if path.exists():
+                    check_format(folder)
+                folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
+                if not path.exists():
+                    _create(path)
+            except filelock.Timeout:
+                raise InputError(
+                    f"{folder}: another run is using this folder; wait for it to end, or choose "
+                    "another with --out"
+                ) from None
+            except OSError as error:
+                raise _unusable(folder, error) from error
+            yield Store(stack.enter_context(closing(_connect(path))))
+    except sqlite3.OperationalError as error:
+        raise InputError(
+            f"{path}: cannot write the results: {error}. The episodes stored so far are safe; "
+            f"free some disk space, or make the folder writable, then resume with --out {folder}"
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"{path}: {error}; choose another folder with --out") from error
+
+
+def check_format(folder: Path) -> None:
+    """Refuse a missing, foreign or newer store by its header, so that SQLite never touches it."""
+    path = folder / FILE_NAME
+    try:
+        with path.open("rb") as file:
+            header = file.read(72).ljust(72)
+    except (FileNotFoundError, NotADirectoryError):
+        raise InputError(
+            f"{folder}: there is no {FILE_NAME} here; give the folder that a run wrote"
+        ) from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this file: {error.strerror}") from error
+    magic, version, application = struct.unpack(">16s44xI4xI", header)
+    if (magic, application) != (b"SQLite format 3\0", APPLICATION_ID):
+        raise InputError(f"{path}: this is not a causal-env results store; choose another folder")
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path}: these results have format {version}, newer than the {FORMAT_VERSION} that "
+            "this causal-env knows; upgrade causal-env"
+        )
+
+
+def fresh_folder(name: str) -> Path:
+    """Create a folder under ``results/`` that no other run has."""
+    safe = "".join(c if c.isalnum() or c in "-_" else "-" for c in name)[:40]
+    stem = f"{safe}-{time.strftime('%Y%m%d-%H%M%S')}"
+    for attempt in itertools.count(1):
+        folder = Path("results", stem if attempt == 1 else f"{stem}-{attempt}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not folder.exists():
+                raise _unusable(folder, error) from error
+    return folder
+
+
+def _unusable(folder: Path, error: OSError) -> InputError:
+    reason = "it is a file" if folder.is_file() else error.strerror
+    return InputError(f"{folder}: cannot keep results here: {reason}; choose a folder with --out")
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    # Readers need "rw" too, to roll back what a killed run left half written.
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    return sqlite3.connect(address, uri=True, timeout=_LOCK_WAIT_SECONDS)
+
+
+def _create(path: Path) -> None:
+    """Build the empty store aside, so that a half-made one never looks like a foreign file."""
+    draft = path.with_name(f".{path.name}.new")
+    draft.unlink(missing_ok=True)
+    with closing(sqlite3.connect(draft)) as connection:
+        connection.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+    draft.rename(path)

@@ -1,0 +1,64 @@
+"""Users' names as harmless text, and small pieces of prose."""
+
+import textwrap
+from pathlib import Path
+
+TIE = "\N{NO-BREAK SPACE}"
+"""A space at which `wrapped` never breaks a line."""
+
+
+def plain(text: object) -> str:
+    r"""Spell out control characters, which could steer a terminal or break a drawing.
+
+    Examples
+    --------
+    >>> print(plain("red\x1b[31m\n"))
+    red\x1b[31m\n
+    """
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
+def shortened(text: str, width: int) -> str:
+    """Fit a name into a width, keeping both its ends."""
+    text, half = plain(text), width // 2
+    return text if len(text) <= width else f"{text[:half]}…{text[half + 1 - width :]}"
+
+
+def nearby(path: Path) -> str:
+    """Write a path from the working folder, if it lies inside it."""
+    return plain(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def cause(traceback: str) -> str:
+    r"""Pick a traceback's error and its message's first line.
+
+    Examples
+    --------
+    >>> cause('Traceback:\n  File "a.py", line 1\n    fit()\nValueError: NaN\nSee the manual.')
+    'ValueError: NaN'
+    """
+    _, found, last_frame = traceback.rpartition('\n  File "')
+    lines = last_frame.splitlines()[bool(found) :]
+    return next((line for line in lines if line[:1].strip()), "")
+
+
+def title(scenario: str, variant: str) -> str:
+    """Name a variant of a scenario."""
+    return plain(f"{scenario}, {variant}" if variant else scenario)
+
+
+def count(number: int, noun: str) -> str:
+    """Write a number with its noun."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def wrapped(text: str, width: int, label: str = "", indent: str | None = None) -> str:
+    """Wrap a paragraph after a label, keeping names whole. Later lines line up with the first."""
+    return textwrap.fill(
+        text,
+        width,
+        initial_indent=label,
+        subsequent_indent=" " * len(label) if indent is None else indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    ).replace(TIE, " ")

@@ -1,0 +1,1 @@
+"""What can be sampled: mechanisms, and the models made of them."""

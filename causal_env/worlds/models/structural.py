@@ -1,0 +1,108 @@
+"""Structural models of any kind, sampled one variable at a time, causes first.
+
+A hard intervention replaces the targets' mechanisms by the set values. Each variable draws from a
+random stream of its own, so leaving out those that cannot affect Y changes none of Y's samples.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from causal_env.agent import Range, States
+from causal_env.arrays import Floats
+from causal_env.graphs.equivalence import topological_order
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.models.mechanisms import Linear, Mechanism
+from causal_env.worlds.world import Model, Positions, Request, Samples
+
+
+@dataclass(frozen=True, eq=False)
+class StructuralModel(Model):
+    """One mechanism for each variable. The variables are all continuous, or all discrete.
+
+    Attributes
+    ----------
+    parents
+        Each variable's parents, in the order in which its mechanism takes them.
+
+    Examples
+    --------
+    >>> from causal_env.worlds.models.mechanisms import AdditiveNoise
+    >>> square = AdditiveNoise(lambda causes: causes[:, 0] ** 2, noise_sd=0)
+    >>> model = StructuralModel(((), (0,)), (Linear(np.zeros(0)), square))
+    >>> model.intervene(Request({0: np.full(2, 3.0)}, 1, 2, np.random.default_rng(0))).y
+    array([9., 9.])
+    """
+
+    parents: tuple[tuple[int, ...], ...]
+    mechanisms: tuple[Mechanism, ...]
+
+    @cached_property
+    def dag(self) -> PartialDAG:
+        """The model's graph."""
+        edges = [(p, v) for v, parents in enumerate(self.parents) for p in parents]
+        return PartialDAG.from_edges(len(self.parents), edges)
+
+    def observe(self, count: int, rng: np.random.Generator, exact: bool = False) -> Floats:
+        return np.ascontiguousarray(self._sample(range(len(self.parents)), {}, count, rng))
+
+    def intervene(self, request: Request) -> Samples:
+        y, assigned = request.response, request.assigned
+        wanted = range(len(self.parents)) if request.full else set(self.dag.ancestors(y))
+        data = self._sample(wanted, assigned, request.count, request.rng)
+        return Samples(data[:, y].copy(), assigned, data if request.full else None)
+
+    def reordered(self, order: Positions) -> Self:
+        old, new = order.tolist(), np.argsort(order).tolist()
+        return replace(
+            self,
+            parents=tuple(tuple(new[p] for p in self.parents[v]) for v in old),
+            mechanisms=tuple(self.mechanisms[v] for v in old),
+        )
+
+    def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
+        if counts := [m.states for m in self.mechanisms if m.states is not None]:
+            return tuple(States(range(count)) for count in counts)
+        twin = self.gaussian_twin
+        return twin.allowed_values(data) if twin else super().allowed_values(data)
+
+    def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
+        return self.gaussian_twin.standardized_effects(response) if self.gaussian_twin else None
+
+    @cached_property
+    def _order(self) -> list[int]:
+        return topological_order(self.dag)
+
+    @cached_property
+    def gaussian_twin(self) -> LinearGaussian | None:
+        """The model with the same effects, means and covariances, if this one is linear."""
+        linear = [m for m in self.mechanisms if isinstance(m, Linear)]
+        if len(linear) < len(self.mechanisms):
+            return None
+        weights = np.zeros((len(linear), len(linear)))
+        for v, mechanism in enumerate(linear):
+            weights[list(self.parents[v]), v] = mechanism.weights
+        intercepts, noise_sd = np.array([(m.intercept, m.noise_sd) for m in linear], float).T
+        return LinearGaussian(weights, intercepts, np.abs(noise_sd))
+
+    def _sample(
+        self,
+        wanted: Collection[int],
+        assigned: Mapping[int, Floats],
+        count: int,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """Fill the columns of `wanted`, which holds all its members' ancestors."""
+        key = int(rng.integers(2**63))
+        data = np.zeros((count, len(self.parents)), order="F")
+        for v in self._order:
+            if v in assigned:
+                data[:, v] = assigned[v]
+            elif v in wanted:
+                own = np.random.default_rng([key, v])
+                data[:, v] = self.mechanisms[v].sample(data[:, list(self.parents[v])], own)
+        return data

@@ -1,0 +1,1 @@
+"""Where worlds come from: one module for each kind of ``[world]`` table."""

@@ -1,0 +1,85 @@
+"""``kind = "confounded"``: random linear-Gaussian worlds with hidden confounders, and a query."""
+
+import numpy as np
+import pydantic
+
+from causal_env.errors import InputError
+from causal_env.graphs.diagram import Diagram
+from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
+from causal_env.worlds.sources.sealing import standardized
+from causal_env.worlds.world import World
+
+
+class ConfoundedWorlds(WeightedGraphSource):
+    """Worlds whose query observation does not identify, but some allowed design does.
+
+    Y is the last variable, and the treatment is drawn from its ancestors.
+
+    Attributes
+    ----------
+    confounding_probability
+        The chance that a pair of variables shares a hidden cause of its own.
+    treatments
+        How many variables the query sets.
+    """
+
+    variables: int = pydantic.Field(12, ge=2, le=100)
+    confounding_probability: float = pydantic.Field(0.2, gt=0, le=1)
+    treatments: int = pydantic.Field(1, ge=1)
+
+    def linear_gaussian(self) -> bool:
+        return True
+
+    def has_query(self) -> bool:
+        return True
+
+    def draw(self, episode: int, rng: np.random.Generator) -> World:
+        size, response, names = self.variables, self.variables - 1, self.variable_names()
+        for _ in range(10 * MAX_DRAWS):
+            edges = self.draw_edges(rng)
+            dag = PartialDAG.from_matrix(edges)
+            shared = np.triu(rng.random((size, size)) < self.confounding_probability, 1)
+            pairs = tuple((int(a), int(b)) for a, b in np.argwhere(shared))
+            causes = rng.permutation(dag.ancestors(response)[:-1])
+            treatment = tuple(sorted(causes[: self.treatments].tolist()))
+            costs = self.draw_costs(names, response, rng)
+            diagram = Diagram(range(size), dag.directed_edges(), pairs)
+            if len(treatment) == self.treatments and _worth_asking(
+                diagram, treatment, costs.tolist()
+            ):
+                break
+        else:
+            raise InputError(
+                "world: no draw gave a query that needs an experiment and allows one; raise "
+                "edge_probability or confounding_probability, or lower treatments or "
+                "forbidden_share"
+            )
+        model = self._model(edges, pairs, rng)
+        return World(
+            f"confounded-{size}-{episode}", names, response, costs, dag, model, pairs, treatment
+        )
+
+    def _model(
+        self, edges: np.typing.NDArray[np.bool_], pairs: tuple[Edge, ...], rng: np.random.Generator
+    ) -> LinearGaussian:
+        """Build the DAG with the hidden causes as its first variables, then set them apart."""
+        hidden = len(pairs)
+        whole = np.pad(edges, (hidden, 0))
+        for row, (a, b) in enumerate(pairs):
+            whole[row, [hidden + a, hidden + b]] = True
+        weights, noise_sd, _ = standardized(self.draw_weights(whole, rng))
+        shown = slice(hidden, None)
+        return LinearGaussian(
+            weights[shown, shown], np.zeros(len(edges)), noise_sd[shown], weights[:hidden, shown]
+        )
+
+
+def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[float]) -> bool:
+    outcome = [diagram.nodes[-1]]
+    allowed = {v for v in diagram.nodes if costs[v] < np.inf}
+    widest = [allowed - set(part) for part in diagram.query_districts(treatment, outcome)]
+    return not diagram.identifies(treatment, outcome) and diagram.identifies(
+        treatment, outcome, widest
+    )

@@ -1,0 +1,117 @@
+"""Settings that take a Python object in place of a file's path.
+
+A scenario is stored, fingerprinted and sent to workers as settings and files. So a pgmpy model, a
+graph or a DataFrame is written out at once, in a form that does not depend on the order in which it
+was built, and from then on it is a file like any other.
+"""
+
+import csv
+import io
+import json
+from collections.abc import Set
+from os import PathLike
+from typing import Annotated, Any
+
+import numpy as np
+import pydantic
+
+from causal_env.errors import InputError
+from causal_env.files import UserFile
+from causal_env.settings import FileSetting
+from causal_env.worlds.sources.published import published_network, published_table
+
+INTERCEPT = "(Intercept)"
+
+
+def is_pgmpy_model(model: Any) -> bool:
+    """Recognize a Bayesian network without importing pgmpy."""
+    return hasattr(model, "get_cpds") and hasattr(model, "check_model")
+
+
+def node_names(graph: Any) -> dict[Any, str]:
+    """Name each node of a networkx graph."""
+    names = {node: str(node) for node in graph.nodes}
+    if len(set(names.values())) < len(names):
+        raise InputError("two nodes of the graph print alike; give each a name of its own")
+    return names
+
+
+def _path(given: Any, others: str) -> Any:
+    if not isinstance(given, str | PathLike | UserFile):
+        raise InputError(f"give a file's path, or {others}, not this {type(given).__name__}")
+    return given
+
+
+def _network_file(model: Any) -> Any:
+    if not is_pgmpy_model(model):
+        return published_network(model)
+    cpds = {cpd.variable: cpd for cpd in model.get_cpds()}
+    for node in model.nodes:
+        if node not in cpds:
+            raise InputError(f"the pgmpy model has no CPD for {node!r}; add one, or fit the model")
+    try:
+        model.check_model()
+    except ValueError as error:
+        raise InputError(f"the pgmpy model fails its check_model(): {error}") from None
+    names = node_names(model)
+    if all(hasattr(cpd, "beta") for cpd in cpds.values()):
+        content = {"cpds": {names[node]: _regression(cpd) for node, cpd in cpds.items()}}
+    elif all(hasattr(cpd, "cardinality") for cpd in cpds.values()):
+        content = {"tables": {names[node]: _table(cpd) for node, cpd in cpds.items()}}
+    else:
+        raise InputError("the pgmpy model must be discrete or linear-Gaussian")
+    return UserFile("the pgmpy model", json.dumps(content, sort_keys=True).encode())
+
+
+def _regression(cpd: Any) -> dict[str, Any]:
+    parents = list(map(str, cpd.evidence))
+    coefficients = zip([INTERCEPT, *parents], cpd.beta, strict=True)
+    return {
+        "parents": sorted(parents),
+        "coefficients": {name: [float(weight)] for name, weight in coefficients},
+        "variance": [float(cpd.std) ** 2],
+    }
+
+
+def _table(cpd: Any) -> dict[str, Any]:
+    names = list(map(str, cpd.variables))  # the variable itself comes first
+    axes = sorted(range(1, len(names)), key=names.__getitem__)
+    return {
+        "parents": [names[axis] for axis in axes],
+        "probabilities": np.asarray(cpd.values, float).transpose([*axes, 0]).tolist(),
+    }
+
+
+def _graph_file(graph: Any) -> Any:
+    if hasattr(graph, "is_directed"):
+        import networkx as nx
+
+        names = node_names(graph)
+        plain: nx.Graph[str] = nx.DiGraph() if graph.is_directed() else nx.Graph()
+        plain.add_nodes_from(sorted(names.values()))
+        plain.add_edges_from(sorted((names[a], names[b]) for a, b in graph.edges()))
+        return UserFile("the graph", "\n".join(nx.generate_graphml(plain)).encode())
+    if not isinstance(graph, list | tuple | Set):
+        return _path(graph, "a list of [cause, effect] pairs or a networkx graph")
+    for edge in graph:
+        if not isinstance(edge, list | tuple) or len(edge) != 2:
+            raise InputError(f"write each edge as [cause, effect], not {edge!r}")
+    text = io.StringIO()
+    csv.writer(text).writerows([("from", "to"), *sorted((str(a), str(b)) for a, b in graph)])
+    return UserFile("the list of edges", text.getvalue().encode())
+
+
+def _table_file(data: Any) -> Any:
+    if not hasattr(data, "to_csv"):
+        return published_table(_path(data, "a pandas DataFrame"))
+    return UserFile("the DataFrame", data.to_csv(index=False, lineterminator="\n").encode())
+
+
+NetworkSetting = Annotated[FileSetting, pydantic.BeforeValidator(_network_file)]
+"""A path, a published network's name, or a pgmpy model."""
+
+GraphSetting = Annotated[FileSetting, pydantic.BeforeValidator(_graph_file)]
+"""A path, a list of [cause, effect] pairs, or a networkx graph."""
+
+TableSetting = Annotated[FileSetting, pydantic.BeforeValidator(_table_file)]
+"""A path, a published table's name, or a DataFrame."""

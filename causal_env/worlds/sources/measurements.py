@@ -1,0 +1,87 @@
+"""A user's causal graph and a table of its variables, as fitted and replayed worlds read them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, LimitError
+from causal_env.files import UserFile
+from causal_env.formats.graph_tables import MatrixDirection
+from causal_env.formats.names import fold, some
+from causal_env.formats.numerals import loose_number
+from causal_env.formats.table import Table
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.worlds.sources.in_memory import GraphSetting, TableSetting
+from causal_env.worlds.sources.named_model import FixedModelSource, checked_dag
+
+MAX_STATES = 100
+
+_MISSING = ("na", "n/a", "#n/a", "nan", "null")
+
+
+class MeasuredSource(FixedModelSource):
+    """The keys that name a graph and a table.
+
+    Attributes
+    ----------
+    graph
+        The true DAG.
+    matrix
+        Which way the edges point, if the graph's file is a matrix.
+    data
+        A column for each of the graph's variables. Other columns are not read.
+    """
+
+    graph: GraphSetting
+    matrix: MatrixDirection | None = None
+    data: TableSetting
+
+
+def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str, ...], PartialDAG]:
+    """Read a graph that must be a DAG of measured variables."""
+    from causal_env.formats.graph import read_graph  # it brings in networkx, which is slow
+
+    graph = read_graph(file, matrix)
+    if graph.undirected:
+        edges = some([f"{a} -- {b}" for a, b in graph.undirected])
+        raise InputError(
+            f"{file.name}: a world's graph is the truth, but this has undirected edges, {edges}; "
+            "give each a direction"
+        )
+    if hidden := [*graph.latent, *(f"{a} <-> {b}" for a, b in graph.bidirected)]:
+        raise InputError(
+            f"{file.name}: this kind of world has no hidden causes, but the graph has "
+            f"{some(hidden)}; remove them"
+        )
+    return checked_dag(file.name, graph.nodes, graph.directed)
+
+
+def read_states(table: Table, names: Sequence[str]) -> Floats:
+    """Give each cell its state's number: by value among numbers, and alphabetically among words."""
+    return np.column_stack([_states(table, name) for name in names])
+
+
+def _states(table: Table, name: str) -> Floats:
+    cells = table.text(name)
+    words = {cell: fold(cell) for cell in dict.fromkeys(cells)}
+    for cell, word in words.items():
+        if word in _MISSING:
+            raise InputError(
+                f"{table.place(cells.index(cell), name)}: the value is missing ({cell!r}); fill it "
+                "in, or delete the row"
+            )
+    if len(words) > 1 and len(set(words.values())) == 1:
+        raise InputError(
+            f"{table.name}: column {name!r} holds only {some(list(map(repr, words)))}, which are "
+            "one state, as letter case is ignored; if they differ, number them"
+        )
+    numeric = all(np.isfinite(loose_number(word)) for word in words)
+    keys = table.numbers(name) if numeric else np.array([words[cell] for cell in cells])
+    states, numbered = np.unique(keys, return_inverse=True)
+    if len(states) > MAX_STATES:
+        raise LimitError(
+            f"{table.name}: column {name!r} has {len(states):,} distinct values, and a discrete "
+            f"variable may have {MAX_STATES}; group them, or treat the data as continuous"
+        )
+    return numbered.astype(float)

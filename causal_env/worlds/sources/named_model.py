@@ -1,0 +1,130 @@
+"""One model with named variables, which every episode of a scenario plays.
+
+Networks, fitted graphs, Python functions and replayed data all end here. Variables are sorted by
+name, so the order in which a file lists them changes no episode.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pydantic
+
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, LimitError, unknown
+from causal_env.formats.names import matcher
+from causal_env.graphs.equivalence import topological_order
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.sources.costs import Pricing
+from causal_env.worlds.world import MAX_VARIABLES, Model, World, WorldSource
+
+KEPT_MODELS = 16
+"""How many models of each kind a process keeps, so that it builds none again for each episode."""
+
+
+@dataclass(frozen=True, eq=False)
+class NamedModel:
+    """A world, less its response and costs."""
+
+    names: tuple[str, ...]
+    dag: PartialDAG
+    model: Model
+
+
+class FixedModelSource(Pricing, WorldSource):
+    """Episodes differ in their samples, the variables' positions, and any random costs.
+
+    Attributes
+    ----------
+    response
+        Y's name.
+    """
+
+    response: str = pydantic.Field(coerce_numbers_to_str=True)
+
+    @abstractmethod
+    def load(self) -> NamedModel:
+        """Return the model, from a cache outside these settings, which travel to workers."""
+
+    @pydantic.model_validator(mode="after")
+    def _draw_now(self) -> Self:
+        self.draw(0, np.random.default_rng(0))
+        return self
+
+    def draw(self, episode: int, rng: np.random.Generator) -> World:
+        loaded = self.load()
+        response = position(self.response, loaded.names, "response")
+        costs = self.draw_costs(loaded.names, response, rng)
+        return World(
+            f"{self.kind}-{episode}", loaded.names, response, costs, loaded.dag, loaded.model
+        )
+
+    def largest(self) -> int:
+        return len(self.load().names)
+
+    def linear_gaussian(self) -> bool:
+        return isinstance(self.load().model, LinearGaussian)
+
+
+def position(name: str, names: Sequence[str], place: str) -> int:
+    """Find a variable, whatever the letter case in which it was typed."""
+    if (found := matcher(names)(name)) is None:
+        raise InputError(f"{place}: {unknown('variable', name, names)}")
+    return names.index(found)
+
+
+def checked_dag(
+    source: str, variables: Iterable[str], edges: Iterable[tuple[str, str]]
+) -> tuple[tuple[str, ...], PartialDAG]:
+    """Return the sorted names and their DAG, or say why there is none.
+
+    Examples
+    --------
+    >>> checked_dag("mine", ["y", "x"], [("x", "y")])[0]
+    ('x', 'y')
+    """
+    names = tuple(sorted(variables))
+    if len(names) > MAX_VARIABLES:
+        raise LimitError(
+            f"{source}: a world may have {MAX_VARIABLES:,} variables, not {len(names):,}"
+        )
+    if len(names) < 2:
+        raise InputError(f"{source}: a world needs at least 2 variables; this has {len(names)}")
+    try:
+        return names, dag_over(names, edges)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+
+
+def dag_over(names: Sequence[str], edges: Iterable[tuple[str, str]]) -> PartialDAG:
+    """Return the DAG with these variables in this order, or say why there is none."""
+    positions = {name: v for v, name in enumerate(names)}
+    dag = PartialDAG.from_edges(len(names))
+    for cause, effect in edges:
+        edge = f"{cause} -> {effect}"
+        for name in (cause, effect):
+            if name not in positions:
+                raise InputError(f"edges: {edge}: {unknown('variable', name, names)}")
+        a, b = positions[cause], positions[effect]
+        if a == b or dag.points(b, a):
+            loop = edge if a == b else f"{edge} -> {cause}"
+            raise InputError(f"the edges form a cycle, {loop}; remove one of them")
+        if dag.points(a, b):
+            raise InputError(f"edges: {edge} is listed twice; keep one")
+        dag.add(a, b)
+    topological_order(dag, names)
+    return dag
+
+
+def check_varies(source: str, names: Sequence[str], data: Floats) -> None:
+    """Refuse observations from which no effect could be estimated."""
+    if len(data) < 2:
+        raise InputError(f"{source}: at least 2 rows of observations are needed, not {len(data)}")
+    for v in np.flatnonzero(np.ptp(data, axis=0) == 0).tolist():
+        raise InputError(
+            f"{source}: {names[v]!r} has the same value in every observation; remove it from the "
+            "graph"
+        )

@@ -1,0 +1,130 @@
+"""``kind = "network"``: a Bayesian network, read as a causal model.
+
+A discrete network comes as BIF. A Gaussian one comes as the JSON that pgmpy saves, with an entry in
+``cpds`` for each variable. A discrete pgmpy model from memory is kept as JSON too, in ``tables``.
+"""
+
+import gzip
+import json
+import zlib
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pydantic
+
+from causal_env.errors import InputError
+from causal_env.files import UserFile
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.settings import Settings, parse
+from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.models.mechanisms import ProbabilityTable
+from causal_env.worlds.models.structural import StructuralModel
+from causal_env.worlds.sources.bif import ConditionalTable, read_bif
+from causal_env.worlds.sources.in_memory import INTERCEPT, NetworkSetting
+from causal_env.worlds.sources.named_model import (
+    KEPT_MODELS,
+    FixedModelSource,
+    NamedModel,
+    checked_dag,
+)
+
+ROUNDING = 0.0101
+"""How far from 1 a row of probabilities may sum: 0.33 three times passes."""
+
+
+class NetworkWorlds(FixedModelSource):
+    """A network from a file, or a published one such as ``"published:asia"``."""
+
+    path: NetworkSetting
+
+    def load(self) -> NamedModel:
+        return read_network(self.path)
+
+
+class _Regression(Settings):
+    parents: list[str]
+    coefficients: dict[str, tuple[float]]
+    variance: tuple[pydantic.PositiveFloat]
+
+
+class _Probabilities(Settings):
+    parents: list[str]
+    probabilities: list[Any]
+
+
+class _GaussianFile(Settings):
+    nodes: Any = None
+    arcs: Any = None
+    cpds: dict[str, _Regression]
+
+
+class _DiscreteFile(Settings):
+    tables: dict[str, _Probabilities]
+
+
+@lru_cache(KEPT_MODELS)
+def read_network(file: UserFile) -> NamedModel:
+    """Read and check a network, which may be packed with gzip."""
+    file = _unpacked(file)
+    if not file.text().lstrip().startswith("{"):
+        return _discrete(file.name, read_bif(file))
+    try:
+        content = json.loads(file.text())
+    except json.JSONDecodeError as error:
+        raise InputError(f"{file.name}, line {error.lineno}: not valid JSON: {error.msg}") from None
+    if "tables" not in content:
+        return _gaussian(file.name, parse(_GaussianFile, content, file.name).cpds)
+    tables = {
+        name: ConditionalTable(table.parents, np.array(table.probabilities, float))
+        for name, table in parse(_DiscreteFile, content, file.name).tables.items()
+    }
+    return _discrete(file.name, tables)
+
+
+def _unpacked(file: UserFile) -> UserFile:
+    if not file.content.startswith(b"\x1f\x8b"):
+        return file
+    try:
+        return UserFile(file.name, gzip.decompress(file.content))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{file.name}: cannot unpack this file ({error}); copy it again") from None
+
+
+def _graph(
+    source: str, variables: Mapping[str, ConditionalTable | _Regression]
+) -> tuple[tuple[str, ...], PartialDAG]:
+    edges = [(parent, name) for name in variables for parent in variables[name].parents]
+    return checked_dag(source, variables, edges)
+
+
+def _discrete(source: str, tables: Mapping[str, ConditionalTable]) -> NamedModel:
+    names, dag = _graph(source, tables)
+    for name, (_, probabilities) in tables.items():
+        rows = probabilities.reshape(-1, probabilities.shape[-1])
+        sound = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) <= ROUNDING)
+        for row in rows[~sound][:1]:
+            raise InputError(
+                f"{source}: {name!r} has the probabilities {row.tolist()}; make each row sum to 1, "
+                "with none below 0"
+            )
+    parents = tuple(tuple(map(names.index, tables[name].parents)) for name in names)
+    mechanisms = tuple(ProbabilityTable(tables[name].probabilities) for name in names)
+    return NamedModel(names, dag, StructuralModel(parents, mechanisms))
+
+
+def _gaussian(source: str, regressions: Mapping[str, _Regression]) -> NamedModel:
+    names, dag = _graph(source, regressions)
+    weights, (intercepts, variances) = np.zeros((len(names),) * 2), np.zeros((2, len(names)))
+    for v, name in enumerate(names):
+        own = regressions[name]
+        if set(own.coefficients) != {INTERCEPT, *own.parents}:
+            raise InputError(
+                f"{source}: cpds.{name}: give a coefficient for {INTERCEPT} and for each parent, "
+                "and no other"
+            )
+        (intercepts[v],), (variances[v],) = own.coefficients[INTERCEPT], own.variance
+        for parent in own.parents:
+            (weights[names.index(parent), v],) = own.coefficients[parent]
+    return NamedModel(names, dag, LinearGaussian(weights, intercepts, np.sqrt(variances)))

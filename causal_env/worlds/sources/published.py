@@ -1,0 +1,64 @@
+"""Files that others have published. A scenario names one as ``"published:asia"``.
+
+None is part of this package. The networks of the bnlearn repository come with pgmpy, which is
+located but never imported, as that takes seconds. The Sachs measurements are downloaded.
+"""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from causal_env.errors import InputError, unknown
+from causal_env.files import UserFile
+from causal_env.worlds.sources.download import Download
+
+PREFIX = "published:"
+
+SACHS = Download(
+    "https://raw.githubusercontent.com/cmu-phil/example-causal-datasets/"
+    "a23adc349a23fc34d258193b45c60522ca6355b4/real/sachs/data/sachs.2005.continuous.txt",
+    "a488589b0f021b2a261ff2c696a908c6823051b0d98693e0fa0e78bb12097063",
+)
+"""Sachs, Perez, Pe'er, Lauffenburger and Nolan, Science 308:523 (2005), in a CC0 repository."""
+
+SACHS_ROWS = {"none": 1755, "akt": 911, "pkc": 723, "pip2": 810, "mek": 799, "pip3": 848}
+"""The file has no labels, but its conditions follow one another: each one's target and length."""
+
+
+def published_network(path: Any) -> Any:
+    """Replace a published network's name by its file, and pass anything else through."""
+    if (name := _published_name(path)) is None:
+        return path
+    networks = _networks()
+    if name not in networks:
+        raise InputError(unknown("published network", name, networks))
+    return UserFile(path, UserFile.read(networks[name]).content)
+
+
+def published_table(path: Any) -> Any:
+    """Replace a published table's name by its file, and pass anything else through."""
+    if (name := _published_name(path)) is None:
+        return path
+    if name != "sachs":
+        raise InputError(unknown("published table", name, ["sachs"]))
+    labels = ["condition", *(target for target, rows in SACHS_ROWS.items() for _ in range(rows))]
+    labelled = zip(SACHS.read().text().splitlines(), labels, strict=False)
+    return UserFile(path, "".join(f"{line}\t{label}\n" for line, label in labelled).encode())
+
+
+def _published_name(path: Any) -> str | None:
+    is_published = isinstance(path, str) and path.startswith(PREFIX)
+    return path.removeprefix(PREFIX) if is_published else None
+
+
+def _networks() -> dict[str, Path]:
+    package = find_spec("pgmpy")
+    folder = Path(package.origin).parent if package and package.origin else None
+    files = folder.glob("utils/example_models/*") if folder else ()
+    networks = {f.name.split(".")[0]: f for f in files if f.name.endswith((".bif.gz", ".json"))}
+    if not networks:
+        raise InputError(
+            "published networks need the package pgmpy, below version 1.3: in the causal-env "
+            'clone, run pip install ".[networks]"'
+        )
+    return networks

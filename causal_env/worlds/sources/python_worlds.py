@@ -1,0 +1,96 @@
+"""``kind = "python"``: a networkx graph with a function on each node, in a file or in memory."""
+
+import pickle
+from functools import lru_cache
+from typing import Annotated, Any
+
+import pydantic
+
+from causal_env.catalog import run_file
+from causal_env.errors import InputError
+from causal_env.files import UserFile
+from causal_env.settings import FileSetting
+from causal_env.usercode import pickling
+from causal_env.worlds.sources.fingerprint import fingerprint
+from causal_env.worlds.sources.functions import function_model
+from causal_env.worlds.sources.named_model import KEPT_MODELS, FixedModelSource, NamedModel
+
+_IN_MEMORY = "the graph"
+
+
+def _pack(graph: Any, info: pydantic.ValidationInfo) -> UserFile:
+    """Turn a graph into a file: its fingerprint on the first line, and then its pickle."""
+    if isinstance(graph, str):
+        for file in (info.context or {}).get("files", {}).values():
+            if graph.startswith("functions:") and _first_line(file) == graph:
+                return UserFile(file.name, file.content)
+        raise ValueError("this key takes a networkx graph, in Python; name a .py file under path")
+    pickled = _pickled(graph)
+    # The copy is what gets played, so later changes to a script's variables do not reach it.
+    digest = fingerprint(function_model(pickle.loads(pickled), _IN_MEMORY))
+    return UserFile(_IN_MEMORY, f"functions:{digest}\n".encode() + pickled)
+
+
+def _pickled(graph: Any) -> bytes:
+    functions = (
+        [f for _, f in graph.nodes(data="mechanism")] if hasattr(graph, "is_directed") else []
+    )
+    homes = {getattr(getattr(f, "func", f), "__module__", None) or "" for f in functions}
+    try:
+        return pickling.pickled(graph, homes)
+    except Exception as error:
+        raise InputError(
+            f"the functions must be sent to workers, but pickling failed ({error}); open files and "
+            "connections inside a function, or define the graph in a .py file"
+        ) from error
+
+
+def _first_line(file: UserFile) -> str:
+    return file.content.partition(b"\n")[0].decode(errors="replace")
+
+
+PackedGraph = Annotated[
+    UserFile, pydantic.PlainValidator(_pack), pydantic.PlainSerializer(_first_line)
+]
+
+
+class PythonWorlds(FixedModelSource):
+    """Functions on a graph, as `causal_env.worlds.sources.functions` describes them.
+
+    Attributes
+    ----------
+    path
+        A Python file that leaves the graph in a variable named ``graph``.
+    graph
+        The graph itself.
+    """
+
+    path: FileSetting | None = None
+    graph: PackedGraph | None = None
+
+    def load(self) -> NamedModel:
+        if self.path and not self.graph:
+            return _run(self.path)
+        if self.graph and not self.path:
+            return _unpack(self.graph)
+        raise InputError("give either path, a .py file, or graph")
+
+
+@lru_cache(KEPT_MODELS)
+def _run(file: UserFile) -> NamedModel:
+    module = run_file(file)
+    if not hasattr(module, "graph"):
+        raise InputError(f"{file.name}: no variable is named graph; set graph = nx.DiGraph(...)")
+    return function_model(module.graph, file.name)
+
+
+@lru_cache(KEPT_MODELS)
+def _unpack(file: UserFile) -> NamedModel:
+    try:
+        graph = pickle.loads(file.content.partition(b"\n")[2])
+    except Exception as error:
+        raise InputError(
+            f"the graph's functions cannot be loaded here ({error}); use the Python version and "
+            "the modules that the scenario was made with"
+        ) from error
+    return function_model(graph, _IN_MEMORY)

@@ -1,0 +1,210 @@
+"""``kind = "replay"``: real measurements, dealt out like a deck of cards.
+
+Each episode shuffles the rows of every condition once. Observations and experiments then take rows
+from the top, so none is served twice, and all agents meet the same ones.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+import pydantic
+
+from causal_env.agent import Range, States
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, unknown
+from causal_env.files import UserFile
+from causal_env.formats.graph_tables import MatrixDirection
+from causal_env.formats.names import fold, matcher
+from causal_env.formats.table import Table, read_table
+from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_states
+from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies, position
+from causal_env.worlds.world import Model, Positions, Request, Samples, World
+
+_USUALLY_OBSERVED = ("", "none", "obs", "observed", "observational", "control", "baseline")
+_OBSERVED, _IGNORED = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Replay(Model):
+    """Rows of measurements, in the order in which they are served.
+
+    Attributes
+    ----------
+    conditions
+        For each variable that was set, the rows in which it was.
+    states
+        How many states each variable has, if the data is discrete.
+    """
+
+    observed: Floats
+    conditions: Mapping[int, Floats]
+    values_known: bool
+    states: tuple[int, ...] = ()
+
+    def shuffled(self, rng: np.random.Generator) -> Self:
+        """Deal the rows in a new order."""
+        conditions = {v: rng.permutation(rows) for v, rows in self.conditions.items()}
+        return replace(self, observed=rng.permutation(self.observed), conditions=conditions)
+
+    def observe(self, count: int, rng: np.random.Generator, exact: bool = False) -> Floats:
+        return self.observed[:count].copy()
+
+    def intervene(self, request: Request) -> Samples:
+        (target,), first = request.assigned, request.repeat * request.count
+        rows = self.conditions[target][first : first + request.count].copy()
+        values = rows[:, target].copy() if self.values_known else np.full(len(rows), np.nan)
+        y = rows[:, request.response].copy()
+        return Samples(y, {target: values}, rows if request.full else None)
+
+    def reordered(self, order: Positions) -> Self:
+        new = np.argsort(order).tolist()
+        return replace(
+            self,
+            observed=self.observed[:, order],
+            conditions={new[v]: rows[:, order] for v, rows in self.conditions.items()},
+            states=tuple(self.states[v] for v in order) if self.states else (),
+        )
+
+    def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
+        if self.states:
+            return tuple(States(range(count)) for count in self.states)
+        values = list(super().allowed_values(data))
+        if self.values_known:
+            for v, rows in self.conditions.items():
+                values[v] = Range(float(rows[:, v].min()), float(rows[:, v].max()))
+        return tuple(values)
+
+    def stock(self, count: int) -> dict[int, int]:
+        variables = range(self.observed.shape[1])
+        return {v: math.ceil(len(self.conditions.get(v, ())) / count) for v in variables}
+
+
+class _Labels(NamedTuple):
+    column: str
+    targets: tuple[tuple[str, str], ...]
+    observed: tuple[str, ...] | None
+    ignore: tuple[str, ...]
+
+
+class ReplayWorlds(MeasuredSource):
+    """A table of measurements with a condition column, scored against a graph that is trusted.
+
+    Attributes
+    ----------
+    condition
+        The column whose label says what was set in each row. By default a label is a variable's
+        name, or else empty or a word such as ``none`` for an observation.
+    targets, observed, ignore
+        Other labels: the variable that each sets, those of observations, and those to leave out.
+    values
+        ``"recorded"`` if a target's own column holds the value that it was set to.
+    scale
+        How the variables are read: as numbers, their natural logarithms, or discrete states.
+    """
+
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True)
+
+    condition: str = "condition"
+    targets: dict[str, str] = {}  # noqa: RUF012
+    observed: tuple[str, ...] | None = None
+    ignore: tuple[str, ...] = ()
+    values: Literal["unknown", "recorded"] = "unknown"
+    scale: Literal["linear", "log", "discrete"] = "linear"
+
+    def load(self) -> NamedModel:
+        labels = _Labels(self.condition, tuple(self.targets.items()), self.observed, self.ignore)
+        known = self.values == "recorded"
+        return _read(self.graph, self.matrix, self.data, labels, self.scale, known)
+
+    def draw(self, episode: int, rng: np.random.Generator) -> World:
+        world = super().draw(episode, rng)
+        assert isinstance(world.model, Replay)
+        if not world.model.conditions.keys() - {world.response}:
+            raise InputError(
+                f"{self.data.name}: no condition sets a variable other than the response, so "
+                'nothing can be bought; to simulate experiments, use kind = "fitted"'
+            )
+        return replace(world, model=world.model.shuffled(rng))
+
+
+@lru_cache(KEPT_MODELS)
+def _read(
+    graph: UserFile,
+    matrix: MatrixDirection | None,
+    file: UserFile,
+    labels: _Labels,
+    scale: str,
+    values_known: bool,
+) -> NamedModel:
+    names, dag = read_dag(graph, matrix)
+    table = read_table(file, expect=[*names, labels.column])
+    targets = _row_targets(table, labels, names)
+    kept = np.flatnonzero(targets != _IGNORED)
+    table, targets = _with_rows(table, kept.tolist()), targets[kept]
+    if not (targets == _OBSERVED).any():
+        raise InputError(
+            f"{file.name}: no row is an observation; leave their {labels.column!r} empty, or list "
+            "their label under observed"
+        )
+    data = _READERS[scale](table, names)
+    observed = data[targets == _OBSERVED]
+    check_varies(file.name, names, observed)
+    conditions = {v: data[targets == v] for v in np.unique(targets).tolist() if v != _OBSERVED}
+    states = tuple(int(last) + 1 for last in data.max(axis=0)) if scale == "discrete" else ()
+    return NamedModel(names, dag, Replay(observed, conditions, values_known, states))
+
+
+def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Positions:
+    """Return the variable that each row sets, or `_OBSERVED` or `_IGNORED`."""
+    cells = table.cells[table.column(labels.column)]
+    stated = [
+        *((label, position(name, names, f"targets.{label}")) for label, name in labels.targets),
+        *((label, _OBSERVED) for label in labels.observed or ()),
+        *((label, _IGNORED) for label in labels.ignore),
+    ]
+    present = list(dict.fromkeys(cells))
+    # A mistyped label would leave its rows in, unnoticed, if theirs is a variable's name.
+    for label in labels.ignore:
+        if fold(label) not in map(fold, present):
+            raise InputError(f"{table.name}: ignore: {unknown('condition', label, present)}")
+    meanings: dict[str, int] = {}
+    for label, meaning in stated:
+        if meanings.setdefault(fold(label), meaning) != meaning:
+            raise InputError(f"{label!r} is in two of targets, observed and ignore; keep one")
+    variable, targets = matcher(names), {}
+    for label in present:
+        name = variable(label)
+        plain = labels.observed is None and fold(label) in _USUALLY_OBSERVED
+        if fold(label) in meanings:
+            targets[label] = meanings[fold(label)]
+        elif plain != bool(name):
+            targets[label] = names.index(name) if name else _OBSERVED
+        else:
+            doubt = "could be a variable or an observation" if plain else "names no variable"
+            raise InputError(
+                f"{table.place(cells.index(label), labels.column)}: the condition {label!r} "
+                f"{doubt}; list it under targets, observed or ignore"
+            )
+    return np.array([targets[label] for label in cells], np.intp)
+
+
+def _with_rows(table: Table, rows: list[int]) -> Table:
+    cells = {name: [column[row] for row in rows] for name, column in table.cells.items()}
+    return replace(table, cells=cells, lines=[table.lines[row] for row in rows], labels=())
+
+
+def _logarithms(table: Table, names: Sequence[str]) -> Floats:
+    data = table.array(names)
+    for row, v in np.argwhere(data <= 0):
+        raise InputError(
+            f"{table.place(row, names[v])}: {data[row, v]:g} has no logarithm; delete the row, or "
+            'remove scale = "log"'
+        )
+    return np.log(data)
+
+
+_READERS = {"linear": Table.array, "log": _logarithms, "discrete": read_states}

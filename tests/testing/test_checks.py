@@ -1,0 +1,91 @@
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from causal_env import Agent, InputError
+from causal_env.catalog import agent_names
+from causal_env.testing.checker import check_agent, run_checks
+
+FAULTY = Path(__file__).with_name("faulty.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "check", "words"),
+    [
+        ("UsesRandom", "global random state", "Mend: Draw from self.rng"),
+        ("UsesNumpyRandom", "global random state", "Mend: Draw from self.rng"),
+        ("SeedsTheGlobalState", "global random state", "Mend: Draw from self.rng"),
+        ("Unseeded", "repeatable", "no unseeded generator"),
+        ("RemembersOnInstance", "no state", "in the instance.* Look at: tried."),
+        ("RemembersOnClass", "no state", "class or module.* Look at: favourite."),
+        ("RemembersInModule", "no state", "class or module.* Look at: EPISODES."),
+        ("Overspends", "budget", "over the 0 left.*affordable"),
+        ("NeverStops", "stops", "never stops.*Return None"),
+        ("SetsTheResponse", "legal", "is the response.*affordable"),
+        ("Raises", "legal", "KeyError: 'oops'"),
+        ("ForgetsSuper", "legal", r"Begin reset\(\) with super"),
+        ("WritesToData", "legal", r"change a copy\(\)"),
+        ("BadEstimate", "legal", "2 finite slope"),
+        ("ExpectsItsOwnChoice", "did not choose", "from result.do"),
+        ("CreditsItsOwnChoice", "did not choose", "never looks at which.*from result.do"),
+        ("ForgetsItsNeeds", "legal", "full-readout"),
+        ("Hangs", "legal", "more than 2 s"),
+        ("Crashes", "legal", "exit code -11"),
+    ],
+)
+def test_one_fault_fails_one_check_and_names_its_line(name, check, words):
+    verdicts = run_checks(f"{FAULTY}:{name}", timeout=2 if name == "Hangs" else 60)
+    [failed] = [verdict for verdict in verdicts if verdict.status == "failed"]
+    text = " ".join(str(failed).split())
+    assert check in failed.check
+    assert re.search(words, text)
+    assert re.search(rf"faulty.py, line \d+: .*# {name}\b", text)
+
+
+@pytest.mark.parametrize("name", ["HarmlessHabits", "ReadsEverything"])
+def test_sound_agents_pass_quietly(name, capfd):
+    state = random.getstate()
+    assert {verdict.status for verdict in run_checks(f"{FAULTY}:{name}", timeout=60)} == {"ok"}
+    assert capfd.readouterr() == ("", "")
+    assert random.getstate() == state
+
+
+@pytest.mark.parametrize("name", agent_names())
+def test_every_built_in_agent_passes(name):
+    if name in ("gies", "lingam"):
+        pytest.importorskip("andrey")
+    check_agent(name, timeout=60)
+
+
+def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario():
+    class Once(Agent):
+        def __init__(self, value):
+            self.value = value
+
+        def reset(self, task, graph, rng):
+            super().reset(task, graph, rng)
+            self.left = task.affordable(range(graph.size), 1e9)[:1]
+
+        def choose(self, budget):
+            return {self.left.pop(): self.value} if self.left and budget >= 1 else None
+
+    check_agent(Once, {"value": 1}, scenario="line")
+    with pytest.raises(AssertionError, match=r"(?s)cannot be set to 99.*test_checks.py, line"):
+        check_agent(Once, {"value": 99}, scenario="line")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"agent": "acy"}, "did you mean 'aci'"),
+        ({"agent": "aci", "options": {"estimater": "linear"}}, "did you mean 'estimator'"),
+        ({"agent": "aci", "scenario": "confounded"}, "orients edges"),
+        ({"agent": "aci", "timeout": float("nan")}, "positive number"),
+        ({"agent": Agent}, "must define choose"),
+    ],
+)
+def test_bad_input_is_no_failed_check(arguments, words):
+    with pytest.raises(InputError, match=words):
+        check_agent(**arguments)
