@@ -18,7 +18,7 @@ from causal_env.discovery.learning import learn_graph
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.graph import GraphFile, MatrixDirection, read_graph
-from causal_env.formats.graph_file import GraphBuilder, arrow_from, as_text
+from causal_env.formats.graph.graph_file import GraphBuilder, arrow_from, as_text
 from causal_env.formats.names import matcher, some
 from causal_env.graphs.equivalence import any_member, topological_order
 from causal_env.graphs.partial_dag import Edge, PartialDAG

@@ -11,7 +11,7 @@ import numpy as np
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
-from causal_env.formats.graph_tables import MatrixDirection
+from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.table import read_table
 from causal_env.worlds.models.kernel_regression import fit_curve
 from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS, Linear, Mechanism, ProbabilityTable

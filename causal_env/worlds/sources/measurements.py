@@ -7,7 +7,7 @@ import numpy as np
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
-from causal_env.formats.graph_tables import MatrixDirection
+from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.names import fold, some
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.table import Table

@@ -17,7 +17,7 @@ from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.graph_tables import MatrixDirection
+from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.names import fold, matcher
 from causal_env.formats.table import Table, read_table
 from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_states

@@ -4,12 +4,12 @@ from typing import get_args
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.dot import OPENING, read_dot
-from causal_env.formats.exchange import GML_OPENING, GRAPHML_OPENING, read_gml, read_graphml
-from causal_env.formats.graph_file import GraphFile
-from causal_env.formats.graph_tables import MatrixDirection, read_edge_list, read_matrix
+from causal_env.formats.graph.dot import OPENING, read_dot
+from causal_env.formats.graph.exchange import GML_OPENING, GRAPHML_OPENING, read_gml, read_graphml
+from causal_env.formats.graph.graph_file import GraphFile
+from causal_env.formats.graph.tables import MatrixDirection, read_edge_list, read_matrix
+from causal_env.formats.graph.tetrad import NODES_HEADING, read_tetrad
 from causal_env.formats.table import refuse_workbook
-from causal_env.formats.tetrad import NODES_HEADING, read_tetrad
 
 __all__ = ["GraphFile", "MatrixDirection", "read_graph"]
 

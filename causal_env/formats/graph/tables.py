@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.graph_file import ARROW_OF, GraphBuilder, GraphFile, arrow_from
+from causal_env.formats.graph.graph_file import ARROW_OF, GraphBuilder, GraphFile, arrow_from
 from causal_env.formats.names import fold, matcher, tidy
 from causal_env.formats.table import MissingColumnError, Table, read_table
 

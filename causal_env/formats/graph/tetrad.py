@@ -3,7 +3,7 @@
 import re
 
 from causal_env.errors import InputError, unknown
-from causal_env.formats.graph_file import ARROW_OF, GraphBuilder, GraphFile, circle_mark
+from causal_env.formats.graph.graph_file import ARROW_OF, GraphBuilder, GraphFile, circle_mark
 
 NODES_HEADING = re.compile(r"(?im)^[ \t]*Graph Nodes:")
 _EDGE = re.compile(r"(?:\d+\.\s+)?((?:(?!: ).)*?\S)\s+([<o-]-[>o-])\s+(.+)")

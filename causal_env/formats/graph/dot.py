@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise, product
 
 from causal_env.errors import InputError, unknown
-from causal_env.formats.graph_file import GraphBuilder, GraphFile, arrow_from, circle_mark
+from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, circle_mark
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 OPENING = re.compile(

@@ -4,10 +4,8 @@ import re
 from collections.abc import Mapping
 from xml.etree import ElementTree
 
-import networkx as nx
-
 from causal_env.errors import InputError, unknown
-from causal_env.formats.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
+from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
 
 GML_OPENING = re.compile(r"(?m)^[ \t]*graph\s*\[(?=\s*(?:#|\w+(?:\s+[^=\s]|\s*\[)))")
 GRAPHML_OPENING = re.compile(r"<(?:\w+:)?graphml\b")
@@ -15,6 +13,8 @@ GRAPHML_OPENING = re.compile(r"<(?:\w+:)?graphml\b")
 
 def read_gml(name: str, text: str) -> GraphFile:
     """Read GML. Its edges are undirected unless the graph says ``directed 1``."""
+    import networkx as nx
+
     # A directed and a bidirected edge may join one pair, which networkx allows in multigraphs only.
     text = GML_OPENING.sub(r"\g<0> multigraph 1 ", text, count=1)
     try:
