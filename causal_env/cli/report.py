@@ -12,6 +12,7 @@ def command(
     """Write DIR/report.html, with its figures and leaderboard as files for a paper."""
     from rich.console import Console
 
+    from causal_env.report.folder import ReportFolder
     from causal_env.report.page import write_report
     from causal_env.report.terminal import print_leaderboard
     from causal_env.tournament.storage.results import load_results
@@ -22,4 +23,6 @@ def command(
     with Console(stderr=True).status("Drawing the figures"):
         page = write_report(results, complete=True)
     print(f"Report: {nearby(page)}")
-    print("Beside it: leaderboard.md, leaderboard.tex, and SVG and PDF files in figures/")
+    written = ReportFolder(results.folder)
+    tables = ", ".join(written.place(f"leaderboard.{end}").name for end in ("md", "tex"))
+    print(f"Beside it: {tables}, and SVG and PDF files in figures/")

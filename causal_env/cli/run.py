@@ -65,6 +65,5 @@ def command(
         print(line)
     print(f"\nResults: {nearby(results.folder)}", flush=True)
     with Console(stderr=True).status("Drawing the report"):
-        # Files that `report` wrote earlier must not stay behind with the old numbers.
-        page = write_report(results, complete=(results.folder / "leaderboard.md").exists())
+        page = write_report(results)
     print(f"Report:  {nearby(page)}")

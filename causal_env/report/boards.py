@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from causal_env.tournament.statistics.standings import leaderboard
+from causal_env.tournament.statistics.standings import fails_often, leaderboard
 from causal_env.wording import count, plain, title
 
 Standing = Mapping[Hashable, Any]
@@ -19,6 +19,7 @@ RANK_NOTE = (
 )
 REFERENCE_NOTE = "A reference agent sees every variable, and is not ranked."
 FAILURE_NOTE = "A failed episode counts, with nothing recovered, at the full cost."
+FAILING_NOTE = "An agent that fails over a tenth of its episodes is listed last, and is not ranked."
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class Board:
 
 
 def is_ranked(row: Standing) -> bool:
-    """Whether an agent has a rank: it is no reference, and shares a world with the others."""
+    """Whether an agent has a rank: it is no reference, seldom fails, and shares a world."""
     return not pd.isna(row["rank"])
 
 
@@ -110,6 +111,7 @@ def key(shown: list[Board]) -> list[str]:
         RANK_NOTE: [row["rank_best"] != row["rank_worst"] for row in rows if is_ranked(row)],
         REFERENCE_NOTE: [row["reference"] for row in rows],
         FAILURE_NOTE: [row["failed"] for row in rows],
+        FAILING_NOTE: [fails_often(row["failed"], row["played"]) for row in rows],
     }
     return [note for note, cases in needed.items() if any(cases)]
 

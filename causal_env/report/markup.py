@@ -5,7 +5,7 @@ import re
 
 import pandas as pd
 
-from causal_env.report.boards import Board, boards, key, rank
+from causal_env.report.boards import Board, boards, is_ranked, key, rank
 from causal_env.wording import plain
 
 _INTERVALS = "Brackets hold 95% intervals."
@@ -53,7 +53,7 @@ def to_latex(episodes: pd.DataFrame) -> str:
             " & ".join(map(_latex, head)) + r" \\",
         ]
         for index, (place, agent, *cells) in enumerate(body):
-            if index == 0 or board.rows[index]["reference"] > board.rows[index - 1]["reference"]:
+            if index == 0 or is_ranked(board.rows[index - 1]) > is_ranked(board.rows[index]):
                 lines.append(r"\midrule")
             figures = [re.sub(r"-(?=\d)", "$-$", cell.replace("%", r"\%")) for cell in cells]
             lines.append(" & ".join([place.replace("-", "--"), _latex(agent), *figures]) + r" \\")

@@ -12,9 +12,10 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from causal_env.atomic_write import fresh_stem, write_whole
+from causal_env.atomic_write import fresh_stem
 from causal_env.report import figures
 from causal_env.report.boards import COLUMNS, Board, boards, is_ranked, key, rank
+from causal_env.report.folder import ReportFolder
 from causal_env.report.markup import to_latex, to_markdown
 from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import Results
@@ -31,19 +32,24 @@ Image = dict[str, str]
 def write_report(results: Results, *, complete: bool = False) -> Path:
     """Write ``report.html`` into the results' folder, and return its path.
 
+    A file that no report wrote, or that was edited since, is kept; the new one goes beside it, as
+    ``report-2.html``.
+
     Parameters
     ----------
     complete
         Plot every variant, not only `MAX_PLOTTED` of them. Also write each plot into ``figures/``
-        as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``.
+        as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``. Where
+        those files exist they are always brought up to date.
     """
-    episodes, folder = results.episodes, results.folder
+    episodes, folder = results.episodes, ReportFolder(results.folder)
+    complete = complete or folder.holds("leaderboard.md")
     shown = boards(episodes)
     variants = [board for board in shown if not board.overall]
     with figures.house_style():
         scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
     page = _template().render(
-        name=folder.resolve().name,
+        name=results.folder.resolve().name,
         description=results.config.get("description"),
         facts=_facts(episodes, variants),
         overall=[_section(board, episodes) for board in shown if board.overall],
@@ -52,18 +58,18 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
         failures=_failures(episodes),
         config=json.dumps(results.config, indent=2, ensure_ascii=False, default=str),
     )
-    write_whole(folder / "report.html", [page.encode(errors="replace")])
+    path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
-        write_whole(folder / "leaderboard.md", [to_markdown(episodes).encode()])
-        write_whole(folder / "leaderboard.tex", [to_latex(episodes).encode()])
-    return folder / "report.html"
+        folder.write("leaderboard.md", to_markdown(episodes).encode())
+        folder.write("leaderboard.tex", to_latex(episodes).encode())
+    return path
 
 
 @dataclass(frozen=True)
 class _Gallery:
     """Draws plots for the page and, given a folder, for its files too."""
 
-    folder: Path | None
+    folder: ReportFolder | None
     stems: set[str] = field(default_factory=set)
 
     def images(self, subject: str, plots: Iterable[figures.Plot]) -> list[Image]:
@@ -73,9 +79,9 @@ class _Gallery:
             data = base64.b64encode(figures.render(figure, "page")).decode()
             images.append({"caption": plot.caption, "data": data})
             if self.folder:
-                stem = self.folder / "figures" / fresh_stem(f"{subject} {plot.name}", self.stems)
-                write_whole(stem.with_suffix(".svg"), [figures.render(figure, "svg")])
-                write_whole(stem.with_suffix(".pdf"), [figures.render(figure, "pdf")])
+                stem = fresh_stem(f"{subject} {plot.name}", self.stems)
+                self.folder.write(f"figures/{stem}.svg", figures.render(figure, "svg"))
+                self.folder.write(f"figures/{stem}.pdf", figures.render(figure, "pdf"))
         return images
 
 

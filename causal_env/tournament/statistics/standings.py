@@ -49,7 +49,10 @@ def leaderboard(
     resamples: int = 2000,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Summarize each agent in each variant of each scenario, best first and references last.
+    """Summarize each agent in each variant of each scenario, best first, and then the references.
+
+    An agent that failed over a tenth of its episodes comes last, with no rank: a failed episode
+    can score more than an honest attempt.
 
     Parameters
     ----------
@@ -140,9 +143,21 @@ def _references(sample: Sample) -> set[str]:
     return set(sample.played["agent"][numbers(sample.played, "reference") == 1].unique())
 
 
+def fails_often(failed: int, played: int) -> bool:
+    """Say whether an agent failed too many of its episodes to be ranked."""
+    return 10 * failed > played
+
+
+def _failures(sample: Sample) -> dict[str, tuple[int, int]]:
+    """Count each agent's failed episodes, and all that it played."""
+    by_agent = sample.played["status"].ne("ok").groupby(sample.played["agent"], observed=True)
+    return {str(agent): (int(failed.sum()), len(failed)) for agent, failed in by_agent}
+
+
 def _ranked(sample: Sample) -> list[int]:
-    references = _references(sample)
-    return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in references]
+    failing = {agent for agent, counts in _failures(sample).items() if fails_often(*counts)}
+    unranked = _references(sample) | failing
+    return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in unranked]
 
 
 def _pairs(sums: Floats, agents: list[int]) -> list[tuple[int, int]]:
@@ -168,19 +183,19 @@ def _standings(
     _, _, apart = _tests(tops[0], pairs, resampling)
     wins = [pair for pair, clear in zip(pairs, apart, strict=True) if clear]
     scores = estimates[0][:, 0].round(12)
-    played = sample.played["agent"].value_counts()
-    failed = sample.played["agent"][sample.played["status"] != "ok"].value_counts()
+    failures = _failures(sample)
     rows = []
     for a in np.argsort(-scores, kind="stable").tolist():
         name = sample.agents[a]
+        failed, played = failures[name]
         row: dict[str, Any] = {
             "scenario": sample.scenario,
             "variant": sample.variant,
             "agent": name,
             "reference": name in references,
             "episodes": int((sample.agent == a).sum()),
-            "played": int(played[name]),
-            "failed": int(failed.get(name, 0)),
+            "played": played,
+            "failed": failed,
         }
         if a in ranked:
             row["rank"] = 1 + int((scores[ranked] > scores[a]).sum())
@@ -189,4 +204,4 @@ def _standings(
         for end, values in zip(("", "_low", "_high"), estimates, strict=True):
             row.update(zip((measure + end for measure in MEASURES), values[a], strict=True))
         rows.append(row)
-    return sorted(rows, key=lambda row: row["reference"])
+    return sorted(rows, key=lambda row: (fails_often(*failures[row["agent"]]), row["reference"]))

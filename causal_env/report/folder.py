@@ -1,0 +1,79 @@
+"""Writing a report into a folder that may hold a user's own files."""
+
+import hashlib
+import os
+import re
+from itertools import chain, count
+from pathlib import Path
+
+from causal_env.atomic_write import write_whole
+
+LEDGER = ".causal-env-files"
+
+# How a report's file looks, for a folder with no ledger: one of release 0.1.0, or a copy made
+# without hidden files. Unlike anyone else's from matplotlib, its figures carry no date.
+_LOOKS = {
+    ".html": rb'\s*<!doctype html>\n.*<body>\n<header>\n<p class="brand">causal-env report</p>.*',
+    ".md": rb"(## [^\n]*\n\n\| rank \| agent \| score .*)?Brackets hold 95% intervals\.[^\n]*\n",
+    ".tex": rb"% Needs \\usepackage\{booktabs\}\.(\n.*Brackets hold 95.*\\end\{table\}\n)?",
+    ".svg": rb"(?!.*<dc:date>).*<dc:title>Matplotlib v.*",
+    ".pdf": rb"(?!.*/CreationDate).*/Creator \(Matplotlib v.*",
+}
+
+
+class ReportFolder:
+    """Replaces only what a report wrote and nobody has changed since.
+
+    Any other file stays, and the report's goes beside it, as ``report-2.html``. A hidden ledger
+    holds the name and checksum of each file written.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        ledger = path / LEDGER
+        lines = ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else []
+        self._checksums = {name: sums for name, *sums in filter(None, map(str.split, lines))}
+
+    def place(self, name: str) -> Path:
+        """Return where the report's file of this name is, or would go."""
+        wanted = self.path / name
+        numbered = (wanted.with_stem(f"{wanted.stem}-{n}") for n in count(2))
+        return next(filter(self._may_write, chain([wanted], numbered)))
+
+    def holds(self, name: str) -> bool:
+        """Say whether a report wrote a file of this name that is still there, edited or not."""
+        edited = name in self._checksums and (self.path / name).exists()
+        return edited or self.place(name).exists()
+
+    def write(self, name: str, content: bytes) -> Path:
+        """Write a file, and return its path."""
+        path = self.place(name)
+        # The ledger goes first and keeps the old checksum, so an interruption disowns nothing.
+        versions = [content, path.read_bytes()] if path.exists() else [content]
+        self._checksums[self._name(path)] = list(map(_checksum, versions))
+        lines = (" ".join([name, *sums]) + "\n" for name, sums in self._checksums.items())
+        write_whole(self.path / LEDGER, map(str.encode, lines))
+        write_whole(path, [content])
+        return path
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.path).as_posix()
+
+    def _may_write(self, path: Path) -> bool:
+        if not os.path.lexists(path):
+            return True
+        if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
+            return False
+        content = path.read_bytes()
+        if known := self._checksums.get(self._name(path)):
+            return _checksum(content) in known
+        return bool(re.fullmatch(_LOOKS[path.suffix], _unix_lines(content), re.DOTALL))
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(_unix_lines(content)).hexdigest()[:16]
+
+
+def _unix_lines(content: bytes) -> bytes:
+    """Undo what git does to a text file on Windows."""
+    return content.replace(b"\r\n", b"\n")

@@ -1,0 +1,72 @@
+import shutil
+
+import pytest
+from matplotlib.figure import Figure
+from typer.testing import CliRunner
+
+from causal_env import run_tournament
+from causal_env.cli.app import app
+
+RUN = ["run", "line", "--agents", "aci", "--workers", "1", "--out", ".", "--episodes"]
+
+
+def invoke(*arguments):
+    done = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    assert done.exit_code == 0
+    return done.stdout
+
+
+def contents(folder):
+    files = [path for path in folder.rglob("[!.]*") if path.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="module")
+def reported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reported")
+    run_tournament(["line"], ["aci"], episodes=2, workers=1, out=folder)
+    invoke("report", str(folder))
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def here(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_users_own_files_stay_and_the_report_goes_beside_them(tmp_path):
+    (tmp_path / "report.html").write_text("<h1>My thesis</h1>")
+    (tmp_path / "leaderboard.md").write_text("## Chess club")
+    (tmp_path / "figures").mkdir()
+    for end in ("svg", "pdf"):
+        Figure().savefig(f"figures/line-accuracy-by-cost.{end}")
+    mine = contents(tmp_path)
+    said = invoke(*RUN, "2")
+    assert mine.items() < contents(tmp_path).items()
+    assert "report-2.html" in said
+    assert contents(tmp_path).keys() - mine.keys() == {"results.sqlite", "report-2.html"}
+    assert "leaderboard-2.md, leaderboard.tex" in invoke("report", ".")
+    assert mine.items() < contents(tmp_path).items()
+    assert (tmp_path / "figures/line-accuracy-by-cost-2.pdf").exists()
+    assert not list(tmp_path.rglob("*-3.*"))
+
+
+def test_an_edited_table_stays_and_the_rest_is_brought_up_to_date(reported, tmp_path):
+    shutil.copytree(reported, tmp_path, dirs_exist_ok=True)
+    table = tmp_path / "leaderboard.md"
+    edited = table.read_text().replace("aci", "ACI (ours)")
+    table.write_text(edited)
+    invoke(*RUN, "3")
+    assert table.read_text() == edited
+    for name in ("leaderboard-2.md", "leaderboard.tex", "report.html"):
+        assert "3 worlds" in (tmp_path / name).read_text("utf-8")
+
+
+def test_a_folder_without_hidden_files_is_still_the_reports_own(reported, tmp_path):
+    shutil.copytree(reported, tmp_path, dirs_exist_ok=True, ignore=shutil.ignore_patterns(".*"))
+    before = contents(tmp_path)
+    invoke(*RUN, "3")
+    after = contents(tmp_path)
+    assert not [name for name in after if "-2." in name]
+    for name in ("leaderboard.md", "leaderboard.tex", "figures/line-accuracy-by-cost.pdf"):
+        assert after[name] != before[name]
