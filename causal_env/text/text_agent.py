@@ -40,9 +40,9 @@ class TextAgent(InferringAgent):
     --------
     >>> from causal_env import load_scenario, play, set_up
     >>> setup = set_up(load_scenario("line"), seed=0, episode=0)
-    >>> log = play(setup, TextAgent(lambda prompt: "Too dear. STOP"), "miser")
+    >>> log = play(setup, TextAgent(lambda prompt: "Answer: STOP"), "miser")
     >>> log.episode["notes"].splitlines()[-2:]
-    ['=== reply ===', 'Too dear. STOP']
+    ['=== reply ===', 'Answer: STOP']
     """
 
     def __init__(
@@ -117,10 +117,10 @@ class TextAgent(InferringAgent):
 
     def _carry_out(self, reply: Reply, budget: float) -> Experiment | None:
         task, names = self.task, self.task.names
-        do = {x: self._value(x, value) for x, value in reply.settings}
-        if len(reply.settings) > (most := 1 if task.stock else task.max_targets):
+        do = {x: self._value(x, value) for x, value in reply.assignments}
+        if len(reply.assignments) > (most := 1 if task.stock else task.max_targets):
             raise ReplyError(f"an experiment may set only {most} variable(s)")
-        if len(do) < len(reply.settings):
+        if len(do) < len(reply.assignments):
             raise ReplyError("it sets a variable twice")
         if (price := sum(task.costs[x] for x in sorted(do))) > budget:
             raise ReplyError(f"that costs {number(price)}, and the budget is {number(budget)}")

@@ -6,7 +6,7 @@ NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
 
 
 @pytest.mark.parametrize(
-    ("text", "settings"),
+    ("text", "assignments"),
     [
         ("SET X1 = 2", [(1, 2)]),
         ("set x12=-1.5e0.", [(2, -1.5)]),
@@ -15,9 +15,6 @@ NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
         ("SET X1 2", [(1, 2)]),
         ("SET: X1 = HIGH  # far from the mean", [(1, "high")]),
         ("SET X1", [(1, None)]),
-        ("I'll set X1 to its maximum, since it is cheap.", [(1, "high")]),
-        ("Let's intervene on X12 at 2.", [(2, 2)]),
-        ("The best experiment is do(X1 = -2).", [(1, -2)]),
         (r"$\boxed{\text{SET X1 = 2}}$", [(1, 2)]),
         ('"SET X1 = random"', [(1, "random")]),
         ('{"command": "SET X1 = 2"}', [(1, 2)]),
@@ -27,21 +24,24 @@ NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
         ("- SET X12 = 2\n- STOP\n### Decision:\n```\nSET X1 = 2\n```", [(1, 2)]),
         ("Setting X12 = 2 gave a clear shift.\nSET X1 = 2", [(1, 2)]),
         ("Setting X12 = 2 gave a clear shift, so we are done.\nSTOP", []),
-        ("We should not stop. Don’t set X12 = 1. Set X1 = 2!", [(1, 2)]),
         ("SET X1 = 2\nTo repeat:\nset X1 to 2.0", [(1, 2)]),
         ("SET X1 = 2, X12 = low", [(1, 2), (2, "low")]),
-        ("SET X1 = 2, X12 is too dear", [(1, 2)]),
         ("SET Heart Rate = 60", [(3, 60)]),
         ("SET IL-6 (pg/mL) = 3", [(4, 3)]),
         ("SET A = 1", [(6, 1)]),
         ("SET p44_42 = 1", [(7, 1)]),
+        ("Intervene on X12 at its maximum.", [(2, "high")]),
+        ("do(X1 = -2)", [(1, -2)]),
+        ("Its edge is open, so: SET X1 = high", [(1, "high")]),
+        ("X12 is dear. Action: SET X1, X12", [(1, None), (2, None)]),
+        ("It would be a mistake to set X1 to 2.\nSTOP", []),
+        ("Stop now? There is no reason to stop.\nSET X1 = 2", [(1, 2)]),
         ("stop", []),
         ("I could set X1 = 2, but it is too dear.\n\n**STOP**", []),
-        ("Everything is settled, so I will stop here.", []),
     ],
 )
-def test_replies_as_models_write_them(text, settings):
-    assert list(read_reply(text, NAMES).settings) == settings
+def test_replies_as_models_write_them(text, assignments):
+    assert list(read_reply(text, NAMES).assignments) == assignments
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,8 @@ def test_replies_as_models_write_them(text, settings):
         ("<think>\nSET X1 = 2\nbut wait, perhaps", "no SET or STOP"),
         ("SET <variable> = <value>\nSTOP", "several different"),
         ("SET X1 = 2\nSET X12 = 2\nSTOP", "several different"),
-        ("SET X1 = 2 or STOP", "several different"),
+        ("Action: SET X1 = 2\nOn second thoughts:\nSTOP", "several different"),
+        ("SET X1 = 2 or STOP", "stand alone"),
         ("SET X123 = 2", "did you mean 'X12'"),
         ("SET X1 = 1,5", "one plain number"),
         ("SET X1 = 2*3", "one plain number"),
@@ -63,7 +64,6 @@ def test_replies_as_models_write_them(text, settings):
         ("SET X1 (-2)", "one plain number"),
         ("SET X1: minus two", "one plain number"),
         ("SET X1 = 2 sd", "one plain number"),
-        ("Stop. Let me think again. SET X1 = 2", "several different"),
         ("We already set X1 = 2 and saw nothing.", "no SET or STOP"),
         ("SET X1 = nan", "one plain number"),
         ("SET X1 = print(2)", "one plain number"),
@@ -73,6 +73,26 @@ def test_replies_as_models_write_them(text, settings):
 )
 def test_unclear_replies_are_refused_with_the_reason(text, reason):
     with pytest.raises(ReplyError, match=reason):
+        read_reply(text, NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It would be a mistake to set X1 to 2",
+        "There is no reason to stop",
+        "Set X1 to 2 and you waste the budget.",
+        "SET X1 = 2 is what a fool would do",
+        "Stop: that is the last thing to do.",
+        "STOP? Never.",
+        "The worst choice: SET X1 = 2",
+        "Nobody would say so: STOP",
+        "Answer: set X1 to 2 only if it were free",
+        "My colleague wants to intervene on X12 at 2.",
+    ],
+)
+def test_a_command_in_prose_is_not_carried_out(text):
+    with pytest.raises(ReplyError, match=r"line of its own|stand alone"):
         read_reply(text, NAMES)
 
 

@@ -19,7 +19,7 @@ def sensible(prompt):
         if name in undirected and f"Setting {name} =" not in prompt and float(cost) < budget
     ]
     if not offers:
-        return "Nothing is left to try, so I will stop."
+        return "Nothing is left to try.\nSTOP"
     return "That one is cheapest.\n```\nset {1} to {2}\n```".format(*min(offers))
 
 
@@ -126,6 +126,8 @@ def test_it_keeps_the_contract():
 
 
 def test_a_tournament_stores_the_transcript(tmp_path):
-    agents = [{"use": TextAgent, "options": {"respond": lambda prompt: "Too dear. STOP"}}]
+    agents = [{"use": TextAgent, "options": {"respond": lambda prompt: "Too dear.\nSTOP"}}]
     episodes = run_tournament(["line"], agents, episodes=2, workers=1, out=tmp_path).episodes
-    assert episodes.notes.str.contains(r"(?s)You run a lab.*Too dear\. STOP").tolist() == [True] * 2
+    assert (
+        episodes.notes.str.contains(r"(?s)You run a lab.*Too dear\.\nSTOP").tolist() == [True] * 2
+    )
