@@ -2,11 +2,13 @@
 
 An episode's row and its steps go in one transaction, so whatever stops a run, the store holds each
 episode entirely or not at all. It uses SQLite's rollback journal, not the write-ahead log, which
-works neither on a cluster's network disks nor in a read-only folder.
+works neither on a cluster's network disks nor in a read-only folder. So nothing can be written
+while another program reads, and a run keeps its episodes in memory meanwhile.
 """
 
 import itertools
 import json
+import logging
 import sqlite3
 import struct
 import time
@@ -24,7 +26,16 @@ from causal_env.tournament.storage.columns import EPISODES, STEPS, Kind, Record
 FILE_NAME = "results.sqlite"
 FORMAT_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"CEnv")
-_LOCK_WAIT_SECONDS = 600
+
+_TRY_SECONDS = 0.1  # SQLite is deaf to Ctrl-C while it waits for a lock, so it waits briefly
+_NOTICE_SECONDS = 2
+_PATIENCE_SECONDS = 20
+_MOST_UNSAVED_SECONDS = 600
+_MOST_UNSAVED_EPISODES = 100_000
+_LOCKED = (
+    "another connection keeps it locked, such as a half-read cursor or an open transaction in a "
+    "notebook or a database viewer; close that connection"
+)
 
 
 def _declared(columns: Mapping[str, Kind]) -> str:
@@ -48,15 +59,26 @@ COMMIT;
 """
 
 
+class _LockedError(sqlite3.OperationalError):
+    """Another connection has kept its lock for too long."""
+
+
 class Store:
     """An open store; `reading` and `writing` give one."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
+        self._connection, self._path = connection, path
+        self._unsaved: list[Record] = []
+        self._locked_since: float | None = None
+        self._told = False
 
     def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
-        """Run a query."""
-        return self._connection.execute(query, parameters)
+        """Run a query, waiting for a while if the store is locked."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while (cursor := self._unless_locked(query, parameters)) is None:
+            if time.monotonic() > deadline:
+                raise _LockedError(_LOCKED)
+        return cursor
 
     def config(self) -> dict[str, Any]:
         """Return the resolved configuration, which is empty before the first run."""
@@ -69,14 +91,39 @@ class Store:
     def configure(self, config: Mapping[str, Any], files: Iterable[UserFile]) -> None:
         """Record the configuration, and keep a copy of its files."""
         with self._connection as database:
+            self.select("BEGIN EXCLUSIVE")
             database.execute("UPDATE config SET json = ?", [json.dumps(config)])
             database.executemany(
                 "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
                 [(file.digest, file.name, file.content) for file in files],
             )
 
-    def add(self, records: Sequence[Record]) -> None:
-        """Store these episodes: all of them, or none."""
+    def add(self, records: Sequence[Record]) -> int:
+        """Store these episodes, or keep them for later if the store is locked.
+
+        Returns
+        -------
+        int
+            How many episodes were stored now, with those that were kept before.
+        """
+        self._unsaved += records
+        if not self._unsaved:
+            return 0
+        # Ctrl-C may have come between an earlier BEGIN and its inserts.
+        if self._connection.in_transaction or self._unless_locked("BEGIN EXCLUSIVE"):
+            return self._commit_unsaved()
+        overdue = self._locked_seconds() > _MOST_UNSAVED_SECONDS
+        return self.flush() if overdue or len(self._unsaved) > _MOST_UNSAVED_EPISODES else 0
+
+    def flush(self) -> int:
+        """Store the episodes that were kept for later, waiting for a while, and count them."""
+        if not self._unsaved:
+            return 0
+        self.select("BEGIN EXCLUSIVE")
+        return self._commit_unsaved()
+
+    def _commit_unsaved(self) -> int:
+        records, self._unsaved = self._unsaved, []
         with self._connection as database:
             database.executemany(_insert("episodes", EPISODES), (r.episode for r in records))
             database.executemany(_insert("steps", STEPS), (s for r in records for s in r.steps))
@@ -84,6 +131,26 @@ class Store:
                 "INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)",
                 (r.sketch for r in records if r.sketch),
             )
+        return len(records)
+
+    def _unless_locked(
+        self, query: str, parameters: Sequence[object] = ()
+    ) -> sqlite3.Cursor | None:
+        try:
+            cursor = self._connection.execute(query, parameters)
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+            if self._locked_seconds() >= _NOTICE_SECONDS and not self._told:
+                logging.getLogger(__name__).warning("Waiting for %s: %s.", self._path, _LOCKED)
+                self._told = True
+            return None
+        self._locked_since, self._told = None, False
+        return cursor
+
+    def _locked_seconds(self) -> float:
+        self._locked_since = self._locked_since or time.monotonic()
+        return time.monotonic() - self._locked_since
 
 
 def _insert(table: str, columns: Mapping[str, Kind]) -> str:
@@ -96,7 +163,7 @@ def reading(folder: Path) -> Iterator[Store]:
     path = folder / FILE_NAME
     try:
         with closing(_connect(path)) as connection:
-            yield Store(connection)
+            yield Store(connection, path)
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: cannot read these results: {error}") from error
 
@@ -121,7 +188,14 @@ def writing(folder: Path) -> Iterator[Store]:
                 ) from None
             except OSError as error:
                 raise _unusable(folder, error) from error
-            yield Store(stack.enter_context(closing(_connect(path))))
+            store = Store(stack.enter_context(closing(_connect(path))), path)
+            yield store
+            store.flush()
+    except _LockedError as error:
+        raise InputError(
+            f"{path}: cannot write the results: {error}, then resume with --out {folder}. The "
+            "episodes stored so far are safe"
+        ) from error
     except sqlite3.OperationalError as error:
         raise InputError(
             f"{path}: cannot write the results: {error}. The episodes stored so far are safe; "
@@ -174,9 +248,11 @@ def _unusable(folder: Path, error: OSError) -> InputError:
 
 
 def _connect(path: Path) -> sqlite3.Connection:
-    # Readers need "rw" too, to roll back what a killed run left half written.
-    address = f"{path.absolute().as_uri()}?mode=rw"
-    return sqlite3.connect(address, uri=True, timeout=_LOCK_WAIT_SECONDS)
+    # By path, since SQLite refuses the URI of a network folder on Windows. Readers too may write,
+    # to roll back what a killed run left half written.
+    if not path.exists():
+        raise sqlite3.DatabaseError("the file is gone")
+    return sqlite3.connect(path.absolute(), timeout=_TRY_SECONDS)
 
 
 def _create(path: Path) -> None:

@@ -1,0 +1,79 @@
+"""Somebody looks into a store while a run writes to it."""
+
+import os
+import signal
+import sqlite3
+import threading
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from causal_env import InputError, load_results, run_tournament
+from causal_env.tournament.storage import store
+
+STUDY = {"scenarios": "line", "agents": ["random"], "episodes": 3, "out": "out"}
+
+
+@pytest.fixture
+def notebook(here):
+    run_tournament(**STUDY)
+    with closing(sqlite3.connect("out/results.sqlite", check_same_thread=False)) as connection:
+        yield connection
+
+
+@pytest.mark.parametrize("query", ["SELECT * FROM steps", "UPDATE episodes SET notes = 'mine'"])
+def test_a_lock_that_stays_is_named_as_the_cause(notebook, query, monkeypatch):
+    monkeypatch.setattr(store, "_PATIENCE_SECONDS", 0.2)
+    cursor = notebook.execute(query)
+    with pytest.raises(InputError, match=r"half-read cursor or an open transaction.*--out out"):
+        run_tournament(**STUDY | {"episodes": 4})
+    cursor.close()
+    notebook.rollback()
+    assert len(load_results("out").episodes) == 3
+
+
+def test_a_run_plays_on_past_an_open_cursor_and_loses_nothing(notebook, monkeypatch, caplog):
+    monkeypatch.setattr(store, "_NOTICE_SECONDS", 0)
+    cursors, seen = [], []
+
+    def look(progress):
+        if not cursors:
+            cursors.append(notebook.execute("SELECT * FROM steps"))
+        else:
+            seen.append(notebook.execute("SELECT count(*) FROM episodes").fetchall())
+            cursors[0].close()
+
+    results = run_tournament(**STUDY | {"episodes": 6}, progress=look)
+    assert seen[0] == [(3,)]
+    assert list(results.episodes.episode) == list(range(6))
+    assert "close that connection" in caplog.text
+
+
+def test_ctrl_c_is_heard_while_a_run_waits(notebook):
+    cursor = notebook.execute("SELECT * FROM steps")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    timers = [
+        threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]),
+        threading.Timer(10, cursor.close),
+    ]
+    try:
+        for timer in timers:
+            timer.start()
+        with pytest.raises(KeyboardInterrupt), store.writing(Path("out")) as opened:
+            opened.configure(opened.config(), [])
+        assert cursor.fetchone()
+    finally:
+        signal.signal(signal.SIGINT, before)
+        for timer in timers:
+            timer.cancel()
+
+
+def test_a_network_folder_opens(notebook):
+    class OnServer(type(Path())):
+        def as_uri(self):
+            """Answer as Windows does for a folder that starts with two backslashes."""
+            return f"file://server{self.as_posix()}"
+
+    with store.reading(OnServer("out")) as opened:
+        assert opened.config()["episodes"] == 3
