@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from causal_env.errors import InputError
+from causal_env.wording import plain
 
 
 def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
@@ -18,7 +19,7 @@ def write_whole(path: Path, chunks: Iterable[bytes]) -> None:
             file.writelines(chunks)
         draft.replace(path)
     except OSError as error:
-        raise InputError(f"{path}: cannot write this file: {error.strerror}") from error
+        raise InputError(f"{plain(path)}: cannot write this file: {error.strerror}") from error
     finally:
         with suppress(OSError):
             draft.unlink()

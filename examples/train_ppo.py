@@ -56,21 +56,24 @@ def main() -> None:
     parser.add_argument("--inference", default="belief", choices=["belief", "aci"])
     parser.add_argument("--steps", type=int, default=30_000, help="of training")
     parser.add_argument("--episodes", type=int, default=500, help="of the tournament")
-    parser.add_argument("--seed", type=int, default=0, help="the tournament takes the next one")
+    parser.add_argument(
+        "--seed", type=int, default=0, help="of the tournament; training is above it"
+    )
     given = parser.parse_args()
     if given.out.exists():
         parser.error(f"{given.out} exists; give a new folder")
     given.out.mkdir(parents=True)
 
     began, model = time.process_time(), given.out / "model.zip"
-    train(given.scenario, given.inference, given.steps, given.seed).save(model)
+    # A vector of environments takes its seed and the next ones, so training starts above the test.
+    train(given.scenario, given.inference, given.steps, given.seed + 1).save(model)
     print(f"Trained in {time.process_time() - began:.0f} CPU seconds: {model}", flush=True)
 
     results = causal_env.run_tournament(
         [given.scenario],
         [*entrants(model, given.inference), "bayes"],
         episodes=given.episodes,
-        seed=given.seed + 1,
+        seed=given.seed,
         out=given.out / "tournament",
     )
     means = results.episodes.groupby("agent")[["score", "interventions", "cost"]].mean()

@@ -112,7 +112,7 @@ def test_saving(tmp_path):
     with pytest.raises(InputError, match="must end in"):
         save(picture, tmp_path / "graph.dot")
     with pytest.raises(InputError, match="cannot write"):
-        save(picture, tmp_path / "absent" / "graph.png")
+        save(picture, tmp_path / "graph.SVG" / "graph.png")
 
 
 def test_bad_pictures_are_refused():

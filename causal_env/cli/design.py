@@ -64,6 +64,9 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the diagram and the design: .png, .svg or .pdf."),
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
 ) -> None:
     """Find the cheapest experiments that identify an effect."""
@@ -80,7 +83,7 @@ def command(
     measured = _query_side(source, "outcome", outcome or source.outcome)
     prices = None if costs is None else _read_prices(costs, source, diagram, measured)
     if draw:
-        drawing.check_suffix(draw)
+        drawing.check_destination(draw, overwrite)
         picture = _picture(diagram, treated, measured)
 
     plan = min_cost_design(diagram, treated, measured, prices, method=method, time_limit=time_limit)
@@ -91,7 +94,8 @@ def command(
         typer.echo(explain(plan, diagram, treated, measured, prices, source.latent))
     if draw:
         marked = {name for experiment in plan.experiments for name in experiment}
-        drawing.save(replace(picture, marked=marked, title=describe_design(plan)), draw)
+        picture = replace(picture, marked=marked, title=describe_design(plan))
+        drawing.save(picture, draw, overwrite=overwrite)
 
 
 def _resolve(source: GraphFile, option: str, values: Sequence[str]) -> tuple[str, ...]:

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from causal_env.atomic_write import write_whole
 from causal_env.errors import InputError
 
 TEMPLATE = '''\
@@ -50,15 +51,9 @@ def command(
     if "," in str(file):
         raise InputError(f"{plain(file)}: commas separate agents in --agents; use a name without")
     name = class_name(file.stem)
-    try:
-        if not file.parent.exists():
-            file.parent.mkdir(parents=True)
-        with file.open("x", encoding="utf-8") as new:
-            new.write(TEMPLATE.format(name=name))
-    except FileExistsError:
-        raise InputError(f"{plain(file)}: this exists already; give another name") from None
-    except OSError as error:
-        raise InputError(f"{plain(file)}: cannot write this file: {error.strerror}") from error
+    if os.path.lexists(file):
+        raise InputError(f"{plain(file)}: this exists already; give another name")
+    write_whole(file, [TEMPLATE.format(name=name).encode()])
     spec = plain(f"{os.path.join(os.curdir, file)}:{name}")  # noqa: PTH118, as Path drops the dot
     print(f"Wrote {plain(file)}. Edit its choose(), then check it and rank it:\n")
     print(f"  causal-env check-agent {shlex.quote(spec)}")

@@ -93,7 +93,8 @@ def _search(data: Floats, rng: np.random.Generator, learner: Learner, discrete: 
     if not discrete:
         data = (data - data.mean(axis=0)) / data.std(axis=0)
     if learner == "ges":
-        return graph_from(andrey.ges(data, score_func=score))
+        # Unless told, andrey stops adding parents once a variable has half of the others.
+        return graph_from(andrey.ges(data, score_func=score, max_parents=data.shape[1]))
     searches = (
         andrey.boss(data, score_func=score, lambda_value=_BOSS_PENALTY, seed=seed)
         for seed in rng.integers(2**32, size=_BOSS_SEARCHES).tolist()

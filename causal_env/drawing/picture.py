@@ -8,7 +8,10 @@ in more than colour, so that it survives printing in grey.
 
 from __future__ import annotations
 
+import io
+import os
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
+from causal_env.atomic_write import write_whole
 from causal_env.drawing.layout import RADIUS, Layout, place
 from causal_env.errors import InputError, LimitError, unknown
 
@@ -32,6 +36,7 @@ StyledEdge = tuple[str, str, EdgeKind]
 FRAME_SHAPE = (600, 800, 3)
 MAX_NODES = 200
 SUFFIXES = (".png", ".svg", ".pdf")
+_MAKER = "causal_env.drawing"
 
 _FONT_SIZE = 10
 _LONGEST_LABEL = 32
@@ -147,22 +152,36 @@ def to_rgb(picture: Picture) -> NDArray[np.uint8]:
     return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3].copy()
 
 
-def check_suffix(path: str | Path) -> None:
-    """Refuse a name that `save` would refuse, before any long work."""
-    if Path(path).suffix.lower() not in SUFFIXES:
+def check_destination(path: str | Path, overwrite: bool = False) -> None:
+    """Refuse a path that `save` would refuse, before any long work."""
+    path = Path(path)
+    if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"{path}: a drawing's name must end in one of {', '.join(SUFFIXES)}")
+    if overwrite or not os.path.lexists(path):
+        return
+    with suppress(OSError):
+        if not (content := path.read_bytes()) or _MAKER.encode() in content:
+            return
+    raise InputError(f"{path}: this file exists; choose another name, or add --overwrite")
 
 
-def save(picture: Picture, path: str | Path) -> None:
-    """Write the picture and its key as PNG, SVG or PDF, on a page that grows with the graph."""
-    check_suffix(path)
+def save(picture: Picture, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write the picture and its key as PNG, SVG or PDF, on a page that grows with the graph.
+
+    An earlier drawing is replaced; any other file only with `overwrite`.
+    """
+    check_destination(path, overwrite)
     scene = _arrange(picture)
     width, height = (scene.high - scene.low) / 72
-    figure = _figure(picture, scene, max(width, 7), max(height + 1, 3.5))
-    try:
-        figure.savefig(path, dpi=min(150, 6000 / max(width, height)), bbox_inches="tight")
-    except OSError as error:
-        raise InputError(f"{path}: cannot write this file: {error.strerror}") from error
+    buffer, kind = io.BytesIO(), Path(path).suffix[1:].lower()
+    _figure(picture, scene, max(width, 7), max(height + 1, 3.5)).savefig(
+        buffer,
+        format=kind,
+        dpi=min(150, 6000 / max(width, height)),
+        bbox_inches="tight",
+        metadata={"Creator": _MAKER},
+    )
+    write_whole(Path(path), [buffer.getvalue()])
 
 
 @dataclass(frozen=True, eq=False)
