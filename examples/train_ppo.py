@@ -56,9 +56,7 @@ def main() -> None:
     parser.add_argument("--inference", default="belief", choices=["belief", "aci"])
     parser.add_argument("--steps", type=int, default=30_000, help="of training")
     parser.add_argument("--episodes", type=int, default=500, help="of the tournament")
-    parser.add_argument(
-        "--seed", type=int, default=0, help="of the tournament; training is above it"
-    )
+    parser.add_argument("--seed", type=int, default=0, help="the tournament's; training is above")
     given = parser.parse_args()
     if given.out.exists():
         parser.error(f"{given.out} exists; give a new folder")

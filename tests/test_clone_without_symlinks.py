@@ -24,6 +24,10 @@ def test_python_started_in_the_root_finds_the_agents_and_scenarios(tmp_path):
         (tmp_path / "causal_env" / name).write_text(f"../{name}")
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     run = subprocess.run(
-        [sys.executable, "-c", PROGRAM], cwd=tmp_path, env=environment, capture_output=True, text=True
+        [sys.executable, "-c", PROGRAM],
+        cwd=tmp_path,
+        env=environment,
+        capture_output=True,
+        text=True,
     )
     assert run.stdout.splitlines() == [str(tmp_path / "agents" / "aci.py"), "ok ok"], run.stderr
