@@ -1,12 +1,15 @@
 """A user's file, read once, so that it can be fingerprinted, stored and sent to workers."""
 
 import hashlib
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from causal_env.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_32", "utf_16", "cp1252"]  # the likeliest first, where several fit
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,17 @@ class UserFile:
         return hashlib.sha256(self.content).hexdigest()
 
     def text(self) -> str:
-        """Decode the content."""
+        """Decode text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
+        from charset_normalizer import from_bytes
+
+        # Left to choose among all encodings, it reads "20 °C" as Chinese.
+        readings = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=math.inf)
+        if not readings:
+            raise InputError(f"{self.name}: cannot tell this file's encoding; save it as UTF-8")
+        return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))
+
+    def utf8(self) -> str:
+        """Decode a format that is defined to be UTF-8, as TOML and JSON are."""
         try:
             return self.content.decode("utf-8-sig")
         except UnicodeDecodeError as error:

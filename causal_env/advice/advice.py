@@ -58,7 +58,11 @@ class Advice:
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, as ``--json`` prints it."""
-        return asdict(self) | {
+        plain = asdict(self)
+        for effect in filter(None, plain["effects"].values()):
+            if effect["curve"] is None:
+                del effect["curve"]
+        return plain | {
             "probabilities": [
                 {"cause": cause, "effect": effect, "probability": probability}
                 for (cause, effect), probability in self.probabilities.items()

@@ -21,15 +21,16 @@ from causal_env.advice.choosing import (
     why,
     why_none,
 )
-from causal_env.advice.effects import effect_of
+from causal_env.advice.effects import effect_of, unlearned_curves
 from causal_env.advice.experiments import read_experiments
-from causal_env.advice.observations import Observations, TableSource, read_observations, table_file
+from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
 from causal_env.advice.starting_graph import GraphSource, given_start, graph_file, learned_start
 from causal_env.advice.weighing import reading_shares, weigh
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
+from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import MatrixDirection
 from causal_env.graphs.equivalence import check_components
 from causal_env.graphs.partial_dag import named
@@ -99,7 +100,7 @@ def advise(
         raise InputError(f"samples is a whole number from 1 to a billion, unlike {samples!r}")
     policy = chooser(agent)
     given = None if graph is None else graph_file(graph, matrix)
-    observations = read_observations(data, str(response), given.nodes if given else None)
+    observations = read_observations(data, str(response), given)
     prices = _prices(costs, observations)
     results = [] if experiments is None else read_experiments(experiments, observations)
     start = given_start(given, observations) if given else learned_start(observations)
@@ -115,6 +116,8 @@ def advise(
         for x in map(names.index, observations.header)
         if x != y
     }
+    missed = unlearned_curves(task, start.graph, effects) if graph is None else {}
+    effects |= dict.fromkeys(missed)
 
     # A variable may be forbidden since it was tried, and then its price is unknown.
     spent = math.fsum(prices[x] for result in results for x in result.do if prices[x] < math.inf)
@@ -137,7 +140,7 @@ def advise(
         effects={names[x]: effect for x, effect in effects.items()},
         learned=graph is None,
         spent=spent,
-        warnings=(*misfits, *start.warnings, *observations.warnings(), *caveats),
+        warnings=(*misfits, *start.warnings, *missed.values(), *observations.warnings(), *caveats),
     )
 
 
@@ -145,10 +148,16 @@ def _prices(costs: CostSource | None, observations: Observations) -> Floats:
     names, response = observations.names, observations.names[observations.response]
     prices = dict.fromkeys(names, 1.0)
     if isinstance(costs, Mapping | pd.Series):
-        costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"])
+        costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"], dtype=object)
     if costs is not None:
-        prices = read_costs(table_file(costs, "costs"), names, optional=[response])
-    return frozen(list((prices | {response: math.inf}).values()))
+        table = (
+            frame_table(costs, "costs")
+            if isinstance(costs, pd.DataFrame)
+            else user_file(costs, "costs")
+        )
+        unread = observations.left_out
+        prices = read_costs(table, [*names, *unread], optional=[response, *unread])
+    return frozen([math.inf if name == response else prices[name] for name in names])
 
 
 def _task(
@@ -170,8 +179,8 @@ def _caveats(belief: Belief, learned: bool) -> list[str]:
     caveats = []
     if not isinstance(belief.estimator, LinearEstimator) or (learned and _bent_elsewhere(belief)):
         caveats.append(
-            "The observations do not look linear. Each effect is the slope of a straight line, "
-            "which may describe it badly; a logarithm often helps with concentrations."
+            "The observations do not look linear. An effect with no curve shown is the slope of a "
+            "straight line; a logarithm often helps with concentrations."
         )
     if not belief.task.values_known:
         caveats.append(

@@ -4,13 +4,15 @@ Each reading gives its own regression slope, with a Student t around it. The int
 middle 95% of their mixture, in which each reading weighs its probability.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import stats
 
+from causal_env.advice.curvature import Curve, find_curve
 from causal_env.agent import Task
+from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
 
 IDENTIFIED_ABOVE = 0.9
@@ -22,11 +24,19 @@ _QUANTILES = (np.arange(1020) + 0.5) / 1020  # the 26th is exactly 2.5%
 
 @dataclass(frozen=True)
 class Effect:
-    """The change in Y's mean when a variable is raised by one unit, with a 95% interval."""
+    """The change in Y's mean when a variable is raised by one unit, with a 95% interval.
+
+    Attributes
+    ----------
+    curve
+        The effect itself, where it is clearly not straight. The estimate is then only an average
+        slope, which may be 0 for a strong effect.
+    """
 
     estimate: float
     low: float
     high: float
+    curve: Curve | None = None
 
 
 def effect_of(task: Task, x: int, shares: Mapping[Reading, float], tested: bool) -> Effect | None:
@@ -48,7 +58,30 @@ def effect_of(task: Task, x: int, shares: Mapping[Reading, float], tested: bool)
     slope, error = fits[leader]
     if not settled and high - low > 2 * (2 * 1.96 * error):
         return None
-    return Effect(slope, min(low, slope), max(high, slope))
+    curve = None if leader is None else _curve(task, x, leader)
+    return Effect(slope, min(low, slope), max(high, slope), curve)
+
+
+def unlearned_curves(
+    task: Task, learned: PartialDAG, effects: Mapping[int, Effect | None]
+) -> dict[int, str]:
+    """Warn of each variable that a learner of straight lines wrongly cut off from the response."""
+    y, warnings = task.response, {}
+    causes = [*learned.parents(y), *learned.siblings(y)]
+    for x, effect in effects.items():
+        cut_off = effect == Effect(0, 0, 0) and y not in learned.possible_ancestors(x)
+        if cut_off and x not in causes and (curve := _curve(task, x, causes)):
+            name, response = task.names[x], task.names[y]
+            warnings[x] = (
+                f"{response} has a {curve.strength}, curved relation to {name}: it {curve.shape}. "
+                f"Learning a graph finds only straight ones, so the effect of {name} is left "
+                "unidentified; give a graph with this edge."
+            )
+    return warnings
+
+
+def _curve(task: Task, x: int, adjusted: Iterable[int]) -> Curve | None:
+    return find_curve(task.data[:, x], task.data[:, task.response], task.data[:, list(adjusted)])
 
 
 def _slope_and_error(task: Task, x: int, reading: Reading) -> tuple[float, float]:

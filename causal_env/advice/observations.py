@@ -1,7 +1,8 @@
 """A lab's observations, checked so that every regression on them has an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,13 @@ import pandas as pd
 from causal_env.agent import Range
 from causal_env.arrays import Floats, frozen
 from causal_env.discovery.collinearity import describe_redundant, redundant_columns
-from causal_env.errors import InputError, LimitError
+from causal_env.errors import InputError, LimitError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.names import matcher, some, tidy
+from causal_env.formats.frames import frame_table
+from causal_env.formats.graph import GraphFile
+from causal_env.formats.names import fold, matcher, some, tidy
 from causal_env.formats.numerals import parse_column
-from causal_env.formats.table import read_table
+from causal_env.formats.table import TRUTH_VALUES, Table, read_table
 
 TableSource = pd.DataFrame | str | Path
 
@@ -27,13 +30,18 @@ _LARGEST = 1e30
 _NEARLY_COLLINEAR = 1e-3
 
 
-def table_file(source: TableSource, role: str) -> UserFile:
-    """Read a path, or write a DataFrame as CSV, so that both meet the same reader and checks."""
+def table_from(source: TableSource, role: str, expect: Iterable[str | Sequence[str]]) -> Table:
+    """Read a path, or take a DataFrame, which messages then call by its role."""
     if isinstance(source, pd.DataFrame):
-        return UserFile(f"{role} (as CSV)", source.to_csv(index=False, na_rep="NaN").encode())
-    if not isinstance(source, str | Path):
-        raise InputError(f"{role}: give a DataFrame or a path, not a {type(source).__name__}")
-    return UserFile.read(source)
+        return frame_table(source, role, expect)
+    return read_table(user_file(source, role), expect)
+
+
+def user_file(path: object, role: str) -> UserFile:
+    """Read a table's file."""
+    if not isinstance(path, str | Path):
+        raise InputError(f"{role}: give a DataFrame or a path, not a {type(path).__name__}")
+    return UserFile.read(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +57,7 @@ class Observations:
     names
         The variables in the order of the columns of `data`.
     left_out
-        The columns of text.
+        The columns that the graph does not mention.
     """
 
     name: str
@@ -67,7 +75,7 @@ class Observations:
         """Point out columns that do not look like continuous measurements of their own."""
         found = []
         if self.left_out:
-            found.append(f"Left out, as neither numbers nor in the graph: {some(self.left_out)}.")
+            found.append(f"Not in the graph, and so not read: {some(self.left_out)}.")
         for name, column in zip(self.names, self.data.T, strict=True):
             levels = np.unique(column)
             if len(levels) <= _FEW_LEVELS:
@@ -90,56 +98,78 @@ class Observations:
 
 
 def read_observations(
-    source: TableSource, response: str, in_graph: Sequence[str] | None = None
+    source: TableSource, response: str, graph: GraphFile | None = None
 ) -> Observations:
-    """Read a table with a column of numbers for each variable.
-
-    A column of text may be a note, or a cause such as a strain. Only a graph can tell which.
-    """
-    table = read_table(table_file(source, "data"), expect=[response])
+    """Read the graph's variables and the response or, with no graph, every column."""
+    table = table_from(source, "data", expect=[response])
     response = table.column(response)
-    text = [name for name, cells in table.cells.items() if _has_no_number(cells)]
-    for name in text:
-        if in_graph is None or matcher([response, *in_graph])(name):
-            raise InputError(
-                f"{table.name}: column {name!r} holds no numbers; write its values as numbers, or "
-                "delete it if it is not a variable"
-            )
-    header = tuple(name for name in table.columns if name not in text)
-    names = tuple(sorted(header))
+    used = {response, *_columns_of(graph, table)} if graph else set(table.columns)
+    header, names = tuple(name for name in table.columns if name in used), tuple(sorted(used))
     if len(names) > MAX_COLUMNS:
         raise LimitError(f"{table.name}: it has {len(names)} columns; the limit is {MAX_COLUMNS}")
     if len(names) < 2:
-        raise InputError(f"{table.name}: {response!r} is the only column; add its possible causes")
-    for name in table.columns:
-        if not tidy(name).isprintable():
-            raise InputError(f"{table.name}: column {name!r} has a control character; rename it")
-    data = table.array(names)
-    if len(data) < len(names) + SPARE_ROWS:
+        lacking = f"{graph.name if graph else table.name}: {response!r} is the only variable"
+        raise InputError(f"{lacking}; add its possible causes")
+    usable, faults = table.read_each(names, partial(_variable, table))
+    if len(table) < len(usable) + SPARE_ROWS:
+        table.refuse(faults)
         raise InputError(
-            f"{table.name}: too few rows: column {response!r} has {len(data)} values, and relating "
-            f"{len(names)} columns takes at least {len(names) + SPARE_ROWS}; add observations"
+            f"{table.name}: too few rows: column {response!r} has {len(table)} values, and "
+            f"relating {len(names)} columns takes at least {len(names) + SPARE_ROWS}; add "
+            "observations"
         )
-    for name, size in zip(names, abs(data).max(axis=0), strict=True):
-        if size and not 1 / _LARGEST < size < _LARGEST:
-            raise InputError(f"{table.name}: column {name!r} reaches {size:g}; change its unit")
+    table.refuse([*faults, *_redundant(table, usable)])
+    table.refuse_summaries(usable)
+    data = np.column_stack(list(usable.values()))
     # Sorting forgets the file's order, and shuffling makes any part of the rows a fair sample.
     as_bytes = data.view(f"V{data[0].nbytes}").ravel()
     data = data[np.random.default_rng(0).permutation(np.argsort(as_bytes))]
-    for column, sources in redundant_columns(data).items():
-        fault = describe_redundant(column, sources, names)
+    left_out = tuple(name for name in table.columns if name not in used)
+    return Observations(table.name, header, names, names.index(response), frozen(data), left_out)
+
+
+def _columns_of(graph: GraphFile, table: Table) -> list[str]:
+    match = matcher(table.columns)
+    measured = [node for node in graph.nodes if node not in graph.latent]
+    if absent := [unknown("variable", n, table.columns) for n in measured if not match(n)]:
+        listed = absent[0] if len(absent) == 1 else "\n  " + "\n  ".join(absent)
+        raise InputError(f"{graph.name}: each variable needs a column in {table.name}: {listed}")
+    return list(filter(None, map(match, graph.nodes)))
+
+
+def _variable(table: Table, name: str) -> Floats:
+    place = f"{table.name}: column {name!r}"
+    if not tidy(name).isprintable():
+        raise InputError(f"{place} has a control character; rename it")
+    try:
+        values = table.measurements(name)
+    except InputError:
+        if _has_no_number(table.cells[name]):
+            raise InputError(
+                f"{place} holds no numbers; write its values as numbers, or delete it if it is "
+                "not a variable"
+            ) from None
+        raise
+    size = abs(values).max(initial=0)
+    if size and not 1 / _LARGEST < size < _LARGEST:
+        raise InputError(f"{place} reaches {size:g}; change its unit")
+    return values
+
+
+def _redundant(table: Table, columns: Mapping[str, Floats]) -> Iterator[InputError]:
+    if not columns:
+        return
+    for column, sources in redundant_columns(np.column_stack(list(columns.values()))).items():
+        fault = describe_redundant(column, sources, tuple(columns))
         mend = (
             "delete one of these columns" if sources else "delete it, or add rows where it varies"
         )
-        raise InputError(f"{table.name}: {fault}; {mend}")
-    return Observations(table.name, header, names, names.index(response), frozen(data), tuple(text))
+        yield InputError(f"{table.name}: {fault}; {mend}")
 
 
 def _has_no_number(cells: Sequence[str]) -> bool:
-    return bool(cells) and all(
-        np.isnan(parse_column("\n".join(part), mark)).all()
-        for part in (cells[:1], cells)
-        for mark in ".,"
+    return TRUTH_VALUES.keys().isdisjoint(map(fold, set(cells))) and all(
+        np.isnan(parse_column("\n".join(cells), mark)).all() for mark in ".,"
     )
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from causal_env.advice.advice import Advice, Pair
+from causal_env.advice.curvature import Curve
 from causal_env.advice.effects import IDENTIFIED_ABOVE, Effect
 from causal_env.wording import TIE, wrapped
 
@@ -13,7 +14,14 @@ _WIDTH = 88
 def explain(advice: Advice) -> str:
     """Say what to do next, what to beware of, and what is known."""
     warnings = [_wrap(warning, "Warning: ") for warning in advice.warnings]
-    return "\n\n".join([_next(advice), *warnings, _effects(advice), _graph(advice)])
+    curves = [
+        _curve(name, advice.response, effect.curve)
+        for name, effect in advice.effects.items()
+        if effect and effect.curve
+    ]
+    return "\n\n".join(
+        filter(None, [_next(advice), *warnings, *curves, _effects(advice), _graph(advice)])
+    )
 
 
 def _next(advice: Advice) -> str:
@@ -38,27 +46,35 @@ def _effects(advice: Advice) -> str:
     none = [name for name, effect in advice.effects.items() if effect == Effect(0, 0, 0)]
     unknown = [name for name, effect in advice.effects.items() if effect is None]
     rows = [
-        (name, *_rounded(effect))
+        (name, *_rounded(effect.estimate, effect.low, effect.high))
         for name, effect in advice.effects.items()
-        if effect and name not in none
+        if effect and not effect.curve and name not in none
     ]
-    lines = [f"Change in {advice.response} when a variable is raised by one unit"]
-    if rows:
-        rows.insert(0, ("", "estimate", "95% interval"))
-        first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
-        lines += [f"  {name:{first}}  {size:>{second}}  {span}" for name, size, span in rows]
+    lines = _aligned([("", "estimate", "95% interval"), *rows]) if rows else []
     lines += _listed("None, by the graph so far", none) + _listed("Not yet identified", unknown)
-    return "\n".join(lines)
+    heading = f"Change in {advice.response} when a variable is raised by one unit"
+    return "\n".join([heading, *lines]) if lines else ""
 
 
-def _rounded(effect: Effect) -> tuple[str, str]:
-    """Keep two digits of the interval's width."""
-    decimals = 1 - math.floor(math.log10(effect.high - effect.low or 1))
-    estimate, low, high = (
-        f"{round(number, decimals) + 0:.{max(decimals, 0)}f}"
-        for number in (effect.estimate, effect.low, effect.high)
+def _curve(name: str, response: str, curve: Curve) -> str:
+    width = min(point.high - point.low for point in curve.points)
+    rows = [(f"{p.value:.12g}", *_rounded(p.mean, p.low, p.high, width)) for p in curve.points]
+    table = _aligned([(f"{name} held at", f"mean {response}", "95% interval"), *rows])
+    return "\n".join([_wrap(curve.describe(name, response), ""), *table])
+
+
+def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
+    first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
+    return [f"  {name:{first}}  {size:>{second}}  {span}" for name, size, span in rows]
+
+
+def _rounded(middle: float, low: float, high: float, width: float = 0) -> tuple[str, str]:
+    """Keep two digits of a width, by default the interval's own."""
+    decimals = 1 - math.floor(math.log10(width or high - low or 1))
+    size, start, end = (
+        f"{round(number, decimals) + 0:.{max(decimals, 0)}f}" for number in (middle, low, high)
     )
-    return estimate, f"{low} to {high}"
+    return size, f"{start} to {end}"
 
 
 def _graph(advice: Advice) -> str:

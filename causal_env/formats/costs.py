@@ -10,7 +10,7 @@ from collections.abc import Collection, Sequence
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher, some
-from causal_env.formats.table import read_table
+from causal_env.formats.table import Table, read_table
 
 _VARIABLE = ("variable", "variables", "node", "name")
 _COST = ("cost", "costs", "price")
@@ -19,7 +19,7 @@ _OTHERS = "*"
 
 
 def read_costs(
-    file: UserFile, names: Sequence[str], optional: Collection[str] = ()
+    file: UserFile | Table, names: Sequence[str], optional: Collection[str] = ()
 ) -> dict[str, float]:
     r"""Read each variable's cost; ``math.inf`` forbids it.
 
@@ -39,7 +39,8 @@ def read_costs(
     >>> read_costs(file, ["a", "b", "c"])
     {'a': 2.5, 'b': inf, 'c': 1.0}
     """
-    table = read_table(file, expect=[_VARIABLE, _COST])
+    expect = [_VARIABLE, _COST]
+    table = file.requiring(expect) if isinstance(file, Table) else read_table(file, expect)
     variable, cost = table.column(*_VARIABLE), table.column(*_COST)
     match = matcher([*names, _OTHERS])
     rows: dict[str, int] = {}
@@ -49,8 +50,8 @@ def read_costs(
             raise InputError(f"{table.place(row, variable)}: {unknown('variable', typed, names)}")
         if name in rows:
             raise InputError(
-                f"{table.place(row, variable)}: {name!r} already has a cost on line "
-                f"{table.lines[rows[name]]}; keep one of the two rows"
+                f"{table.place(row, variable)}: {name!r} already has a cost on "
+                f"{table.row_name(rows[name])}; keep one of the two rows"
             )
         rows[name] = row
     values = table.numbers(cost, words=_FORBIDDEN).tolist()

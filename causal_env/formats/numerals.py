@@ -47,6 +47,31 @@ def proven_marks(column: str) -> set[str]:
     }
 
 
+def stray_mark(column: str, mark: str) -> re.Match[str] | None:
+    r"""Find the odd cell, if a column with this decimal mark seems to use the other one too.
+
+    The other mark could group thousands. That is believed only if some cell proves it, or if the
+    other cells are so large that decimals would be out of place.
+
+    Examples
+    --------
+    >>> stray_mark("8.701\n9,5\n9.652", ",")[0], stray_mark("1.234\n987,5", ",")
+    ('9,5', None)
+    """
+    other = _OTHER_MARK[mark]
+    doubtful = [cell for cell in AMBIGUOUS.finditer(column) if cell[1] == other]
+    if not doubtful or any(not AMBIGUOUS.match(cell) for cell in _GROUPED[mark].findall(column)):
+        return None
+    sure = list(_DECIMAL[mark].finditer(column))
+    if not sure:
+        return None
+    largest = np.nan_to_num(abs(parse_column(AMBIGUOUS.sub("0", column), mark))).max()
+    as_decimals = abs(parse_column("\n".join(cell[0] for cell in doubtful), other))
+    if largest > math.sqrt(1000) * as_decimals.max():
+        return None
+    return min(doubtful, sure, key=len)[0]
+
+
 def parse_column(column: str, mark: str) -> Floats:
     r"""Read each line as a number, or as NaN; ``mark`` settles the ambiguous ones.
 

@@ -24,6 +24,8 @@ _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;]*$', re.IGNORECASE | re.MULTILINE)
 
 def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow, list[NumberedRow]]:
     """Find a table's separator, its header, and the rows with content below that."""
+    if "\0" in text:
+        raise InputError(f"{name}: this is neither text nor a workbook; save it as CSV or .xlsx")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     separators = _SEPARATORS
     if hint := _EXCEL_HINT.match(text):
@@ -38,11 +40,23 @@ def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow,
     rows = list(_rows(name, text, separator))
     if not rows:
         raise InputError(f"{name}: this file is empty")
+    return separator, *below_titles(name, rows, wanted)
+
+
+def below_titles(
+    name: str, rows: list[NumberedRow], wanted: Wanted
+) -> tuple[NumberedRow, list[NumberedRow]]:
+    """Find the header among rows with content, and give it with the rows below it."""
     start = _named_header(rows[:_SAMPLE], wanted)
     if start is None:
         start = _first_full_row(rows[:_SAMPLE])
     _check_title(name, rows[:start], rows[start], rows[start + 1 : start + 2])
-    return separator, rows[start], rows[start + 1 :]
+    return rows[start], rows[start + 1 :]
+
+
+def holds_names(rows: Sequence[NumberedRow], wanted: Wanted) -> bool:
+    """Say whether one of the first rows holds every wanted name."""
+    return _named_header(rows[:_SAMPLE], wanted) is not None
 
 
 def _rows(name: str, text: str, separator: str) -> Iterator[NumberedRow]:

@@ -5,35 +5,44 @@ caller then asks for the columns that it needs, as text or as numbers. Empty row
 the header are passed over; every other row is either read, or refused with its line number.
 """
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
+from typing import Self
 
 import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
+from causal_env.formats.missing import MISSING_MARKS, likely_codes
 from causal_env.formats.names import fold, matcher, some
 from causal_env.formats.numerals import (
     AMBIGUOUS,
     loose_number,
     parse_column,
     proven_marks,
+    stray_mark,
 )
-from causal_env.formats.rows import NumberedRow, split_table
+from causal_env.formats.rows import NumberedRow, below_titles, split_table
+from causal_env.formats.summary_rows import summary_rows
+from causal_env.formats.typed_cells import TypedCells
+from causal_env.formats.workbook import is_workbook, read_sheet
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null"})
-_WORKBOOKS = (".xlsx", ".xls", ".ods", ".numbers")
+PANDAS_INDEX = "Unnamed: 0"
+TRUTH_VALUES = {"true": 1.0, "false": 0.0}
+
+_MARK_NAMES = {".": "point", ",": "comma"}
 
 
 class MissingColumnError(InputError):
     """No row of a table holds all the expected column names."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
     """A table's cells as text. Methods find a column whatever its letter case.
 
@@ -44,9 +53,13 @@ class Table:
     cells
         Each column's cells, without padding, by its name in the header.
     lines
-        Each row's line in the file, counted from 1.
+        Each row's line in the file, counted from 1, or its position in a DataFrame.
     labels
         The row labels that R and pandas write in a first column with no name, if there are any.
+    row_word
+        What messages call a row.
+    repeated
+        The names that several columns share, with their number. Such a column cannot be read.
     """
 
     name: str
@@ -54,6 +67,8 @@ class Table:
     lines: Sequence[int] = field(repr=False)
     labels: Sequence[str] = field(default=(), repr=False)
     separator: str = ","
+    row_word: str = "line"
+    repeated: Mapping[str, int] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -69,15 +84,40 @@ class Table:
 
     def column(self, *spellings: str) -> str:
         """Do as `find`, but refuse a table without the column."""
-        if spellings[0] in self.cells:
-            return spellings[0]
-        if (found := self.find(*spellings)) is None:
+        found = spellings[0] if spellings[0] in self.cells else self.find(*spellings)
+        if found is None:
             raise InputError(f"{self.name}: {unknown('column', spellings[0], self.cells)}")
+        if found in self.repeated:
+            raise InputError(
+                f"{self.name}: {self.repeated[found]} columns are named {found!r}; the header "
+                "must give each column a name of its own"
+            )
         return found
 
+    def requiring(self, expect: Iterable[str | Sequence[str]]) -> Self:
+        """Refuse a table that lacks any of these columns, each a name or its accepted names."""
+        _require(self.name, self.columns, _spellings(expect))
+        return self
+
+    def row_name(self, row: int) -> str:
+        """Name a row as the user would find it. Rows count from 0."""
+        return f"{self.row_word} {self.lines[row]}"
+
     def place(self, row: int, column: str) -> str:
-        """Name a cell, to begin a message. Rows count from 0."""
-        return f"{self.name}, line {self.lines[row]}, column {self.column(column)!r}"
+        """Name a cell, to begin a message."""
+        return f"{self.name}, {self.row_name(row)}, column {self.column(column)!r}"
+
+    def with_rows(self, rows: Sequence[int]) -> Self:
+        """Keep only these rows."""
+
+        def kept(cells: Sequence[str]) -> Sequence[str]:
+            if isinstance(cells, TypedCells):
+                return TypedCells(cells.values[list(rows)])
+            return [cells[row] for row in rows] if cells else ()
+
+        cells = {name: kept(column) for name, column in self.cells.items()}
+        lines = [self.lines[row] for row in rows]
+        return replace(self, cells=cells, lines=lines, labels=kept(self.labels))
 
     def text(self, column: str) -> Sequence[str]:
         """Give a column's cells, and refuse an empty one."""
@@ -90,53 +130,127 @@ class Table:
     def numbers(self, column: str, words: Mapping[str, float] | None = None) -> Floats:
         """Give a column as finite numbers, or as what ``words`` (in lower case) stand for."""
         cells = self.cells[self.column(column)]
-        if not cells:
-            return np.empty(0)
-        joined = "\n".join(cells)
-        values = parse_column(joined, self._decimal_mark(column, joined))
+        values = cells.numbers() if isinstance(cells, TypedCells) else np.full(len(cells), np.nan)
+        if (written := np.isnan(values)).any():
+            joined = "\n".join(cells if written.all() else np.where(written, list(cells), ""))
+            values[written] = parse_column(joined, self._decimal_mark(column, joined))[written]
         for row in np.flatnonzero(~np.isfinite(values)).tolist():
             word = fold(cells[row])
             if words and word in words:
                 values[row] = words[word]
                 continue
             fault = f"{cells[row][:60]!r} is not a finite number"
-            if word in _MISSING:
-                fault = f"the value is missing ({cells[row]!r})" if word else "this cell is empty"
+            if word in MISSING_MARKS:
+                fault = self.describe_gap(row, column)
             choices = ", ".join(["a plain number", *filter(None, words or ())])
             mend = f"write one of: {choices}" if words else f"write {choices}, or delete the row"
             raise InputError(f"{self.place(row, column)}: {fault}; {mend}")
         return values
 
+    def describe_gap(self, row: int, column: str) -> str:
+        """Say that a cell holds no value."""
+        if cell := self.cells[self.column(column)][row]:
+            return f"the value is missing ({cell!r})"
+        return "this cell is empty" if self.row_word == "line" else "the value is missing"
+
+    def measurements(self, column: str) -> Floats:
+        """Do as `numbers`, but read True and False as 1 and 0, and refuse codes such as -999."""
+        cells = self.cells[self.column(column)]
+        numeric = isinstance(cells, TypedCells) and cells.numeric
+        logical = not numeric and len(cells) and fold(cells[0]) in TRUTH_VALUES
+        values = self.numbers(column, TRUTH_VALUES if logical else None)
+        if codes := likely_codes(values):
+            rows = np.flatnonzero(np.isin(values, codes)).tolist()
+            raise InputError(
+                f"{self.name}, column {self.column(column)!r}: "
+                f"{' or '.join(f'{code:.10g}' for code in codes)} is likely a code for a missing "
+                f"value, on {self._row_names(rows)}; fill in or delete each such row. If it was "
+                "really measured, change the column's unit"
+            )
+        return values
+
     def array(self, columns: Iterable[str] | None = None) -> Floats:
-        """Give these columns, or all, as an array of rows by columns."""
-        return np.column_stack(
-            [self.numbers(c) for c in (self.cells if columns is None else columns)]
-        )
+        """Give these columns of `measurements`, or all, as an array of rows by columns."""
+        names = list(self.cells if columns is None else columns)
+        usable, faults = self.read_each(names, self.measurements)
+        self.refuse(faults)
+        self.refuse_summaries(usable)
+        return np.column_stack([usable[name] for name in names])
+
+    def read_each(
+        self, columns: Iterable[str], read: Callable[[str], Floats]
+    ) -> tuple[dict[str, Floats], list[InputError]]:
+        """Read the columns that can be read, and collect the first fault of each other one."""
+        usable, faults = {}, []
+        for column in columns:
+            try:
+                usable[column] = read(column)
+            except InputError as error:
+                faults.append(error)
+        return usable, faults
+
+    def refuse(self, faults: Sequence[InputError]) -> None:
+        """Raise any faults of columns as one error, so that they can all be mended at once."""
+        if len(faults) == 1:
+            raise faults[0]
+        if faults:
+            lines = [str(fault).removeprefix(self.name).lstrip(":, ") for fault in faults]
+            heading = f"{self.name}: {len(faults)} columns cannot be used:"
+            raise type(faults[0])("\n  ".join([heading, *lines]))
+
+    def refuse_summaries(self, measured: Mapping[str, Floats]) -> None:
+        """Refuse rows such as Total and Mean, given the columns that were read as numbers."""
+        read = set(map(self.column, measured))
+        others = [self.labels, *(cells for name, cells in self.cells.items() if name not in read)]
+        labels = [c for c in others if not (isinstance(c, TypedCells) and c.numeric)]
+        data = np.column_stack([np.empty((len(self), 0)), *measured.values()])
+        if rows := summary_rows(data, labels):
+            raise InputError(
+                f"{self.name}, {self._row_names(rows)}: this looks like a total, a mean or another "
+                "summary of other rows; delete it, so that each row is one sample"
+            )
+
+    def _row_names(self, rows: Sequence[int]) -> str:
+        plural = "s" * (len(rows) > 1)
+        return f"{self.row_word}{plural} {some([str(self.lines[row]) for row in rows])}"
 
     @cached_property
     def _proven_marks(self) -> set[str]:
-        return set().union(*(proven_marks("\n".join(cells)) for cells in self.cells.values()))
+        texts = (cells for cells in self.cells.values() if not isinstance(cells, TypedCells))
+        return set().union(*(proven_marks("\n".join(cells)) for cells in texts))
 
     def _decimal_mark(self, column: str, joined: str) -> str:
         """Settle what 1,234 or 1.234 means: by its own column, or else by the whole table."""
+
+        def place(cell: re.Match[str]) -> str:
+            return self.place(joined.count("\n", 0, cell.start()), column)
+
         own = proven_marks(joined)
         if len(own) == 1:
-            return own.pop()
+            if stray := stray_mark(joined, mark := own.pop()):
+                odd, usual = sorted(_MARK_NAMES, key=lambda mark: mark not in stray[0])
+                raise InputError(
+                    f"{place(stray)}: {stray[0]!r} has a decimal {_MARK_NAMES[odd]} among decimal "
+                    f"{_MARK_NAMES[usual]}s; use one mark for decimals, and none for thousands"
+                )
+            return mark
         doubtful = {cell[1]: cell for cell in AMBIGUOUS.finditer(joined)}
+        if not doubtful:
+            return "."
         # Semicolons come from places where a point may group thousands.
         marks = own or self._proven_marks or ({"."} if self.separator != ";" else set())
         for mark, cell in doubtful.items():
             if marks != {mark}:
-                place = self.place(joined.count("\n", 0, cell.start()), column)
                 raise InputError(
-                    f"{place}: {cell[0]!r} can be read two ways; write {cell[0].replace(mark, '')} "
-                    f"if it is a whole number, or {cell[0]}0 if it has decimals"
+                    f"{place(cell)}: {cell[0]!r} can be read two ways; write "
+                    f"{cell[0].replace(mark, '')} if it is a whole number, or {cell[0]}0 if it has "
+                    "decimals"
                 )
-        return next(iter(doubtful), ".")
+        return next(iter(doubtful))
 
 
 def read_table(file: UserFile, expect: Iterable[str | Sequence[str]] = ()) -> Table:
-    r"""Read a table with a header, separated by commas, semicolons, tabs, bars or spaces.
+    r"""Read a workbook, or text separated by commas, semicolons, tabs, bars or spaces.
 
     Parameters
     ----------
@@ -153,26 +267,43 @@ def read_table(file: UserFile, expect: Iterable[str | Sequence[str]] = ()) -> Ta
     >>> table.columns, table.numbers("dose").tolist(), table.place(1, "yield")
     (('Dose', 'Yield'), [1.5, 2.0], "lab.csv, line 5, column 'Yield'")
     """
-    refuse_workbook(file)
-    wanted = [[names] if isinstance(names, str) else names for names in expect]
+    wanted = _spellings(expect)
     folded = [{fold(name) for name in names} for names in wanted]
-    separator, (line, header), rows = split_table(file.name, file.text(), folded)
+    if is_workbook(file):
+        rows, sheet = read_sheet(file, folded)
+        separator, ((line, header), rows) = ",", below_titles(file.name, rows, folded)
+    else:
+        sheet = None
+        separator, (line, header), rows = split_table(file.name, file.text(), folded)
     place = f"{file.name}, line {line}"
-    for names, spellings in zip(wanted, folded, strict=True):
-        if not spellings.intersection(map(fold, header)):
-            raise MissingColumnError(
-                f"{place}: no column is named {names[0]!r}; the header reads "
-                f"{some([repr(name[:40]) for name in header], 30)}. Mend it, or add a header row"
-            )
-    if 2 * sum(map(_is_fraction, header)) >= sum(map(bool, header)):
+    _require(place, header, wanted)
+    if not wanted and 2 * sum(map(_is_fraction, header)) >= sum(map(bool, header)):
         raise InputError(f"{place}: the table starts with numbers; add a header row of names")
     cells, labels = _columns(file.name, (line, header), rows, separator)
-    return Table(file.name, cells, [line for line, _ in rows], labels, separator)
+    lines = [line for line, _ in rows]
+    if sheet is not None:
+        body = sheet[np.array(lines, int) - 1]
+        cells = {title: TypedCells(body[:, header.index(title)]) for title in cells}
+    repeated = {title: count for title, count in Counter(header).items() if title and count > 1}
+    return Table(file.name, cells, lines, labels, separator, repeated=repeated)
+
+
+def _spellings(expect: Iterable[str | Sequence[str]]) -> list[Sequence[str]]:
+    return [[names] if isinstance(names, str) else names for names in expect]
+
+
+def _require(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]]) -> None:
+    present = set(map(fold, header))
+    if absent := [repr(names[0]) for names in wanted if present.isdisjoint(map(fold, names))]:
+        raise MissingColumnError(
+            f"{place}: no column is named {' or '.join(absent)}; the header reads "
+            f"{some([repr(name[:40]) for name in header], 30)}. Mend it, or add a header row"
+        )
 
 
 def refuse_workbook(file: UserFile) -> None:
     """Name the real mend for a spreadsheet, which is otherwise just said not to be text."""
-    if file.suffix in _WORKBOOKS:
+    if is_workbook(file):
         raise InputError(f"{file.name}: this is a workbook; save the sheet as CSV in UTF-8")
 
 
@@ -195,12 +326,6 @@ def _columns(
                 f"line {line} has {len(names)}; give one cell for each column, in quotes if it "
                 f"holds {separator!r}"
             )
-    for title, count in Counter(filter(None, names)).items():
-        if count > 1:
-            raise InputError(
-                f"{name}, line {line}: {count} columns are named {title!r}; the header must give "
-                "each column a name of its own"
-            )
     named: dict[str, Sequence[str]] = {}
     labels: Sequence[str] = ()
     width, padding = len(names), ("",) * len(names)
@@ -208,7 +333,7 @@ def _columns(
     flat = tuple(chain.from_iterable((cells + padding)[:width] for _, cells in rows))
     for position, title in enumerate(names, 1):
         cells = flat[position - 1 :: width]
-        if title and title != "Unnamed: 0":
+        if title and title != PANDAS_INDEX:
             named[title] = cells
         elif any(cells):
             if named or not _are_row_labels(cells):

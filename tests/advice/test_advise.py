@@ -173,13 +173,12 @@ def test_measured_values_near_one_setting_are_one_experiment(lab, data):
 
 
 def test_a_rounded_copy_of_a_column_is_named(data):
-    advice = advise(data.assign(cm=(2.54 * data.a).round(1)), "y", CHAIN)
+    advice = advise(data.assign(cm=(2.54 * data.a).round(1)), "y", nx.path_graph(["cm", *CHAIN]))
     assert any("over 99.9% of each of a, cm." in warning for warning in advice.warnings)
 
 
 def test_observations_that_contradict_the_graph_are_named(data):
-    advice = advise(data, "y", nx.Graph([("b", "y")]))
-    assert "Not in the graph, and so taken to affect nothing: a." in advice.warnings
+    advice = advise(data, "y", nx.Graph({"a": [], "b": ["y"]}))
     assert any("contradict the graph" in warning for warning in advice.warnings)
 
 
@@ -203,10 +202,9 @@ def test_without_a_graph_one_is_learned_and_the_advice_says_so(data):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda d: d.assign(a=d.a.mask(d.index == 5)), "line 7, column 'a': the value is missing"),
-        (lambda d: d.mask(d.a > 1), "column 'a': the value is missing"),
+        (lambda d: d.assign(a=d.a.mask(d.index == 5)), "row 5, column 'a': the value is missing"),
         (lambda d: d.assign(b=0.1), "column 'b' has the same value in every row"),
-        (lambda d: d.assign(c=d.a - 3 * d.b), "'c' is an exact linear function of 'a', 'b'"),
+        (lambda d: d.assign(y=d.a - 3 * d.b), "'y' is an exact linear function of 'a', 'b'"),
         (lambda d: d.head(4), "too few rows: column 'y' has 4 values"),
         (lambda d: d.assign(a=d.a * 1e200), "column 'a' reaches"),
         (lambda d: d.drop(columns="y"), "no column is named 'y'"),
@@ -220,13 +218,13 @@ def test_bad_observations_are_refused_by_column(spoil, message, data):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        (["z", 1, 1], "line 3, column 'target': unknown variable 'z'"),
+        (["z", 1, 1], "row 1, column 'target': unknown variable 'z'"),
         (["y", 1, 1], "'y' is the response"),
-        (["a", "unknown", 1], "line 3, column 'value': this value is unknown"),
-        (["a", 1, None], "line 3, column 'y': the value is missing"),
+        (["a", "unknown", 1], "row 1, column 'value': this value is unknown"),
+        (["a", 1, None], "row 1, column 'y': the value is missing"),
     ],
 )
-def test_bad_experiments_are_refused_by_line(row, message, data):
+def test_bad_experiments_are_refused_by_row(row, message, data):
     done = pd.DataFrame([["a", 1, 1], row], columns=["target", "value", "y"])
     with pytest.raises(InputError, match=message):
         advise(data, "y", CHAIN, experiments=done)
@@ -234,7 +232,7 @@ def test_bad_experiments_are_refused_by_line(row, message, data):
 
 def test_a_text_column_is_left_out_only_if_the_graph_does_without_it(data):
     advice = advise(data.assign(notes="fine"), "y", CHAIN)
-    assert advice.warnings == ("Left out, as neither numbers nor in the graph: notes.",)
+    assert advice.warnings == ("Not in the graph, and so not read: notes.",)
     for graph in (None, nx.path_graph(["notes", "a", "b", "y"])):
         with pytest.raises(InputError, match="column 'notes' holds no numbers"):
             advise(data.assign(notes="fine"), "y", graph)

@@ -135,14 +135,14 @@ def test_labels_as_a_lab_writes_them_give_the_same_episode(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "keys", "message"),
     [
-        ({"b": "drug"}, {}, "line 852, column 'condition': the condition 'drug' names no variable"),
+        ({"b": "drug"}, {}, "row 850, column 'condition': the condition 'drug' names no variable"),
         ({"b": "drug"}, {"targets": {"drug": "q"}}, r"targets\.drug: unknown variable 'q'"),
         ({}, {"targets": {"a": "b"}, "ignore": ["A"]}, "'A' is in two of"),
         ({"b": "drug"}, {"ignore": ["durg"]}, "unknown condition 'durg'; did you mean 'drug'"),
         ({"none": "c"}, {}, "no row is an observation"),
         ({"a": "y", "b": "none"}, {}, "nothing can be bought"),
         ({}, {"condition": "treatment"}, "no column is named 'treatment'"),
-        ({}, {"scale": "log"}, r"line 3, column 'a': -[\d.]+ has no logarithm"),
+        ({}, {"scale": "log"}, r"row 1, column 'a': -[\d.]+ has no logarithm"),
     ],
 )
 def test_a_bad_table_is_refused_at_once(labels, keys, message):

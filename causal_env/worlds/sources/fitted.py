@@ -12,12 +12,23 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
-from causal_env.formats.table import read_table
 from causal_env.worlds.models.kernel_regression import fit_curve
 from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS, Linear, Mechanism, ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_states
-from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies
+from causal_env.worlds.sources.measurements import (
+    MeasuredSource,
+    check_varies,
+    read_dag,
+    read_variables,
+)
+from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel
+from causal_env.worlds.sources.table_extract import (
+    TableExtract,
+    WholeTable,
+    extract_of,
+    open_table,
+    whole_table,
+)
 
 Family = Literal["linear", "nonlinear", "discrete"]
 
@@ -33,6 +44,10 @@ class FittedWorlds(MeasuredSource):
     """
 
     mechanisms: Family = "linear"
+
+    def extract(self) -> TableExtract:
+        discrete = self.mechanisms == "discrete"
+        return _extract(self.graph, self.matrix, whole_table(self.data), discrete)
 
     def load(self) -> NamedModel:
         return _fit(self.graph, self.matrix, self.data, self.mechanisms)
@@ -50,13 +65,23 @@ class Resampled(Mechanism):
 
 
 @lru_cache(KEPT_MODELS)
+def _extract(
+    graph: UserFile, matrix: MatrixDirection | None, whole: WholeTable, discrete: bool
+) -> TableExtract:
+    names, _ = read_dag(graph, matrix)
+    table = open_table(whole, names)
+    data = read_variables(table, names, discrete)
+    check_varies(table, names, data)
+    return extract_of(whole, dict(zip(names, data.T, strict=True)))
+
+
+@lru_cache(KEPT_MODELS)
 def _fit(
     graph: UserFile, matrix: MatrixDirection | None, file: UserFile, family: Family
 ) -> NamedModel:
     names, dag = read_dag(graph, matrix)
-    table = read_table(file, expect=names)
-    data = read_states(table, names) if family == "discrete" else table.array(names)
-    check_varies(file.name, names, data)
+    table = open_table(file, names)
+    data = np.column_stack([table.numbers(name) for name in names])
     parents = tuple(tuple(dag.parents(v)) for v in range(dag.size))
     mechanisms = []
     for v, name in enumerate(names):

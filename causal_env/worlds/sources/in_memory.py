@@ -1,8 +1,8 @@
 """Settings that take a Python object in place of a file's path.
 
-A scenario is stored, fingerprinted and sent to workers as settings and files. So a pgmpy model, a
-graph or a DataFrame is written out at once, in a form that does not depend on the order in which it
-was built, and from then on it is a file like any other.
+A scenario is stored, fingerprinted and sent to workers as settings and files. So a pgmpy model or a
+graph is written out at once, in a form that does not depend on the order in which it was built, and
+from then on it is a file like any other.
 """
 
 import csv
@@ -18,7 +18,7 @@ import pydantic
 from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.settings import FileSetting
-from causal_env.worlds.sources.published import published_network, published_table
+from causal_env.worlds.sources.published import published_network
 
 INTERCEPT = "(Intercept)"
 
@@ -101,17 +101,8 @@ def _graph_file(graph: Any) -> Any:
     return UserFile("the list of edges", text.getvalue().encode())
 
 
-def _table_file(data: Any) -> Any:
-    if not hasattr(data, "to_csv"):
-        return published_table(_path(data, "a pandas DataFrame"))
-    return UserFile("the DataFrame", data.to_csv(index=False, lineterminator="\n").encode())
-
-
 NetworkSetting = Annotated[FileSetting, pydantic.BeforeValidator(_network_file)]
 """A path, a published network's name, or a pgmpy model."""
 
 GraphSetting = Annotated[FileSetting, pydantic.BeforeValidator(_graph_file)]
 """A path, a list of [cause, effect] pairs, or a networkx graph."""
-
-TableSetting = Annotated[FileSetting, pydantic.BeforeValidator(_table_file)]
-"""A path, a published table's name, or a DataFrame."""

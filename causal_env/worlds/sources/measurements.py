@@ -1,6 +1,8 @@
 """A user's causal graph and a table of its variables, as fitted and replayed worlds read them."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -8,16 +10,16 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
+from causal_env.formats.missing import missing_among
 from causal_env.formats.names import fold, some
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.table import Table
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.worlds.sources.in_memory import GraphSetting, TableSetting
+from causal_env.worlds.sources.in_memory import GraphSetting
 from causal_env.worlds.sources.named_model import FixedModelSource, checked_dag
+from causal_env.worlds.sources.table_extract import TableExtract, TableSetting
 
 MAX_STATES = 100
-
-_MISSING = ("na", "n/a", "#n/a", "nan", "null")
 
 
 class MeasuredSource(FixedModelSource):
@@ -30,12 +32,19 @@ class MeasuredSource(FixedModelSource):
     matrix
         Which way the edges point, if the graph's file is a matrix.
     data
-        A column for each of the graph's variables. Other columns are not read.
+        A column for each of the graph's variables. Other columns are neither read nor stored.
     """
 
     graph: GraphSetting
     matrix: MatrixDirection | None = None
     data: TableSetting
+
+    @abstractmethod
+    def extract(self) -> TableExtract:
+        """Return the part of the table that the world reads."""
+
+    def model_post_init(self, context: object, /) -> None:
+        object.__setattr__(self, "data", self.extract())
 
 
 def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str, ...], PartialDAG]:
@@ -57,27 +66,44 @@ def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str,
     return checked_dag(file.name, graph.nodes, graph.directed)
 
 
-def read_states(table: Table, names: Sequence[str]) -> Floats:
-    """Give each cell its state's number: by value among numbers, and alphabetically among words."""
-    return np.column_stack([_states(table, name) for name in names])
+def read_variables(table: Table, names: Sequence[str], discrete: bool) -> Floats:
+    """Read a column for each variable: numbers, or the number of each cell's state."""
+    if not discrete:
+        return table.array(names)
+    usable, faults = table.read_each(names, partial(_states, table))
+    table.refuse(faults)
+    table.refuse_summaries({})
+    return np.column_stack(list(usable.values()))
+
+
+def check_varies(table: Table, names: Sequence[str], data: Floats) -> None:
+    """Refuse observations from which no effect could be estimated."""
+    if len(data) < 2:
+        raise InputError(
+            f"{table.name}: at least 2 rows of observations are needed, not {len(data)}"
+        )
+    fault = "has the same value in every observation; remove it from the graph"
+    constant = np.flatnonzero(np.ptp(data, axis=0) == 0)
+    table.refuse([InputError(f"{table.name}: {names[v]!r} {fault}") for v in constant])
 
 
 def _states(table: Table, name: str) -> Floats:
-    cells = table.text(name)
+    """Number the states: by value among numbers, and alphabetically among words."""
+    cells = table.cells[table.column(name)]
     words = {cell: fold(cell) for cell in dict.fromkeys(cells)}
-    for cell, word in words.items():
-        if word in _MISSING:
-            raise InputError(
-                f"{table.place(cells.index(cell), name)}: the value is missing ({cell!r}); fill it "
-                "in, or delete the row"
-            )
+    missing = missing_among(set(words.values()))
+    for row in (cells.index(cell) for cell, word in words.items() if word in missing):
+        raise InputError(
+            f"{table.place(row, name)}: {table.describe_gap(row, name)}; fill it in, or delete "
+            "the row"
+        )
     if len(words) > 1 and len(set(words.values())) == 1:
         raise InputError(
             f"{table.name}: column {name!r} holds only {some(list(map(repr, words)))}, which are "
             "one state, as letter case is ignored; if they differ, number them"
         )
     numeric = all(np.isfinite(loose_number(word)) for word in words)
-    keys = table.numbers(name) if numeric else np.array([words[cell] for cell in cells])
+    keys = table.measurements(name) if numeric else np.array([words[cell] for cell in cells])
     states, numbered = np.unique(keys, return_inverse=True)
     if len(states) > MAX_STATES:
         raise LimitError(

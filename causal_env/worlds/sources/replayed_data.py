@@ -19,9 +19,21 @@ from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.names import fold, matcher
-from causal_env.formats.table import Table, read_table
-from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_states
-from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies, position
+from causal_env.formats.table import Table
+from causal_env.worlds.sources.measurements import (
+    MeasuredSource,
+    check_varies,
+    read_dag,
+    read_variables,
+)
+from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, position
+from causal_env.worlds.sources.table_extract import (
+    TableExtract,
+    WholeTable,
+    extract_of,
+    open_table,
+    whole_table,
+)
 from causal_env.worlds.world import Model, Positions, Request, Samples, World
 
 _USUALLY_OBSERVED = ("", "none", "obs", "observed", "observational", "control", "baseline")
@@ -115,10 +127,15 @@ class ReplayWorlds(MeasuredSource):
     values: Literal["unknown", "recorded"] = "unknown"
     scale: Literal["linear", "log", "discrete"] = "linear"
 
+    def extract(self) -> TableExtract:
+        return _extract(self.graph, self.matrix, whole_table(self.data), self._labels(), self.scale)
+
     def load(self) -> NamedModel:
-        labels = _Labels(self.condition, tuple(self.targets.items()), self.observed, self.ignore)
         known = self.values == "recorded"
-        return _read(self.graph, self.matrix, self.data, labels, self.scale, known)
+        return _read(self.graph, self.matrix, self.data, self._labels(), self.scale, known)
+
+    def _labels(self) -> _Labels:
+        return _Labels(self.condition, tuple(self.targets.items()), self.observed, self.ignore)
 
     def draw(self, episode: int, rng: np.random.Generator) -> World:
         world = super().draw(episode, rng)
@@ -132,6 +149,30 @@ class ReplayWorlds(MeasuredSource):
 
 
 @lru_cache(KEPT_MODELS)
+def _extract(
+    graph: UserFile, matrix: MatrixDirection | None, whole: WholeTable, labels: _Labels, scale: str
+) -> TableExtract:
+    names, _ = read_dag(graph, matrix)
+    if matcher(names)(labels.column):
+        raise InputError(f"condition: {labels.column!r} is a variable; name a column of labels")
+    table = open_table(whole, [*names, labels.column])
+    targets = _row_targets(table, labels, names)
+    if not (targets == _OBSERVED).any():
+        raise InputError(
+            f"{table.name}: no row is an observation; leave their {labels.column!r} empty, or list "
+            "their label under observed"
+        )
+    # Of an ignored row only the label is read.
+    data, kept = np.full((len(table), len(names)), np.nan), np.flatnonzero(targets != _IGNORED)
+    data[kept] = read_variables(table.with_rows(kept.tolist()), names, scale == "discrete")
+    check_varies(table, names, data[targets == _OBSERVED])
+    if scale == "log":
+        _check_positive(table, names, data)
+    conditions = np.array(list(table.cells[table.column(labels.column)]))
+    return extract_of(whole, {labels.column: conditions, **dict(zip(names, data.T, strict=True))})
+
+
+@lru_cache(KEPT_MODELS)
 def _read(
     graph: UserFile,
     matrix: MatrixDirection | None,
@@ -141,18 +182,13 @@ def _read(
     values_known: bool,
 ) -> NamedModel:
     names, dag = read_dag(graph, matrix)
-    table = read_table(file, expect=[*names, labels.column])
+    table = open_table(file, [*names, labels.column])
     targets = _row_targets(table, labels, names)
     kept = np.flatnonzero(targets != _IGNORED)
-    table, targets = _with_rows(table, kept.tolist()), targets[kept]
-    if not (targets == _OBSERVED).any():
-        raise InputError(
-            f"{file.name}: no row is an observation; leave their {labels.column!r} empty, or list "
-            "their label under observed"
-        )
-    data = _READERS[scale](table, names)
+    table, targets = table.with_rows(kept.tolist()), targets[kept]
+    data = np.column_stack([table.numbers(name) for name in names])
+    data = np.log(data) if scale == "log" else data
     observed = data[targets == _OBSERVED]
-    check_varies(file.name, names, observed)
     conditions = {v: data[targets == v] for v in np.unique(targets).tolist() if v != _OBSERVED}
     states = tuple(int(last) + 1 for last in data.max(axis=0)) if scale == "discrete" else ()
     return NamedModel(names, dag, Replay(observed, conditions, values_known, states))
@@ -192,19 +228,12 @@ def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Positio
     return np.array([targets[label] for label in cells], np.intp)
 
 
-def _with_rows(table: Table, rows: list[int]) -> Table:
-    cells = {name: [column[row] for row in rows] for name, column in table.cells.items()}
-    return replace(table, cells=cells, lines=[table.lines[row] for row in rows], labels=())
-
-
-def _logarithms(table: Table, names: Sequence[str]) -> Floats:
-    data = table.array(names)
-    for row, v in np.argwhere(data <= 0):
-        raise InputError(
-            f"{table.place(row, names[v])}: {data[row, v]:g} has no logarithm; delete the row, or "
-            'remove scale = "log"'
-        )
-    return np.log(data)
-
-
-_READERS = {"linear": Table.array, "log": _logarithms, "discrete": read_states}
+def _check_positive(table: Table, names: Sequence[str], data: Floats) -> None:
+    first_rows = {v: int((data[:, v] <= 0).argmax()) for v in np.flatnonzero((data <= 0).any(0))}
+    fault = 'has no logarithm; delete the row, or remove scale = "log"'
+    table.refuse(
+        [
+            InputError(f"{table.place(row, names[v])}: {data[row, v]:g} {fault}")
+            for v, row in first_rows.items()
+        ]
+    )
