@@ -42,7 +42,9 @@ class UserFile:
         from charset_normalizer import from_bytes
 
         # Left to choose among all encodings, it reads "20 °C" as Chinese.
-        readings = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=math.inf)
+        readings = from_bytes(
+            self.content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        )
         if not readings:
             raise InputError(f"{self.name}: cannot tell this file's encoding; save it as UTF-8")
         return str(min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding)))

@@ -82,7 +82,7 @@ def files_in(value: Any) -> list[UserFile]:
 def read_toml(path: Path) -> dict[str, Any]:
     """Read a TOML file."""
     try:
-        return tomllib.loads(UserFile.read(path).text())
+        return tomllib.loads(UserFile.read(path).utf8())
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 

@@ -17,11 +17,10 @@ from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS, Linear, Mechani
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.measurements import (
     MeasuredSource,
-    check_varies,
     read_dag,
     read_variables,
 )
-from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel
+from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies
 from causal_env.worlds.sources.table_extract import (
     TableExtract,
     WholeTable,
@@ -71,7 +70,7 @@ def _extract(
     names, _ = read_dag(graph, matrix)
     table = open_table(whole, names)
     data = read_variables(table, names, discrete)
-    check_varies(table, names, data)
+    check_varies(table.name, names, data)
     return extract_of(whole, dict(zip(names, data.T, strict=True)))
 
 

@@ -76,17 +76,6 @@ def read_variables(table: Table, names: Sequence[str], discrete: bool) -> Floats
     return np.column_stack(list(usable.values()))
 
 
-def check_varies(table: Table, names: Sequence[str], data: Floats) -> None:
-    """Refuse observations from which no effect could be estimated."""
-    if len(data) < 2:
-        raise InputError(
-            f"{table.name}: at least 2 rows of observations are needed, not {len(data)}"
-        )
-    fault = "has the same value in every observation; remove it from the graph"
-    constant = np.flatnonzero(np.ptp(data, axis=0) == 0)
-    table.refuse([InputError(f"{table.name}: {names[v]!r} {fault}") for v in constant])
-
-
 def _states(table: Table, name: str) -> Floats:
     """Number the states: by value among numbers, and alphabetically among words."""
     cells = table.cells[table.column(name)]

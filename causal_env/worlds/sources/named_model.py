@@ -123,8 +123,9 @@ def check_varies(source: str, names: Sequence[str], data: Floats) -> None:
     """Refuse observations from which no effect could be estimated."""
     if len(data) < 2:
         raise InputError(f"{source}: at least 2 rows of observations are needed, not {len(data)}")
-    for v in np.flatnonzero(np.ptp(data, axis=0) == 0).tolist():
+    if constant := [repr(names[v]) for v in np.flatnonzero(np.ptp(data, axis=0) == 0)]:
+        verb, them = ("has", "it") if len(constant) == 1 else ("each have", "them")
         raise InputError(
-            f"{source}: {names[v]!r} has the same value in every observation; remove it from the "
-            "graph"
+            f"{source}: {', '.join(constant)} {verb} the same value in every observation; remove "
+            f"{them} from the graph"
         )

@@ -22,11 +22,10 @@ from causal_env.formats.names import fold, matcher
 from causal_env.formats.table import Table
 from causal_env.worlds.sources.measurements import (
     MeasuredSource,
-    check_varies,
     read_dag,
     read_variables,
 )
-from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, position
+from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies, position
 from causal_env.worlds.sources.table_extract import (
     TableExtract,
     WholeTable,
@@ -165,7 +164,7 @@ def _extract(
     # Of an ignored row only the label is read.
     data, kept = np.full((len(table), len(names)), np.nan), np.flatnonzero(targets != _IGNORED)
     data[kept] = read_variables(table.with_rows(kept.tolist()), names, scale == "discrete")
-    check_varies(table, names, data[targets == _OBSERVED])
+    check_varies(table.name, names, data[targets == _OBSERVED])
     if scale == "log":
         _check_positive(table, names, data)
     conditions = np.array(list(table.cells[table.column(labels.column)]))

@@ -77,7 +77,7 @@ class _Line(Settings):
 def read_worlds(file: UserFile) -> list[World]:
     """Read and check every line of a world file."""
     worlds = []
-    for number, text in enumerate(file.text().split("\n"), start=1):
+    for number, text in enumerate(file.utf8().split("\n"), start=1):
         if not text.strip():
             continue
         place = f"{file.name}, line {number}"
