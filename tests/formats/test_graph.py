@@ -165,7 +165,6 @@ def test_tetrad_marks_latent_variables_with_parentheses():
         ('graph [ node [id 0 label "a"] node [id 1 label "a"] ]', "a name of its own"),
         ("<graphml><graph>", "not valid XML"),
         (graphml('<node id="a"/><edge source="a" target="b"/>'), "unknown node 'b'"),
-        ("x -> y", "go inside dag"),
         ("x", "found no graph"),
         ("a,b\nb,c\n", "needs the header from,to"),
         ("a,b\nfrom,to\nb,c\n", "line 1: this looks like data"),

@@ -1,33 +1,65 @@
-"""Read a graph from any file that people keep one in. The content tells the format."""
+"""Read a graph from any file or object that people keep one in. The content tells the format."""
 
-from typing import get_args
+import re
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
+from os import PathLike, fspath
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.graph.dot import OPENING, read_dot
+from causal_env.formats.graph.dot import read_dot
+from causal_env.formats.graph.dot_text import find_opening
+from causal_env.formats.graph.edge_list import FROM, TO, has_edge_header, read_edge_list
 from causal_env.formats.graph.exchange import GML_OPENING, GRAPHML_OPENING, read_gml, read_graphml
 from causal_env.formats.graph.graph_file import GraphFile
-from causal_env.formats.graph.tables import MatrixDirection, read_edge_list, read_matrix
+from causal_env.formats.graph.matrix import (
+    MatrixDirection,
+    is_matrix,
+    missing_direction,
+    read_matrix,
+)
+from causal_env.formats.graph.model_string import MODEL_STRING, read_model_string
+from causal_env.formats.graph.node_link import JSON_OPENING, read_node_link
+from causal_env.formats.graph.objects import graph_of_object
 from causal_env.formats.graph.tetrad import NODES_HEADING, read_tetrad
-from causal_env.formats.table import refuse_workbook
+from causal_env.formats.table import MissingColumnError, read_table, refuse_workbook
 
-__all__ = ["GraphFile", "MatrixDirection", "read_graph"]
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
 
-_READERS = (
-    (GRAPHML_OPENING, read_graphml),
-    (OPENING, read_dot),
-    (NODES_HEADING, read_tetrad),
-    (GML_OPENING, read_gml),
+__all__ = ["GraphFile", "GraphSource", "MatrixDirection", "read_graph"]
+
+GraphSource: TypeAlias = (
+    "UserFile | str | PathLike[str] | nx.Graph[Any] | pd.DataFrame | Collection[Sequence[Any]]"
+)
+_Format = tuple[Callable[[str], object], Callable[[str, str], GraphFile]]
+
+_ARROW_BETWEEN_NAMES = re.compile(r'[\w"}][ \t]*+(?:<?--?>|<--?|---?|[→←↔])[ \t]*+[\w"{]')
+_ANNOUNCED: tuple[_Format, ...] = (
+    (JSON_OPENING.search, read_node_link),
+    (GRAPHML_OPENING.search, read_graphml),
+    (find_opening, read_dot),
+    (NODES_HEADING.search, read_tetrad),
+    (GML_OPENING.search, read_gml),
+)
+# A table's cells may hold arrows and brackets too, so these come last.
+_UNANNOUNCED: tuple[_Format, ...] = (
+    (MODEL_STRING.search, read_model_string),
+    (_ARROW_BETWEEN_NAMES.search, read_dot),
 )
 
 
-def read_graph(file: UserFile, matrix: MatrixDirection | None = None) -> GraphFile:
-    r"""Read dagitty text, DOT, GML, GraphML, Tetrad text, an edge list or a matrix.
+def read_graph(file: GraphSource, matrix: MatrixDirection | None = None) -> GraphFile:
+    r"""Read a graph from a file, or take one from memory.
 
     Parameters
     ----------
     file
-        The file.
+        A file or its path: dagitty text, bare arrows, DOT, GML, GraphML, node-link JSON, Tetrad
+        text, a bnlearn model string, an edge list or a matrix. Or a networkx graph, a list of
+        (cause, effect) pairs, or a DataFrame that is an edge list or a matrix.
     matrix
         For a matrix, and only for one: ``"row-to-column"`` if a row's variable is the cause, or
         ``"column-to-row"`` if it is the effect. There is no default, as programs disagree.
@@ -37,14 +69,38 @@ def read_graph(file: UserFile, matrix: MatrixDirection | None = None) -> GraphFi
     >>> graph = read_graph(UserFile("edges.csv", b"from,to,type\nx,y,\nx,y,<->\ny,z,--\n"))
     >>> graph.directed, graph.bidirected, graph.undirected
     ((('x', 'y'),), (('x', 'y'),), (('y', 'z'),))
+    >>> read_graph([("dose", "cure")]).nodes
+    ('dose', 'cure')
     """
     if matrix is not None and matrix not in get_args(MatrixDirection):
         raise InputError(unknown("matrix direction", matrix, get_args(MatrixDirection)))
+    if isinstance(file, str | PathLike):
+        file = UserFile.read(fspath(file))
+    if not isinstance(file, UserFile):
+        return graph_of_object(file, matrix)
     refuse_workbook(file)
     text = file.text().replace("\r\n", "\n").replace("\r", "\n")
-    for opening, reader in _READERS:
-        if opening.search(text):
+    for recognizes, reader in _ANNOUNCED + (
+        () if matrix or has_edge_header(text) else _UNANNOUNCED
+    ):
+        if recognizes(text):
             if matrix:
                 raise InputError(f"{file.name}: this is not a matrix; leave out its direction")
             return reader(file.name, text)
-    return read_matrix(file, matrix) if matrix else read_edge_list(file)
+    return read_matrix(read_table(file), matrix) if matrix else _read_edge_table(file)
+
+
+def _read_edge_table(file: UserFile) -> GraphFile:
+    with suppress(MissingColumnError):
+        return read_edge_list(read_table(file, expect=[FROM, TO]))
+    try:
+        square = is_matrix(read_table(file))
+    except InputError:
+        square = False
+    if square:
+        raise missing_direction(file.name)
+    raise InputError(
+        f"{file.name}: found no graph. Write arrows such as x -> y, one to a line. An edge list "
+        "needs the header from,to; a matrix needs a header of names, and its direction (--matrix). "
+        "dagitty, DOT, GML, GraphML, node-link JSON, Tetrad text and model strings are read too"
+    )

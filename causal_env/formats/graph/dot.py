@@ -1,29 +1,32 @@
-"""Graphviz's DOT and dagitty's text, which is DOT with more kinds of arrow.
+"""Graphviz's DOT and dagitty's text, which is DOT with more kinds of arrow and with marks.
 
 One small parser reads both. pydot will not do: it reads ``a -- b`` in a digraph as a directed
 edge, and ``a <-> b`` as three nodes, without a word.
 """
 
 import re
+from collections import ChainMap
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from itertools import pairwise, product
+from typing import NamedTuple
 
 from causal_env.errors import InputError, unknown
-from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, circle_mark
-
-_QUOTED = r'"(?:[^"\\]|\\.)*"'
-OPENING = re.compile(
-    r"(?i)\b(digraph|(?<!\w )graph|(?<=strict )graph|p?dag|mag|pag)"
-    rf"(?:[ \t]+[\w.]+|[ \t]*{_QUOTED})?\s*\{{"
+from causal_env.formats.graph.dot_text import ARROW, Tokens, find_more_graph, find_opening
+from causal_env.formats.graph.graph_file import (
+    ARROW_OF,
+    GraphBuilder,
+    GraphFile,
+    arrow_from,
+    circle_mark,
 )
-_COMMENT = re.compile(rf"(?s){_QUOTED}|(/\*.*?(?:\*/|\Z)|//[^\n]*|#[^\n]*)")
-_SKIP = re.compile(r"(?s)(?:\s+|/\*.*?(?:\*/|\Z)|//[^\n]*|#[^\n]*)*")
-_NAME = re.compile(rf"(?s){_QUOTED}|[\w.]+")
-_VALUE = re.compile(rf"(?s){_QUOTED}|-?[\w.]+|<(?:[^<>]|<[^<>]*>)*>")
-_ARROW = re.compile(r"@-[>@-]|[<-]-@|<->|->|<-|--")
-_DEFAULTS = re.compile(r"(?i)(node|edge|graph)(?=\s*\[)")
-_SUBGRAPH = re.compile(rf"(?i)(?:subgraph(?:\s+[\w.]+|\s*{_QUOTED})?\s*)?\{{")
-_DAGITTY_MARKS = {
+from causal_env.formats.graph.markup import shown_text
+from causal_env.formats.graph.split_names import Mention, refuse_split_names
+
+_DOT_KEYWORD = re.compile(r"(?i)(?:node|edge|graph)(?![\w.])")
+_DAGITTY_KEYWORD = re.compile(r"(?:node|graph)(?![\w.])")
+_SUBGRAPH = re.compile(r"(?i)subgraph(?![\w.])")
+_SHORT_MARKS = {
     "e": "exposure",
     "source": "exposure",
     "o": "outcome",
@@ -33,13 +36,15 @@ _DAGITTY_MARKS = {
     "a": "adjusted",
     "s": "selected",
 }
-_KNOWN_MARKS = (*_DAGITTY_MARKS.values(), "unobserved", "hidden", "observed", "treatment")
-_SPACED_EDGE = re.compile(r"(?m)(?<=\n)([\w. \t]+)(?:<?->|<-|--)([\w. \t]+)(?=$|[;\[])")
+_MARKS = (*_SHORT_MARKS.values(), "unobserved", "hidden", "observed", "treatment")
+_DRAWING_FLAGS = ("fixedsize", "nojustify", "pin", "regular")
+_COMPASS = ("n", "ne", "e", "se", "s", "sw", "w", "nw", "c", "_")
+_PORT_IN_LABEL = re.compile(r"""(?i)\bport\s*=\s*["']([^"']*)|<\s*([^<>=]*?)\s*>""")
 _MAX_DEPTH = 100
 
 
 def read_dot(name: str, text: str) -> GraphFile:
-    """Read the one graph in a text. Prose before and after it is passed over.
+    """Read the one graph in a text, passing over prose around it; or arrows without braces.
 
     Examples
     --------
@@ -47,175 +52,196 @@ def read_dot(name: str, text: str) -> GraphFile:
     >>> graph.directed, graph.bidirected, graph.exposure
     ((('x', 'y'),), (('x', 'y'),), ('x',))
     """
-    opening = _find_opening(text)
-    if opening is None:
-        raise InputError(f"{name}: this holds no graph; one starts with 'dag {{' or 'digraph {{'")
-    kind = opening[1].lower()
-    parser = _Parser(text, opening.end(), GraphBuilder(name), dagitty="graph" not in kind)
+    opening = find_opening(text)
+    kind = opening["kind"].lower() if opening else "dag"
+    tokens = Tokens(name, text, opening.end() if opening else 0, dagitty="graph" not in kind)
     if kind in ("mag", "pag"):
         raise InputError(
-            f"{parser.place()}: this is a {kind.upper()}, whose arrows show ancestry and not "
+            f"{tokens.place()}: this is a {kind.upper()}, whose arrows show ancestry and not "
             "direct causes; give a causal diagram, as 'dag { ... }'"
         )
-    parser.block(_Scope())
-    _refuse_split_names(name, text, opening.end(), parser.at)
-    rest = _COMMENT.sub(lambda part: " " * len(part[0]) if part[1] else part[0], text[parser.at :])
-    if stray := re.search(r"[{}]|->|\s--\s", rest):
-        parser.at += stray.start()
+    parser = _Parser(tokens, GraphBuilder(name), strict=bool(opening and opening["strict"]))
+    parser.block(_Subgraph(), braced=bool(opening))
+    refuse_split_names(tokens, parser.mentions, braced=bool(opening))
+    if (more := find_more_graph(text[tokens.at :])) is not None:
         raise InputError(
-            f"{parser.place()}: more follows the graph's closing brace; keep one graph in the file"
+            f"{tokens.place(tokens.at + more)}: more follows the graph's closing brace; keep one "
+            "graph in the file, with all its edges inside the braces"
         )
-    # Programs that number their nodes put the names in labels.
-    numbered = all(node.isdecimal() for node in parser.graph.nodes)
-    return parser.graph.finish(labelled=numbered)
-
-
-def _refuse_split_names(name: str, text: str, start: int, end: int) -> None:
-    """Refuse a line like ``age -> blood pressure``, which the grammar reads as three variables."""
-    code = _COMMENT.sub(lambda part: ";" * len(part[0]), text[start:end])
-    for edge in _SPACED_EDGE.finditer(code):
-        for words in map(str.split, edge.groups()):
-            if len(words) > 1:
-                line = text.count("\n", 0, start + edge.start()) + 1
-                raise InputError(
-                    f'{name}, line {line}: write "{" ".join(words)}" in double quotes if it is '
-                    "one name, or put semicolons between the names"
-                )
-
-
-def _find_opening(text: str) -> re.Match[str] | None:
-    """Find where the graph starts, passing over any that is commented out."""
-    comments = [
-        part.span()
-        for part in re.finditer(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)|^[ \t]*(?://|#)[^\n]*", text)
-    ]
-    for opening in OPENING.finditer(text):
-        if not any(start <= opening.start(1) < end for start, end in comments):
-            return opening
-    return None
+    return parser.finish()
 
 
 @dataclass
-class _Scope:
-    """The default attributes inside a pair of braces."""
+class _Subgraph:
+    """A pair of braces: its default attributes, its nodes, and its named subgraphs."""
 
-    node: dict[str, str] = field(default_factory=dict)
-    edge: dict[str, str] = field(default_factory=dict)
-    depth: int = 0
+    node: ChainMap[str, str] = field(default_factory=ChainMap)
+    edge: ChainMap[str, str] = field(default_factory=ChainMap)
+    members: dict[str, None] = field(default_factory=dict)
+    named: dict[str, "_Subgraph"] = field(default_factory=dict)
+
+    def inner(self, name: str | None) -> "_Subgraph":
+        """Start a subgraph, or go on with an earlier one of the same name."""
+        fresh = _Subgraph(self.node.new_child(), self.edge.new_child())
+        return fresh if name is None else self.named.setdefault(name, fresh)
+
+
+class _Edge(NamedTuple):
+    tail: str
+    arrow: str
+    head: str
+    attributes: dict[str, str]
+    place: str
 
 
 @dataclass
 class _Parser:
-    """Recursive descent over the text, from position ``at``."""
+    """Recursive descent. Edges wait until the end, as a later statement may change one."""
 
-    text: str
-    at: int
+    tokens: Tokens
     graph: GraphBuilder
-    dagitty: bool
-    _line: int = 1
-    _counted: int = 0
+    strict: bool
+    mentions: list[Mention] = field(default_factory=list)
+    edges: dict[Hashable, _Edge] = field(default_factory=dict)
+    ports: dict[tuple[str, str], int] = field(default_factory=dict)
 
-    def place(self) -> str:
-        self._line += self.text.count("\n", self._counted, self.at)
-        self._counted = self.at
-        return f"{self.graph.name}, line {self._line}"
+    def block(self, scope: _Subgraph, *, braced: bool = True) -> None:
+        """Read statements up to the closing brace, or without braces to the end."""
+        tokens = self.tokens
+        if len(scope.node.maps) > _MAX_DEPTH:
+            raise InputError(f"{tokens.place()}: braces nest over {_MAX_DEPTH} deep; flatten them")
+        while not (tokens.take("}") if braced else tokens.ahead() == len(tokens.text)):
+            if not (tokens.take(";") or tokens.take(",") or self._setting(scope)):
+                self._nodes_or_edges(scope)
 
-    def block(self, outer: _Scope) -> list[str]:
-        """Read statements up to the closing brace, and give the nodes that they mention."""
-        if outer.depth > _MAX_DEPTH:
-            raise InputError(f"{self.place()}: braces nest over {_MAX_DEPTH} deep; flatten them")
-        scope = _Scope(dict(outer.node), dict(outer.edge), outer.depth + 1)
-        mentioned: list[str] = []
-        while not self._take("}"):
-            if not (self._take(";") or self._take(",")):
-                mentioned += self._statement(scope)
-        return list(dict.fromkeys(mentioned))
+    def finish(self) -> GraphFile:
+        """Give the graph that was read."""
+        self._check_ports()
+        for tail, arrow, head, attributes, place in self.edges.values():
+            if "invis" not in attributes.get("style", ""):  # such edges only steer the layout
+                self.graph.add_edge(tail, arrow_from(attributes, arrow, place), head)
+        for node, attributes in self.graph.nodes.items():
+            label = re.sub(r"\\[nlr]", " ", attributes.get("label", "").replace(r"\N", node))
+            attributes["label"] = shown_text(label) if attributes.get("html") else label
+        # Programs that number their nodes put the names in labels.
+        numbered = all(node.removeprefix("-").isdecimal() for node in self.graph.nodes)
+        return self.graph.finish(labelled=numbered)
 
-    def _statement(self, scope: _Scope) -> list[str]:
-        if not self.dagitty and (target := self._take(_DEFAULTS).lower()):
-            {"node": scope.node, "edge": scope.edge}.get(target, {}).update(self._attributes())
-            return []
-        start = self.at
-        if self._take(_NAME) and self._take("="):  # a setting of the whole graph
-            self._need(_VALUE, "a value")
-            return []
-        self.at = start
-        groups, arrows = [self._group(scope)], []
-        while arrow := self._take(_ARROW):
+    def _setting(self, scope: _Subgraph) -> bool:
+        """Read default attributes, or a setting of the whole graph, if that is what comes next."""
+        tokens, start = self.tokens, self.tokens.at
+        keyword = tokens.take(_DAGITTY_KEYWORD if tokens.dagitty else _DOT_KEYWORD).lower()
+        if keyword and tokens.sees("["):
+            defaults = {"node": scope.node, "edge": scope.edge}.get(keyword, ChainMap())
+            defaults.update(self._attributes(of_nodes=keyword == "node"))
+            return True
+        tokens.at = start
+        if tokens.identifier() is not None and tokens.take("="):
+            tokens.need("a value")
+            return True
+        tokens.at = start
+        return False
+
+    def _nodes_or_edges(self, scope: _Subgraph) -> None:
+        own: list[tuple[str, int, int]] = []
+        ends, arrows = [self._end(scope, own)], []
+        while arrow := self.tokens.take(ARROW):
             if "@" in arrow:
-                raise circle_mark(self.place())
-            arrows.append(arrow)
-            groups.append(self._group(scope))
-        attributes = self._attributes()
+                raise circle_mark(self.tokens.place())
+            arrows.append(ARROW_OF[arrow])
+            ends.append(self._end(scope, own))
+        self.mentions += [Mention(*mention, in_edge=bool(arrows)) for mention in own]
+        attributes = self._attributes(of_nodes=not arrows)
         if not arrows:
-            for node in groups[0]:
-                self.graph.add_node(node, self._marks(node, attributes))
-        attributes = scope.edge | attributes
-        if "invis" not in attributes.get("style", ""):  # such edges only steer the layout
-            for (tails, heads), arrow in zip(pairwise(groups), arrows, strict=True):
-                arrow = arrow_from(attributes, arrow, self.place())
-                for tail, head in product(tails, heads):
-                    self.graph.add_edge(tail, arrow, head)
-        return [node for group in groups for node in group]
+            for node in ends[0]:
+                self.graph.add_node(node, attributes)
+        for (tails, heads), arrow in zip(pairwise(ends), arrows, strict=True):
+            for tail, head in product(tails, heads):
+                edge = _Edge(tail, arrow, head, dict(scope.edge), self.tokens.place())
+                self._merged(edge, attributes.get("key")).attributes.update(attributes)
 
-    def _group(self, scope: _Scope) -> list[str]:
-        """Read one end of an edge: a node, a list of nodes, or a block."""
-        if self._take(_SUBGRAPH):
-            return self.block(scope)
+    def _merged(self, edge: _Edge, key: str | None) -> _Edge:
+        """Add an edge, unless ``strict`` or its ``key`` says that it is an earlier one."""
+        if not self.strict and key is None:
+            return self.edges.setdefault(len(self.edges), edge)
+        pair = (edge.tail, edge.head)
+        ends = frozenset(pair) if edge.arrow in ("--", "<->") else pair
+        return self.edges.setdefault((ends, edge.arrow, self.strict or key), edge)
+
+    def _end(self, scope: _Subgraph, own: list[tuple[str, int, int]]) -> Collection[str]:
+        """Read one end of an edge: a node, a list of nodes, or a subgraph."""
+        tokens = self.tokens
+        name = tokens.identifier() if (keyword := tokens.take(_SUBGRAPH)) else None
+        if keyword or tokens.sees("{"):
+            if name not in scope.named and not tokens.sees("{"):
+                raise tokens.expected("'{' to open the subgraph")
+            inner = scope.inner(name)
+            if tokens.take("{"):
+                self.block(inner)
+            scope.members |= inner.members
+            return inner.members
         nodes: list[str] = []
         # In DOT a comma joins nodes; in dagitty it parts statements.
-        while not nodes or (not self.dagitty and self._take(",")):
-            nodes.append(self._need(_NAME, "a name (in double quotes, if it has signs)"))
-            while not self.dagitty and self._take(":"):
-                self._need(_NAME, "a port")
-            if nodes[-1] not in self.graph.nodes:
-                self.graph.add_node(nodes[-1], scope.node)
+        while not nodes or (not tokens.dagitty and tokens.take(",")):
+            start = tokens.ahead()
+            nodes.append(node := self._node())
+            own.append((node, start, tokens.at))
+            scope.members[node] = None
+            if node not in self.graph.nodes:
+                self.graph.add_node(node, scope.node)
         return nodes
 
-    def _attributes(self) -> dict[str, str]:
-        attributes = {}
-        while self._take("["):
-            while not self._take("]"):
-                if not (self._take(",") or self._take(";")):
-                    key = self._need(_NAME, "an attribute or ']'").lower()
-                    attributes[key] = self._need(_VALUE, "a value") if self._take("=") else "true"
-        if attributes.get("label") == r"\N":  # Graphviz's way to say: the node's id
-            attributes["label"] = ""
+    def _node(self) -> str:
+        tokens = self.tokens
+        if word := tokens.take(_DAGITTY_KEYWORD if tokens.dagitty else _DOT_KEYWORD):
+            raise InputError(
+                f'{tokens.place()}: {word} is a keyword; write "{word}" in double quotes if it is '
+                "a variable"
+            )
+        in_html = tokens.sees("<")
+        node = tokens.need("a name (in double quotes, if it has signs)")
+        node = shown_text(node) if in_html else node
+        while not tokens.dagitty and tokens.take(":"):
+            self.ports.setdefault((node, tokens.need("a port")), tokens.at)
+        return node
+
+    def _check_ports(self) -> None:
+        """Refuse ``sales:1`` where no label has the port 1: networkx writes such names so."""
+        declared = {
+            node: {*_COMPASS, *map("".join, _PORT_IN_LABEL.findall(attributes.get("label", "")))}
+            for node, attributes in self.graph.nodes.items()
+        }
+        for (node, port), at in self.ports.items():
+            if port not in declared[node]:
+                raise InputError(
+                    f"{self.tokens.place(at)}: {node}:{port} is ambiguous, as a colon marks a port "
+                    f'and {node!r} has no such port; write "{node}:{port}" in double quotes if it '
+                    f"is one name, or else delete :{port}"
+                )
+
+    def _attributes(self, *, of_nodes: bool) -> dict[str, str]:
+        tokens, attributes = self.tokens, {}
+        while tokens.take("["):
+            while not tokens.take("]"):
+                if tokens.take(",") or tokens.take(";"):
+                    continue
+                key, valued = tokens.need("an attribute or ']'").lower(), tokens.take("=")
+                if key == "label":
+                    attributes["html"] = "true" * tokens.sees("<")
+                value = tokens.need("a value") if valued else "true"
+                if of_nodes and (tokens.dagitty or value == "true"):
+                    key = self._mark(key, bare=not valued)
+                attributes[key] = value
         return attributes
 
-    def _marks(self, node: str, attributes: dict[str, str]) -> dict[str, str]:
-        if not self.dagitty:
-            return attributes
-        marks = {_DAGITTY_MARKS.get(key, key): value for key, value in attributes.items()}
-        for key, value in marks.items():
-            if value == "true" and key not in _KNOWN_MARKS:
-                raise InputError(f"{self.place()}: {unknown('mark', key, _KNOWN_MARKS)}")
-        if "selected" in marks:
+    def _mark(self, key: str, *, bare: bool) -> str:
+        """Spell out a mark of dagitty's, which also allows them in a digraph."""
+        key = _SHORT_MARKS.get(key, key)
+        if bare and key not in _MARKS and key not in _DRAWING_FLAGS:
+            raise InputError(f"{self.tokens.place()}: {unknown('mark', key, _MARKS)}")
+        if key == "selected":
             raise InputError(
-                f"{self.place()}: {node!r} is marked selected, but selection bias is not "
+                f"{self.tokens.place()}: a variable is marked selected, but selection bias is not "
                 "modelled; remove the mark if the samples are not selected on it"
             )
-        return marks
-
-    def _take(self, wanted: str | re.Pattern[str]) -> str:
-        """Consume the next token if it is the wanted one, and give it; or else give nothing."""
-        start = self._next()
-        if isinstance(wanted, str):
-            token = wanted if self.text.startswith(wanted, start) else ""
-        else:
-            token = found[0] if (found := wanted.match(self.text, start)) else ""
-        if token:
-            self.at = start + len(token)
-        return token
-
-    def _need(self, wanted: re.Pattern[str], description: str) -> str:
-        if token := self._take(wanted):
-            return token[1:-1].replace('\\"', '"').replace("\\\n", "") if token[0] == '"' else token
-        self.at = self._next()
-        found = self.text[self.at : self.at + 30].partition("\n")[0]
-        if not found:
-            raise InputError(f"{self.place()}: the file ends inside the graph; close it with '}}'")
-        raise InputError(f"{self.place()}: expected {description}, but found {found!r}")
-
-    def _next(self) -> int:
-        return skipped.end() if (skipped := _SKIP.match(self.text, self.at)) else self.at
+        return key

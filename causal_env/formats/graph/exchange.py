@@ -2,13 +2,19 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 from xml.etree import ElementTree
 
 from causal_env.errors import InputError, unknown
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
+from causal_env.formats.graph.markup import shown_text
 
 GML_OPENING = re.compile(r"(?m)^[ \t]*graph\s*\[(?=\s*(?:#|\w+(?:\s+[^=\s]|\s*\[)))")
 GRAPHML_OPENING = re.compile(r"<(?:\w+:)?graphml\b")
+
+_GML_STRING = re.compile(r'#.*|"[^"]*"')
+_YED_CREATOR = re.compile(r'(?m)^\s*Creator\s+"yFiles"')
+_GML_HEADS = {"first": "<-", "last": "->", "both": "<->", "none": "--"}
 
 
 def read_gml(name: str, text: str) -> GraphFile:
@@ -17,20 +23,54 @@ def read_gml(name: str, text: str) -> GraphFile:
 
     # A directed and a bidirected edge may join one pair, which networkx allows in multigraphs only.
     text = GML_OPENING.sub(r"\g<0> multigraph 1 ", text, count=1)
+    text = _GML_STRING.sub(lambda found: found[0].replace("\n", " "), text)  # labels of two lines
     try:
         parsed = nx.parse_gml(text, label="id")
     except (nx.NetworkXError, AttributeError, TypeError, IndexError, RecursionError) as error:
         raise InputError(f"{name}: this is not valid GML: {str(error)[:200]}") from error
     graph = GraphBuilder(name)
     for node, attributes in parsed.nodes(data=True):
-        graph.add_node(str(node), as_text(attributes))
+        if attributes.get("isGroup"):
+            if parsed.degree(node):
+                raise _edge_to_group(f"{name}, node {attributes.get('label') or node!r}")
+            continue
+        label = attributes.get("label", "")
+        label = _part(attributes, "LabelGraphics").get("text", "") if label == "" else label
+        graph.add_node(str(node), as_text(attributes) | {"label": _plain(str(label))})
+    # yEd leaves out the arrowheads that it does not draw, where other programs never list any.
+    from_yed = bool(_YED_CREATOR.search(text)) or any(
+        _part(attributes, "graphics").keys() & {"sourceArrow", "targetArrow"}
+        for *_, attributes in parsed.edges(data=True)
+    )
     default = "->" if parsed.is_directed() else "--"
     for tail, head, attributes in parsed.edges(data=True):
-        arrow = arrow_from(as_text(attributes), default, f"{name}, edge from {tail} to {head}")
+        drawn, stated = _part(attributes, "graphics"), as_text(attributes)
+        if from_yed and "graphics" in attributes and "arrow" not in drawn:
+            stated |= _drawn_ends(drawn.get("sourceArrow"), drawn.get("targetArrow"))
+        usual = _GML_HEADS.get(str(drawn.get("arrow")), default)
+        arrow = arrow_from(stated, usual, f"{name}, edge from {tail} to {head}")
         if not parsed.is_directed() and arrow in ("->", "<-"):  # networkx forgot which end is which
             raise InputError(f"{name}: some edges are directed; add 'directed 1' to the graph")
         graph.add_edge(str(tail), arrow, str(head))
     return graph.finish(labelled=True)
+
+
+def _part(attributes: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    """Give a bracketed part of a GML node or edge; of several, the first that holds anything."""
+    parts = attributes[key] if isinstance(attributes.get(key), list) else [attributes.get(key)]
+    return next((part for part in parts if isinstance(part, dict) and part), {})
+
+
+def _drawn_ends(source: object, target: object) -> dict[str, str]:
+    return {"sourceendpoint": str(source or "none"), "targetendpoint": str(target or "none")}
+
+
+def _plain(label: str) -> str:
+    return shown_text(label) if label.lstrip().lower().startswith("<html") else label
+
+
+def _edge_to_group(place: str) -> InputError:
+    return InputError(f"{place}: an edge ends at a group of nodes; join it to the nodes themselves")
 
 
 def read_graphml(name: str, text: str) -> GraphFile:
@@ -39,20 +79,25 @@ def read_graphml(name: str, text: str) -> GraphFile:
         root = ElementTree.fromstring(text.lstrip())
     except ElementTree.ParseError as error:
         raise InputError(f"{name}: this is not valid XML: {error}") from error
-    graphs = root.findall(".//{*}graph")
+    graphs = root.findall("{*}graph")
     if len(graphs) != 1 or root.find(".//{*}hyperedge") is not None:
-        raise InputError(f"{name}: expected one graph, with no nested graphs and no hyperedges")
+        raise InputError(f"{name}: expected one graph, with no hyperedges")
     keys = {key.get("id", ""): key for key in root.findall("{*}key")}
     graph = GraphBuilder(name)
-    for node in graphs[0].findall("{*}node"):
-        if (identifier := node.get("id", "")) in graph.nodes:
-            raise InputError(f"{name}: two nodes have the id {identifier!r}; give each its own")
-        graph.add_node(identifier, _data(node, "node", keys))
-    default = "--" if graphs[0].get("edgedefault") == "undirected" else "->"
-    for edge in graphs[0].findall("{*}edge"):
+    groups = set()
+    for node in graphs[0].iterfind(".//{*}node"):
+        if node.find("{*}graph") is None:
+            graph.add_new_node(node.get("id", ""), _data(node, "node", keys))
+        else:
+            groups.add(node.get("id"))
+    edges = [(g, edge) for g in root.iterfind(".//{*}graph") for edge in g.iterfind("{*}edge")]
+    for holder, edge in edges:
+        default = "--" if holder.get("edgedefault") == "undirected" else "->"
         tail, head = edge.get("source", ""), edge.get("target", "")
         place = f"{name}, edge from {tail} to {head}"
         for end in (tail, head):
+            if end in groups:
+                raise _edge_to_group(place)
             if end not in graph.nodes:
                 raise InputError(f"{place}: {unknown('node', end, graph.nodes)}")
         graph.add_edge(tail, arrow_from(_data(edge, "edge", keys), default, place), head)
@@ -72,10 +117,10 @@ def _data(
     attributes |= element.attrib
     for data in element.findall("{*}data"):
         key = data.get("key", "")
-        attributes[titles.get(key, key)] = (data.text or "").strip()
-    if label := element.findtext(".//{*}NodeLabel", "").strip():
+        attributes[titles.get(key, key)] = _plain(data.text or "").strip()
+    drawn = (_plain(label.text or "").strip() for label in element.iterfind(".//{*}NodeLabel"))
+    if label := next(filter(None, drawn), ""):
         attributes["label"] = label
     if (arrows := element.find(".//{*}Arrows")) is not None:
-        attributes["sourceendpoint"] = arrows.get("source", "none")
-        attributes["targetendpoint"] = arrows.get("target", "none")
+        attributes |= _drawn_ends(arrows.get("source"), arrows.get("target"))
     return as_text(attributes)

@@ -7,6 +7,7 @@ from typing import Any
 
 from causal_env.errors import InputError
 from causal_env.formats.names import fold, some, tidy
+from causal_env.formats.numerals import loose_number
 from causal_env.graphs.diagram import Diagram, project_latents
 
 Pair = tuple[str, str]
@@ -19,15 +20,16 @@ _ARROWS = {
     "--": ("--", "---", "—", "undirected", "none"),
 }
 ARROW_OF = {word: arrow for arrow, words in _ARROWS.items() for word in words}
-_ARROW_KEYS = ("type", "kind", "edge", "edge_type", "edge type", "edgetype", "direction", "dir")
+ARROW_KEYS = ("type", "kind", "edge", "edge_type", "edge type", "edgetype", "direction", "dir")
 _END_KEYS = (("arrowtail", "sourceendpoint"), ("arrowhead", "targetendpoint"))
 _ROLES = {
     "latent": ("latent", "unobserved", "hidden"),
     "exposure": ("exposure", "treatment"),
     "outcome": ("outcome",),
 }
-_TRUTH = dict.fromkeys(["true", "yes", "1", "1.0", "t", "y"], True)
-_TRUTH |= dict.fromkeys(["false", "no", "0", "0.0", "f", "n"], False)
+TRUTH = dict.fromkeys(["true", "yes", "1", "1.0", "t", "y"], True)
+TRUTH |= dict.fromkeys(["false", "no", "0", "0.0", "f", "n"], False)
+_OTHER_KIND = re.compile(r"undirected|←|---?|[<o]--?[>o]?|--?o")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -91,6 +93,12 @@ class GraphBuilder:
         """Add a node, or more attributes to one."""
         self.nodes.setdefault(node, {}).update(attributes or {})
 
+    def add_new_node(self, node: str, attributes: Attributes | None = None) -> None:
+        """Add a node from a list that must name each once."""
+        if node in self.nodes:
+            raise InputError(f"{self.name}: two nodes print alike, as {node!r}; rename one")
+        self.add_node(node, attributes)
+
     def add_edge(self, tail: str, arrow: str, head: str) -> None:
         """Add an edge, whose arrow is one of ``->``, ``<-``, ``<->`` and ``--``."""
         self.add_node(tail)
@@ -139,14 +147,16 @@ class GraphBuilder:
 
 def as_text(attributes: Mapping[Any, Any]) -> dict[str, str]:
     """Turn a node's or an edge's attributes into text, with the keys in lower case."""
-    return {str(key).lower(): str(value) for key, value in attributes.items()}
+    return {str(key).lower(): str(value) for key, value in attributes.items() if value is not None}
 
 
 def arrow_from(attributes: Attributes, default: str, place: str, also: Iterable[str] = ()) -> str:
     """Work out an edge's arrow from its attributes. `also` names more that give its kind."""
     arrow = default
-    for key in (*_ARROW_KEYS, *also):
+    for key in (*ARROW_KEYS, *also):
         if word := fold(attributes.get(key, "")):
+            if key == "direction" and 0 < loose_number(word) <= 1:
+                continue  # bnlearn's share of bootstrap samples in which the edge points this way
             if word not in ARROW_OF:
                 fault = f"unknown edge kind {word[:60]!r}; write ->, <-, <-> or --"
                 raise InputError(f"{place}: {fault}. If {key!r} means something else, rename it")
@@ -155,14 +165,22 @@ def arrow_from(attributes: Attributes, default: str, place: str, also: Iterable[
         arrow = "->" if directed else "--"
     if _flag(attributes, ["bidirected", "confounded"], place):
         arrow = "<->"
+    if arrow == "<->" != default and "dir" not in attributes:
+        return arrow  # an editor draws one arrowhead on an edge whose data it does not understand
     heads = [arrow.startswith("<"), arrow.endswith(">")]
     for end, (drawn, stated) in enumerate(_END_KEYS):
         # Graphviz shows an end's shape only where the edge's direction puts an arrowhead.
         if shape := fold(attributes.get(stated, attributes.get(drawn, "") if heads[end] else "")):
-            if shape in ("odot", "circle"):
+            if shape in ("odot", "circle", "transparent_circle"):
                 raise circle_mark(place)
             heads[end] = shape not in ("none", "tail")
     return ("--", "->", "<-", "<->")[2 * heads[0] + heads[1]]
+
+
+def is_no_plain_arrow(cell: str) -> bool:
+    """Say whether a cell must be read as its edge's kind, whatever its column is called."""
+    word = fold(cell)
+    return ARROW_OF.get(word) == "<->" or bool(_OTHER_KIND.fullmatch(word))
 
 
 def circle_mark(place: str) -> InputError:
@@ -177,7 +195,7 @@ def _flag(attributes: Attributes, keys: Iterable[str], place: str) -> bool | Non
     values = []
     for key in keys:
         if word := fold(attributes.get(key, "")):
-            if word not in _TRUTH:
+            if word not in TRUTH:
                 raise InputError(f"{place}: {key} is {word!r}; write true or false")
-            values.append(_TRUTH[word])
+            values.append(TRUTH[word])
     return any(values) if values else None

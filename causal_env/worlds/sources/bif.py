@@ -23,6 +23,9 @@ _IGNORED = re.compile(
 _BLOCK = re.compile(r"(network|variable|probability)\b([^{}]*+)\{((?:[^{}]++|\{[^{}]*+\})*+)\}")
 _VISIBLE = re.compile(r"[^\s;]")
 _STATES = re.compile(r"\s*type\s+discrete\s*\[\s*(\d+)\s*\]\s*\{(.*)\}\s*;?\s*", re.DOTALL)
+_BRACKETED = re.compile(r"[(\[][^()\[\]]*+[)\]]")
+_TO_COMMA = re.compile(rf"(?:{_BRACKETED.pattern}|[^,])+")
+_TO_SPACE = re.compile(rf"(?:{_BRACKETED.pattern}|\S)+")
 _STATEMENT = re.compile(r"[^\s;][^;]*")
 _ROW = re.compile(r"(?:(table|default)\b|\(([^\n]*)\))(.*)", re.DOTALL)
 
@@ -80,10 +83,12 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 
 def _words(text: str) -> list[str]:
-    """Split a list: at its quotes, or else its commas, or else its spaces."""
+    """Split a list at its quotes, or else commas, or else spaces; never within ``(18, 40]``."""
     if '"' in text:
         return [quoted or bare for quoted, bare in re.findall(r'"([^"]*)"|([^\s,"]+)', text)]
-    return [word.strip() for word in text.split(",")] if "," in text else text.split()
+    parted_by_commas = "," in _BRACKETED.sub("", text)
+    words = (_TO_COMMA if parted_by_commas else _TO_SPACE).findall(text.strip())
+    return [word.strip() for word in words]
 
 
 def _declared_states(blocks: list[_Block]) -> dict[str, list[str]]:
@@ -96,7 +101,8 @@ def _declared_states(blocks: list[_Block]) -> dict[str, list[str]]:
         if not declared or not 0 < int(declared[1]) == len(states[name]) == len({*states[name]}):
             raise InputError(
                 f"line {block.line}: declare {name!r} with its count of distinct states, as in "
-                "type discrete [ 2 ] { yes, no };"
+                "type discrete [ 2 ] { yes, no }; as commas part the states, put a state that "
+                "holds one in double quotes"
             )
     return states
 

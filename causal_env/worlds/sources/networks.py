@@ -1,7 +1,8 @@
 """``kind = "network"``: a Bayesian network, read as a causal model.
 
 A discrete network comes as BIF. A Gaussian one comes as the JSON that pgmpy saves, with an entry in
-``cpds`` for each variable. A discrete pgmpy model from memory is kept as JSON too, in ``tables``.
+``cpds`` for each variable. A discrete network that needs pgmpy to read, or that comes from memory,
+is kept as JSON too, in ``tables``. So workers and stored results never need pgmpy.
 """
 
 import gzip
@@ -9,7 +10,7 @@ import json
 import zlib
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pydantic
@@ -29,15 +30,27 @@ from causal_env.worlds.sources.named_model import (
     NamedModel,
     checked_dag,
 )
+from causal_env.worlds.sources.network_editors import read_editor_file
 
 ROUNDING = 0.0101
 """How far from 1 a row of probabilities may sum: 0.33 three times passes."""
 
 
+def _without_need_of_pgmpy(file: UserFile) -> UserFile:
+    tables = read_editor_file(_unpacked(file))
+    if tables is None:
+        return file
+    content = {
+        name: {"parents": parents, "probabilities": probabilities.tolist()}
+        for name, (parents, probabilities) in tables.items()
+    }
+    return UserFile(file.name, json.dumps({"tables": content}, sort_keys=True).encode())
+
+
 class NetworkWorlds(FixedModelSource):
     """A network from a file, or a published one such as ``"published:asia"``."""
 
-    path: NetworkSetting
+    path: Annotated[NetworkSetting, pydantic.AfterValidator(_without_need_of_pgmpy)]
 
     def load(self) -> NamedModel:
         return read_network(self.path)

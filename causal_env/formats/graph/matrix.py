@@ -1,0 +1,98 @@
+"""Adjacency matrices."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, unknown
+from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile
+from causal_env.formats.names import matcher
+from causal_env.formats.table import Table
+
+MatrixDirection = Literal["row-to-column", "column-to-row"]
+
+_ENTRIES = {"true": 1.0, "false": 0.0}
+
+
+def is_matrix(table: Table) -> bool:
+    """Say whether a table is square, and holds numbers."""
+    try:
+        _, columns = _matrix_names(table)
+        table.numbers(columns[-1], _ENTRIES)
+    except InputError:
+        return False
+    return True
+
+
+def missing_direction(name: str) -> InputError:
+    """Make the error for a matrix that was given without its direction."""
+    return InputError(
+        f"{name}: this is a matrix, and programs disagree on which way its edges point; "
+        "say --matrix row-to-column if a row's variable is the cause (networkx, bnlearn, igraph), "
+        "or --matrix column-to-row if it is the effect (pcalg's amat, lingam)"
+    )
+
+
+def read_matrix(table: Table, direction: MatrixDirection) -> GraphFile:
+    """Read a square table, whose rows may be labelled and in any order."""
+    rows, columns = _matrix_names(table)
+    entries = np.column_stack([table.numbers(column, _ENTRIES) for column in columns])
+    position = {name: row for row, name in enumerate(rows)}
+    entries = entries[[position[name] for name in columns]]
+    return graph_of_matrix(
+        table.name, columns, entries, direction, lambda a, b: table.place(position[a], b)
+    )
+
+
+def graph_of_matrix(
+    name: str,
+    variables: Sequence[str],
+    entries: Floats,
+    direction: MatrixDirection,
+    place: Callable[[str, str], str],
+) -> GraphFile:
+    """Make the graph in which any entry but 0 is an edge, and 1 both ways is undirected."""
+    if direction == "column-to-row":
+        entries = entries.T
+    graph = GraphBuilder(name)
+    for variable in variables:
+        graph.add_new_node(variable)
+    binary = np.isin(entries, (0, 1)).all()
+    for a, b in np.argwhere(entries).tolist():
+        tail, head = variables[a], variables[b]
+        if entries[b, a] and a != b and not binary:
+            raise InputError(
+                f"{place(tail, head)}: {tail} and {head} have entries both ways, in a matrix that "
+                "is not all 0 and 1. That is a cycle, or a code for edge marks; save the graph as "
+                "an edge list or as Tetrad text"
+            )
+        graph.add_edge(tail, "--" if entries[b, a] else "->", head)
+    return graph.finish()
+
+
+def _matrix_names(table: Table) -> tuple[Sequence[str], Sequence[str]]:
+    """Give the variables of the rows and of the columns."""
+    labels, columns = table.labels, table.columns
+    if not labels and len(columns) - 1 == len(table) > 0:  # the corner cell has a name
+        labels, columns = table.text(columns[0]), columns[1:]
+        if all(label in ("0", "1") for label in labels) and set(labels) != set(columns):
+            labels, columns = (), table.columns  # no labels after all: a row is missing
+    if len(columns) != len(table):
+        raise InputError(
+            f"{table.name}: a matrix has a row for each variable, but this has {len(columns)} "
+            f"columns and {len(table)} rows"
+        )
+    match = matcher(columns)
+    counting = [[str(row + first) for row in range(len(table))] for first in (0, 1)]
+    if not labels or (list(labels) in counting and not any(map(match, labels))):
+        return columns, columns
+    rows: dict[str, None] = {}
+    for line, label in zip(table.lines, labels, strict=True):
+        if (name := match(label)) is None:
+            raise InputError(f"{table.name}, line {line}: {unknown('variable', label, columns)}")
+        if name in rows:
+            raise InputError(f"{table.name}, line {line}: {name!r} has a second row; keep one")
+        rows[name] = None
+    return list(rows), columns
