@@ -7,6 +7,7 @@ import linecache
 import pickle
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +51,17 @@ class AgentTable(Settings):
         if not (inspect.isclass(use) and issubclass(use, Agent)):
             raise ValueError(f"give an agent's spec or a subclass of Agent, not {use!r:.60}")
         return use
+
+    def is_users_own(self) -> bool:
+        """Return whether the agent's code is not built in."""
+        if not isinstance(self.use, str):
+            return not _is_built_in(self.use)
+        installed = entry_points(group="causal_env.agents").names
+        return ":" in self.use or bool(agent_file(self.use)) or self.use in installed
+
+    def pickled(self) -> bytes:
+        """Return the table of a spec, for another process to load."""
+        return _pickled(self, [], self.name or self.use)
 
 
 @dataclass(frozen=True)
@@ -102,7 +114,13 @@ class AgentFactory:
 
 
 def enter(table: AgentTable, folder: Path = Path()) -> tuple[Entrant, Agent]:
-    """Check an agent, whose file is found from `folder`; also return a sample of it."""
+    """Check an agent in this process, and also return a sample of it."""
+    entrant = as_entrant(table, folder)
+    return entrant, sample_of(entrant)
+
+
+def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
+    """Load an agent, whose files are found from `folder`, but make no instance."""
     use = table.use
     if not isinstance(use, str) and _is_built_in(use):
         use = use.__module__.rpartition(".")[2].replace("_", "-")
@@ -118,18 +136,20 @@ def enter(table: AgentTable, folder: Path = Path()) -> tuple[Entrant, Agent]:
         else value
         for key, value in table.options.items()
     }
-    pickled = _pickled(None if spec else agent, options, name)
-    sample = _sample(AgentFactory(agent, options), name)
+    homes = [] if spec else [base.__module__ for base in agent.__mro__]
+    pickled = _pickled((None if spec else agent, options), homes, name)
     fingerprint = source_fingerprint(agent, file) if spec else value_fingerprint(agent)
     logged = json.loads(json.dumps(options, default=_stand_in, skipkeys=True))
-    return Entrant(name, spec, file, pickled, logged, fingerprint), sample
+    return Entrant(name, spec, file, pickled, logged, fingerprint)
 
 
 def _is_built_in(agent: type[Agent]) -> bool:
     return agent.__module__.startswith("causal_env.agents.")
 
 
-def _sample(make: AgentFactory, name: str) -> Agent:
+def sample_of(entrant: Entrant) -> Agent:
+    """Make an instance, or say what is wrong with the class or its options."""
+    make, name = entrant.load(), entrant.name
     if inspect.isabstract(make.agent):
         missing = ", ".join(f"{method}()" for method in sorted(make.agent.__abstractmethods__))
         raise InputError(f"agent {name!r}: its class must define {missing}")
@@ -149,10 +169,9 @@ def _sample(make: AgentFactory, name: str) -> Agent:
         ) from error
 
 
-def _pickled(agent: type[Agent] | None, options: dict[str, Any], name: str) -> bytes:
-    homes = [base.__module__ for base in agent.__mro__] if agent else []
+def _pickled(value: object, homes: list[str], name: str) -> bytes:
     try:
-        return pickling.pickled((agent, options), homes)
+        return pickling.pickled(value, homes)
     except Exception as error:
         raise InputError(
             f"agent {name!r}: it cannot be sent to a worker: {error}; create such an object in "

@@ -12,10 +12,10 @@ import pydantic
 from causal_env.catalog import find_file, is_tournament
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.settings import Settings, parse, read_toml
-from causal_env.tournament.entrants import AgentTable, Entrant, enter
+from causal_env.tournament.entrants import AgentTable, Entrant
+from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.sweeps import Variant, sweep_points, variant_at
 
 Scenarios = str | Path | Scenario | Sequence[str | Path | Scenario]
@@ -110,16 +110,18 @@ def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tourna
             place = f"{file}: {key}: " if file else "sweep: " * (key == "sweep")
             raise type(error)(f"{place}{error}") from error
 
-    with reading("scenarios") as folder:
-        loaded = tuple(load_scenario(scenario, folder) for scenario in settings.scenarios)
-        _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')
-    with reading("sweep") as folder:
-        points = sweep_points(settings.sweep)
-        variants = tuple(variant_at(s, point, folder) for s in loaded for point in points)
-    with reading("agents") as folder:
-        entrants = _entrants(settings.agents or _default_agents(variants), variants, folder)
-    for variant in variants:
-        set_up(variant.scenario, settings.seed, 0)
+    with Loader(settings.timeout) as loader:
+        with reading("scenarios") as folder:
+            loaded = tuple(load_scenario(scenario, folder) for scenario in settings.scenarios)
+            _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')
+        with reading("sweep") as folder:
+            points = sweep_points(settings.sweep)
+            variants = tuple(variant_at(s, point, folder) for s in loaded for point in points)
+        with reading("agents") as folder:
+            tables = settings.agents or _default_agents(variants)
+            entrants = _entrants(tables, variants, folder, loader)
+        for variant in variants:
+            loader.check_first_world(variant.scenario, settings.seed)
     return Tournament(
         name=path.stem if path else "-".join(scenario.name for scenario in loaded),
         description=settings.description,
@@ -143,13 +145,13 @@ def _default_agents(variants: Sequence[Variant]) -> list[AgentTable]:
 
 
 def _entrants(
-    tables: Sequence[AgentTable], variants: Sequence[Variant], folder: Path
+    tables: Sequence[AgentTable], variants: Sequence[Variant], folder: Path, loader: Loader
 ) -> tuple[Entrant, ...]:
     entrants = []
     for table in tables:
-        entrant, sample = enter(table, folder)
+        entrant, declared = loader.enter(table, folder)
         for variant in variants:
-            variant.scenario.check_suits(sample, entrant.name)
+            variant.scenario.check_suits(declared, entrant.name)
         entrants.append(entrant)
     _check_distinct("agent", [entrant.name for entrant in entrants], '{ use = ..., name = "..." }')
     return tuple(entrants)

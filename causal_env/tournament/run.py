@@ -12,6 +12,7 @@ from causal_env.tournament.execution import cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.jobs import Backlog, pack
 from causal_env.tournament.execution.local import play_locally, usable_cores
+from causal_env.tournament.execution.versions import Versions, recorded_versions
 from causal_env.tournament.plan import Scenarios, plan_tournament
 from causal_env.tournament.storage.columns import Record
 from causal_env.tournament.storage.results import Results
@@ -83,19 +84,23 @@ def run_tournament(
         client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
         folder = fresh_folder(tournament.name) if out is None else Path(out).expanduser()
         store = stack.enter_context(writing(folder))
-        config = extended(store.config(), resolved_config(tournament), folder)
+        before = store.config()
+        config = extended(before, resolved_config(tournament), folder) | recorded_versions(before)
         store.configure(config, tournament.files())
         backlog = Backlog(tournament, store)
         stored = backlog.total - backlog.missing
 
-        def save(records: list[Record]) -> None:
+        def save(records: list[Record], played_with: list[Versions]) -> None:
             nonlocal stored
+            if (versions := recorded_versions(config, played_with)) != recorded_versions(config):
+                config.update(versions)
+                store.configure(config, [])
             store.add(records)
             stored += len(records)
             if progress:
                 progress(Progress(folder, stored, backlog.total))
 
-        save([])
+        save([], [])
         if backlog.missing and client:
             cluster.play_on_cluster(pack(tournament), backlog, client, save)
         elif backlog.missing:

@@ -79,7 +79,7 @@ class Family:
         return found
 
     def players(self):
-        return self.alive("causal_env.tournament.execution.worker_program")
+        return self.alive("causal_env.tournament.execution.serving")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -13,6 +13,9 @@ import numpy as np
 from causal_env.files import UserFile
 from causal_env.lab.streams import STREAMS_VERSION
 from causal_env.tournament.entrants import Entrant
+from causal_env.tournament.execution.loading import loading_limit, runs_users_code
+from causal_env.tournament.execution.versions import Versions, bytecode_version
+from causal_env.tournament.storage.columns import Record
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
 
 if TYPE_CHECKING:
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
     from causal_env.tournament.storage.store import Store
 
 MAX_BATCH = 200
+
+Save = Callable[[list[Record], list[Versions]], None]
+"""Stores records, and the versions of the workers that played them."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,10 @@ class WorkerInputs:
         Each variant's label, and its scenario's `dump`.
     build, imports
         What a worker must match: `this_build`, and the fingerprint of what the files import.
+    python
+        The `bytecode_version` of the code that travels by value.
+    python_variants, loading_seconds
+        The variants whose worlds run a user's code, and how long such code may take to load.
     """
 
     seed: int
@@ -41,6 +51,9 @@ class WorkerInputs:
     entrants: tuple[Entrant, ...]
     build: tuple[int, str]
     imports: str
+    python: str
+    python_variants: frozenset[int]
+    loading_seconds: float
 
 
 def this_build() -> tuple[int, str]:
@@ -58,6 +71,9 @@ def pack(tournament: Tournament) -> WorkerInputs:
         tournament.entrants,
         this_build(),
         imports_fingerprint(tournament.files()),
+        bytecode_version(),
+        frozenset(v for v, one in enumerate(tournament.variants) if runs_users_code(one.scenario)),
+        loading_limit(tournament.timeout),
     )
 
 

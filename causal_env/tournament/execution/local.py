@@ -2,12 +2,11 @@
 
 import os
 import time
-from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 from threading import Lock
 
-from causal_env.tournament.execution.jobs import Backlog, WorkerInputs, next_batch_size
+from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs, next_batch_size
 from causal_env.tournament.execution.worker import Worker
 from causal_env.tournament.storage.columns import Record
 
@@ -20,9 +19,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def play_locally(
-    inputs: WorkerInputs, backlog: Backlog, count: int, save: Callable[[list[Record]], None]
-) -> None:
+def play_locally(inputs: WorkerInputs, backlog: Backlog, count: int, save: Save) -> None:
     """Play the backlog on `count` workers, and pass the records to `save` a few times a second."""
     workers = [Worker(inputs) for _ in range(min(count, backlog.worlds))]
     finished: SimpleQueue[Record] = SimpleQueue()
@@ -46,7 +43,7 @@ def play_locally(
     def save_finished() -> None:
         with saving:
             if records := [finished.get() for _ in range(finished.qsize())]:
-                save(records)
+                save(records, [versions for worker in workers for versions in worker.versions])
 
     with ThreadPoolExecutor(len(workers)) as pool:
         try:

@@ -1,0 +1,142 @@
+"""Check users' agents and Python worlds in a process that can be stopped if they hang.
+
+Built-in agents and worlds are checked here, so they never wait for a process to start.
+"""
+
+import pickle
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from causal_env.agent import Agent
+from causal_env.errors import InputError
+from causal_env.files import UserFile
+from causal_env.lab.episode_setup import set_up
+from causal_env.lab.scenario import Scenario
+from causal_env.tournament.entrants import AgentTable, Entrant, as_entrant, enter, sample_of
+from causal_env.tournament.execution.global_state import Alarms
+from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
+from causal_env.tournament.execution.serving import clock
+from causal_env.usercode.pickling import LIBRARIES
+from causal_env.usercode.rehearsal import rehearser
+
+T = TypeVar("T")
+
+LEAST_LOADING_SECONDS = 10.0
+"""A short timeout, meant for quick episodes, still leaves a file this long to load."""
+
+
+def loading_limit(timeout: float) -> float:
+    """Return the seconds that a user's agent or world may take to load."""
+    return max(timeout, LEAST_LOADING_SECONDS)
+
+
+def runs_users_code(scenario: Scenario) -> bool:
+    """Return whether building the scenario's worlds calls a user's functions."""
+    return any(f.suffix == ".py" or f.content.startswith(b"functions:") for f in scenario.files())
+
+
+def loading_error(ended: ProcessEndedError) -> InputError:
+    """Say what hung or crashed as it was loaded, and on which of the user's lines."""
+    others = tuple(
+        f'File "{folder}'.encode("ascii", "backslashreplace").decode()
+        for folder in (*LIBRARIES, Path(__file__).parents[2], "<")
+    )
+    own = [line for line in ended.stack if not line.startswith(others)]
+    place = f" ({own[-1]})" if own else ""
+    if ended.overdue:
+        return InputError(
+            f"{ended.limit.doing} took more than {ended.limit.seconds:g} s{place}; make every loop "
+            "and wait end, or raise the timeout if it is only slow"
+        )
+    doing = ended.limit.doing or "starting"
+    return InputError(f"{doing} failed: its process {ended}{place}")
+
+
+class Loader:
+    """Loads users' code in one process, started on first use. Inside it, files are rehearsed."""
+
+    def __init__(self, timeout: float) -> None:
+        self._seconds = loading_limit(timeout)
+        self._process: WorkerProcess | None = None
+
+    def __enter__(self) -> Self:
+        self._token = rehearser.set(self._rehearse)
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        rehearser.reset(self._token)
+        if self._process:
+            self._process.close(patience=0 if error else 1)
+
+    @property
+    def process(self) -> WorkerProcess:
+        """The process, in which the agents entered so far are loaded."""
+        self._process = self._process or WorkerProcess()
+        return self._process
+
+    def enter(self, table: AgentTable, folder: Path = Path()) -> tuple[Entrant, type[Agent]]:
+        """Check an agent. Also return a class that declares what it does, such as its needs."""
+        if not table.is_users_own():
+            entrant, sample = enter(table, folder)
+            declared = _declarations(sample)
+        else:
+            doing = f"agent {table.name or getattr(table.use, '__name__', table.use)!r}: loading"
+            if isinstance(table.use, str):
+                entrant = self._call(doing, _unpickle_entrant, table.pickled(), folder)
+            else:
+                entrant = as_entrant(table, folder)
+            declared = self._call(doing, _make_once, entrant)
+        return entrant, type("Declared", (Agent,), declared)
+
+    def check_first_world(self, scenario: Scenario, seed: int) -> None:
+        """Build a scenario's first world, to see that it can be built."""
+        if runs_users_code(scenario):
+            doing = f"scenario {scenario.name!r}, episode 0: building the world"
+            self._call(doing, _build, scenario.dump(), scenario.files(), seed)
+        else:
+            set_up(scenario, seed, 0)
+
+    def _rehearse(self, load: Callable[[UserFile], object], file: UserFile) -> None:
+        self._call(f"{file.name}: loading", _discarding, load, file)
+
+    def _call(self, doing: str, function: Callable[..., T], *arguments: object) -> T:
+        try:
+            [result] = self.process.run(_limited, self._seconds, doing, function, arguments)
+        except ProcessEndedError as ended:
+            raise loading_error(ended) from None
+        return result  # type: ignore[no-any-return]
+
+
+def _limited(
+    seconds: float, doing: str, function: Callable[..., Any], arguments: tuple[object, ...]
+) -> Iterator[Any]:
+    with clock.limited(seconds, doing), Alarms():
+        result = function(*arguments)
+    yield result
+
+
+def _unpickle_entrant(table: bytes, folder: Path) -> Entrant:
+    try:
+        unpickled = pickle.loads(table)
+    except Exception as error:
+        raise InputError(
+            f"an agent's options cannot be loaded in a worker: {type(error).__name__}: {error}"
+        ) from error
+    return as_entrant(unpickled, folder)
+
+
+def _make_once(entrant: Entrant) -> dict[str, Any]:
+    return _declarations(sample_of(entrant))
+
+
+def _declarations(agent: Agent) -> dict[str, Any]:
+    return {name: getattr(agent, name) for name in Agent.__annotations__ if hasattr(Agent, name)}
+
+
+def _build(dump: dict[str, Any], files: list[UserFile], seed: int) -> None:
+    set_up(Scenario.restore(dump, files), seed, 0)
+
+
+def _discarding(load: Callable[[UserFile], object], file: UserFile) -> None:
+    load(file)

@@ -1,0 +1,179 @@
+"""The child process in which users' code runs: for a tournament, its planning, and the checker.
+
+Only a process can be stopped whatever it is doing, so even a single worker has its own. Beside it
+waits a shell, the reaper, which kills it and all its children when a pipe from this process closes;
+that happens even after ``kill -9``.
+
+Why not a pool library, such as `concurrent.futures` or pebble:
+
+- A pool times and loses whole tasks. Here a world is built once for all its agents, and each agent
+  needs its own clock and its own blame inside that task.
+- A pool's processes come from `multiprocessing`. They import the caller's script again or fork its
+  threads, and a Dask worker, being a daemon, may not start them. This one is a fresh interpreter.
+- A pool cleans up from the parent, so after ``kill -9`` an agent stuck in C code would run on.
+"""
+
+import io
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+from threading import Event, Lock, Thread
+from typing import Any, TypeVar, cast
+
+from causal_env.errors import InputError
+from causal_env.tournament.execution.serving import FINISHED, TimeLimit
+
+T = TypeVar("T")
+
+# Sums depend on the thread count and set order on the hash seed, so both are the same everywhere.
+_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+    "PYTHONHASHSEED": "0",
+}
+_PROGRAM = "from causal_env.tournament.execution.serving import main; main()"
+_REAPER = (
+    "set /p line= & taskkill /F /T /PID {pid}"
+    if sys.platform == "win32"
+    else "read line; kill -s KILL -- -{pid}"
+)
+_OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP")
+_TICK_SECONDS = 0.1
+
+
+class ProcessEndedError(Exception):
+    """The process ended before its work did. The message says how.
+
+    Attributes
+    ----------
+    limit
+        The time limit that it was under, with what it was doing.
+    overdue
+        Whether it was stopped for exceeding that limit.
+    blameless
+        Whether it may have been ended for something other than what it was doing.
+    stack
+        Where it was, outermost first: lines such as ``File "mine.py", line 7 in choose``.
+    """
+
+    def __init__(
+        self, code: int, limit: TimeLimit, stack: list[str], overdue: bool, stopped: bool
+    ) -> None:
+        name = next((known.name for known in signal.Signals if known == -code), None)
+        super().__init__(f"was ended by {name}" if name else f"exited with code {code}")
+        self.limit, self.stack, self.overdue = limit, stack, overdue
+        self.blameless = not overdue and (stopped or name in _OUTSIDE_SIGNALS)
+
+
+class WorkerProcess:
+    """A fresh interpreter, its reaper, and the thread that holds it to its time limits."""
+
+    def __init__(self) -> None:
+        path = os.pathsep.join(entry or os.curdir for entry in map(str, sys.path))
+        self._child = _start(
+            [sys.executable, "-P", "-c", _PROGRAM],
+            stdout=PIPE,
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
+        )
+        self._reaper = _start(
+            _REAPER.format(pid=self._child.pid), shell=True, stdout=DEVNULL, stderr=DEVNULL
+        )
+        self._inbox = cast(io.BufferedReader, self._child.stdout)
+        self._outbox = cast(io.BufferedWriter, self._child.stdin)
+        self._limit = TimeLimit()
+        # Messages are counted, so that the watching thread can tell one wait from the next.
+        self._received = 0
+        self._awaited: int | None = None
+        self._overdue: int | None = None
+        self._killed, self._killing = Event(), Lock()
+        Thread(target=self._watch, daemon=True).start()
+
+    def run(self, function: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
+        """Run a generator function in the process, and yield what it yields.
+
+        It sets its own time limits, with `serving.clock`. Its `InputError` is raised here, and any
+        other early end gives a `ProcessEndedError`.
+        """
+        with suppress(OSError):  # if the process is dead, receiving will tell
+            self._outbox.write(pickle.dumps((function, arguments)))
+            self._outbox.flush()
+        while (message := self._receive()) != FINISHED:
+            if isinstance(message, InputError):
+                raise message
+            if isinstance(message, TimeLimit):
+                self._limit = message
+            else:
+                yield cast(T, message)
+
+    def kill(self) -> None:
+        """End the process and its children. Any thread may call this, and more than once."""
+        with self._killing:
+            if not self._killed.is_set():
+                self._killed.set()
+                self._reaper.communicate(b"\n")
+                self._child.kill()
+                self._child.wait()
+
+    def close(self, patience: float = 1) -> None:
+        """End the process, giving it a moment to flush what its agents wrote to files."""
+        self._end(patience)
+        self._inbox.close()
+
+    def _end(self, patience: float) -> None:
+        with suppress(OSError):
+            self._outbox.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._child.wait(patience)
+        self.kill()
+
+    def _receive(self) -> object:
+        self._awaited = self._received
+        try:
+            with suppress(EOFError, pickle.UnpicklingError):
+                if self._inbox.peek(1).startswith(pickle.PROTO):
+                    message = pickle.load(self._inbox)
+                    self._received += 1
+                    return message
+        finally:
+            self._awaited = None
+        self._end(patience=1)
+        with self._inbox:
+            lines = self._inbox.read().decode(errors="replace").splitlines()
+        raise ProcessEndedError(
+            self._child.returncode,
+            self._limit,
+            [line.strip() for line in reversed(lines) if line.startswith("  File ")],
+            overdue=self._overdue == self._received,
+            stopped=self._overdue is not None,
+        )
+
+    def _watch(self) -> None:
+        # Counting ticks, not reading a clock, spares agents the time that a run spends suspended.
+        watched, waited = None, 0.0
+        while not self._killed.wait(_TICK_SECONDS) and self._child.poll() is None:
+            awaited = self._awaited
+            waited = waited + _TICK_SECONDS if awaited is not None and awaited == watched else 0.0
+            watched = awaited
+            if waited >= self._limit.seconds and awaited == self._received:
+                self._overdue = awaited
+                if sys.platform != "win32":
+                    self._child.send_signal(signal.SIGUSR1)
+                    with suppress(subprocess.TimeoutExpired):
+                        self._child.wait(1)
+                break
+        self.kill()
+
+
+def _start(command: str | list[str], **options: Any) -> "subprocess.Popen[bytes]":
+    """Start a process that Ctrl-C does not reach, as an agent would be blamed for it."""
+    windows_flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    return subprocess.Popen(
+        command, stdin=PIPE, start_new_session=True, creationflags=windows_flags, **options
+    )
