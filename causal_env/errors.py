@@ -18,6 +18,10 @@ class IllegalChoiceError(InputError):
     """An agent asked for an experiment that the lab's rules do not allow."""
 
 
+class LabError(InputError):
+    """The lab's own part of an episode failed, so the run stops and no agent is charged."""
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is unknown, and suggest the nearest known one.
 

@@ -110,7 +110,7 @@ def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tourna
             place = f"{file}: {key}: " if file else "sweep: " * (key == "sweep")
             raise type(error)(f"{place}{error}") from error
 
-    with Loader(settings.timeout) as loader:
+    with Loader(settings.timeout) as loader, loader.rehearsing():
         with reading("scenarios") as folder:
             loaded = tuple(load_scenario(scenario, folder) for scenario in settings.scenarios)
             _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')

@@ -5,6 +5,7 @@ Built-in agents and worlds are checked here, so they never wait for a process to
 
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -54,40 +55,49 @@ def loading_error(ended: ProcessEndedError) -> InputError:
 
 
 class Loader:
-    """Loads users' code in one process, started on first use. Inside it, files are rehearsed."""
+    """Loads users' code in one process, which starts on first use."""
 
-    def __init__(self, timeout: float) -> None:
-        self._seconds = loading_limit(timeout)
+    def __init__(self, timeout: float, quiet: bool = False) -> None:
+        self._seconds, self._quiet = loading_limit(timeout), quiet
         self._process: WorkerProcess | None = None
 
     def __enter__(self) -> Self:
-        self._token = rehearser.set(self._rehearse)
         return self
 
     def __exit__(self, error: object, *details: object) -> None:
-        rehearser.reset(self._token)
         if self._process:
             self._process.close(patience=0 if error else 1)
+
+    @contextmanager
+    def rehearsing(self) -> Iterator[None]:
+        """Inside, a world's file runs in that process before it may run in this one."""
+        token = rehearser.set(self._rehearse)
+        try:
+            yield
+        finally:
+            rehearser.reset(token)
 
     @property
     def process(self) -> WorkerProcess:
         """The process, in which the agents entered so far are loaded."""
-        self._process = self._process or WorkerProcess()
+        self._process = self._process or WorkerProcess(self._quiet)
         return self._process
 
     def enter(self, table: AgentTable, folder: Path = Path()) -> tuple[Entrant, type[Agent]]:
         """Check an agent. Also return a class that declares what it does, such as its needs."""
         if not table.is_users_own():
             entrant, sample = enter(table, folder)
-            declared = _declarations(sample)
+            return entrant, type("Declared", (Agent,), _declarations(sample))
+        if isinstance(table.use, str):
+            doing = f"agent {table.name or table.use!r}: loading"
+            entrant = self._call(doing, _unpickle_entrant, table.pickled(), folder)
         else:
-            doing = f"agent {table.name or getattr(table.use, '__name__', table.use)!r}: loading"
-            if isinstance(table.use, str):
-                entrant = self._call(doing, _unpickle_entrant, table.pickled(), folder)
-            else:
-                entrant = as_entrant(table, folder)
-            declared = self._call(doing, _make_once, entrant)
-        return entrant, type("Declared", (Agent,), declared)
+            entrant = as_entrant(table, folder)
+        return entrant, type("Declared", (Agent,), self.make_once(entrant))
+
+    def make_once(self, entrant: Entrant) -> dict[str, Any]:
+        """Make an instance in the process, and return what it declares."""
+        return self._call(f"agent {entrant.name!r}: making an instance", _make_once, entrant)
 
     def check_first_world(self, scenario: Scenario, seed: int) -> None:
         """Build a scenario's first world, to see that it can be built."""

@@ -73,13 +73,17 @@ class ProcessEndedError(Exception):
 
 
 class WorkerProcess:
-    """A fresh interpreter, its reaper, and the thread that holds it to its time limits."""
+    """A fresh interpreter, its reaper, and the thread that holds it to its time limits.
 
-    def __init__(self) -> None:
+    What it prints goes to standard error or, if it is `quiet`, nowhere.
+    """
+
+    def __init__(self, quiet: bool = False) -> None:
         path = os.pathsep.join(entry or os.curdir for entry in map(str, sys.path))
         self._child = _start(
             [sys.executable, "-P", "-c", _PROGRAM],
             stdout=PIPE,
+            stderr=DEVNULL if quiet else None,
             env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
         )
         self._reaper = _start(

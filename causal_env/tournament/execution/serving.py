@@ -90,13 +90,13 @@ def main() -> None:
 def _take_over_pipes() -> tuple[Callable[[], Any], Callable[[object], None]]:
     """Keep the standard streams for messages. What agents print goes to standard error."""
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    silence(0)
+    _silence(0)
     os.dup2(2, 1)
     sys.stdout = sys.stderr
     faulthandler.enable(outbox, all_threads=False)
     if sys.platform != "win32":
         faulthandler.register(signal.SIGUSR1, outbox, all_threads=False, chain=True)
-        os.register_at_fork(after_in_child=lambda: silence(inbox.fileno(), outbox.fileno()))
+        os.register_at_fork(after_in_child=lambda: _silence(inbox.fileno(), outbox.fileno()))
 
     def send(message: object) -> None:
         outbox.write(pickle.dumps(message))
@@ -105,8 +105,7 @@ def _take_over_pipes() -> tuple[Callable[[], Any], Callable[[object], None]]:
     return functools.partial(pickle.load, inbox), send
 
 
-def silence(*descriptors: int) -> None:
-    """Connect open files to nothing."""
+def _silence(*descriptors: int) -> None:
     with Path(os.devnull).open("r+b") as nothing:
         for descriptor in descriptors:
             os.dup2(nothing.fileno(), descriptor)

@@ -15,7 +15,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from causal_env.agent import Agent
-from causal_env.errors import IllegalChoiceError, InputError, ScoringError
+from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.lab.episode import Log, Row, failed, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
@@ -111,7 +111,7 @@ class LoadedTournament:
         try:
             with np.errstate(), self._alarms[entrant]:  # an agent's np.seterr ends with its episode
                 log = play(setup, self._makers[entrant](), name)
-        except ScoringError:
+        except LabError:
             raise
         except BaseException as error:
             log = failed(setup, name, "error", described(error), time.perf_counter() - began)

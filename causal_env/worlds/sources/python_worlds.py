@@ -11,6 +11,7 @@ from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.settings import FileSetting
 from causal_env.usercode import pickling
+from causal_env.usercode.rehearsal import rehearse
 from causal_env.worlds.sources.fingerprint import fingerprint
 from causal_env.worlds.sources.functions import function_model
 from causal_env.worlds.sources.named_model import KEPT_MODELS, FixedModelSource, NamedModel
@@ -78,6 +79,7 @@ class PythonWorlds(FixedModelSource):
 
 @lru_cache(KEPT_MODELS)
 def _run(file: UserFile) -> NamedModel:
+    rehearse(_run, file)
     module = run_file(file)
     if not hasattr(module, "graph"):
         raise InputError(f"{file.name}: no variable is named graph; set graph = nx.DiGraph(...)")
