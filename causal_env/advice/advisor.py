@@ -24,14 +24,14 @@ from causal_env.advice.choosing import (
 from causal_env.advice.effects import effect_of, unlearned_curves
 from causal_env.advice.experiments import read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
-from causal_env.advice.starting_graph import GraphSource, given_start, graph_file, learned_start
+from causal_env.advice.starting_graph import given_start, learned_start
 from causal_env.advice.weighing import reading_shares, weigh
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
 from causal_env.formats.frames import frame_table
-from causal_env.formats.graph import MatrixDirection
+from causal_env.formats.graph import GraphSource, MatrixDirection, read_graph
 from causal_env.graphs.equivalence import check_components
 from causal_env.graphs.partial_dag import named
 from causal_env.graphs.readings import relevant_components
@@ -65,9 +65,10 @@ def advise(
     response
         The name of Y, the one variable that experiments measure.
     graph
-        What is known of the causal graph: a networkx graph or a file's path. Arrows are kept; an
-        edge that is undirected, or given both ways, has an unknown direction. By default the graph
-        is learned, which needs the extra ``discovery``.
+        What is known of the causal graph: a file's path, a networkx graph, a list of pairs, or a
+        DataFrame of edges or a matrix. Arrows are kept; an edge that is undirected, or given both
+        ways, has an unknown direction. By default the graph is learned, which needs the extra
+        ``discovery``.
     costs
         A table of ``variable`` and ``cost``, or a mapping; ``math.inf`` forbids. By default 1 each.
     experiments
@@ -80,7 +81,7 @@ def advise(
         How many samples the next experiment will give. By default as many as the earlier ones, or
         1,000.
     matrix
-        If the graph's file is a matrix: ``"row-to-column"`` or ``"column-to-row"``.
+        If the graph is a matrix: ``"row-to-column"`` or ``"column-to-row"``.
 
     Examples
     --------
@@ -99,7 +100,7 @@ def advise(
     if samples is not None and not (isinstance(samples, Integral) and 1 <= samples <= 10**9):
         raise InputError(f"samples is a whole number from 1 to a billion, unlike {samples!r}")
     policy = chooser(agent)
-    given = None if graph is None else graph_file(graph, matrix)
+    given = None if graph is None else read_graph(graph, matrix)
     observations = read_observations(data, str(response), given)
     prices = _prices(costs, observations)
     results = [] if experiments is None else read_experiments(experiments, observations)

@@ -6,24 +6,18 @@ an essential graph: the candidates are the DAGs that add no cycle and no new v-s
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
 from scipy import stats
 
 from causal_env.advice.observations import Observations
 from causal_env.discovery.learning import learn_graph
 from causal_env.errors import InputError, unknown
-from causal_env.files import UserFile
-from causal_env.formats.graph import GraphFile, MatrixDirection, read_graph
-from causal_env.formats.graph.graph_file import GraphBuilder, arrow_from, as_text
+from causal_env.formats.graph import GraphFile
 from causal_env.formats.names import matcher, some
 from causal_env.graphs.equivalence import any_member, topological_order
 from causal_env.graphs.partial_dag import Edge, PartialDAG
-
-GraphSource: TypeAlias = "nx.Graph[Any] | str | Path"
 
 _FALSE_ALARM_RATE = 1e-4
 
@@ -48,15 +42,6 @@ def learned_start(observations: Observations) -> Start:
         "do not allow for its errors."
     )
     return Start(graph, True, [warning])
-
-
-def graph_file(source: GraphSource, matrix: MatrixDirection | None = None) -> GraphFile:
-    """Read the user's graph, from a file or from networkx."""
-    if isinstance(source, nx.Graph):
-        return _from_networkx(source)
-    if not isinstance(source, str | Path):
-        raise InputError(f"graph: give a networkx graph or a path, not a {type(source).__name__}")
-    return read_graph(UserFile.read(source), matrix)
 
 
 def given_start(file: GraphFile, observations: Observations) -> Start:
@@ -124,17 +109,6 @@ def completed(drawn: PartialDAG, names: Sequence[str]) -> PartialDAG:
     except InputError as error:
         raise InputError(f"{fault} undrawn collider. In one attempt, {error}") from None
     return graph
-
-
-def _from_networkx(graph: "nx.Graph[Any]") -> GraphFile:
-    builder = GraphBuilder("graph")
-    for node, attributes in graph.nodes(data=True):
-        builder.add_node(str(node), as_text(attributes))
-    default = "->" if graph.is_directed() else "--"
-    for a, b, attributes in graph.edges(data=True):
-        arrow = arrow_from(as_text(attributes), default, f"graph, edge {(a, b)}")
-        builder.add_edge(str(a), arrow, str(b))
-    return builder.finish()
 
 
 def _positions(file: GraphFile, observations: Observations) -> dict[str, int]:

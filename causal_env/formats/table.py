@@ -301,12 +301,6 @@ def _require(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]])
         )
 
 
-def refuse_workbook(file: UserFile) -> None:
-    """Name the real mend for a spreadsheet, which is otherwise just said not to be text."""
-    if is_workbook(file):
-        raise InputError(f"{file.name}: this is a workbook; save the sheet as CSV in UTF-8")
-
-
 def _is_fraction(cell: str) -> bool:
     return ("." in cell or "," in cell) and not np.isnan(loose_number(cell))
 

@@ -25,7 +25,8 @@ def scenario_from(
     ----------
     model
         A pgmpy network, or a networkx graph with a function ``mechanism`` on each node, or the
-        path of a file with either. Together with ``data``, a plain graph or a graph file's path.
+        path of a file with either. Together with ``data``, a plain graph: networkx, a list of
+        pairs, a DataFrame of edges or a matrix, or a graph file's path.
     response
         Y's name.
     name

@@ -23,7 +23,8 @@ from causal_env.formats.graph.model_string import MODEL_STRING, read_model_strin
 from causal_env.formats.graph.node_link import JSON_OPENING, read_node_link
 from causal_env.formats.graph.objects import graph_of_object
 from causal_env.formats.graph.tetrad import NODES_HEADING, read_tetrad
-from causal_env.formats.table import MissingColumnError, read_table, refuse_workbook
+from causal_env.formats.table import MissingColumnError, read_table
+from causal_env.formats.workbook import is_workbook
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -78,8 +79,7 @@ def read_graph(file: GraphSource, matrix: MatrixDirection | None = None) -> Grap
         file = UserFile.read(fspath(file))
     if not isinstance(file, UserFile):
         return graph_of_object(file, matrix)
-    refuse_workbook(file)
-    text = file.text().replace("\r\n", "\n").replace("\r", "\n")
+    text = "" if is_workbook(file) else file.text().replace("\r\n", "\n").replace("\r", "\n")
     for recognizes, reader in _ANNOUNCED + (
         () if matrix or has_edge_header(text) else _UNANNOUNCED
     ):

@@ -11,6 +11,7 @@ from causal_env.formats.graph.edge_list import FROM, TO, EdgeRow, graph_of_rows
 from causal_env.formats.graph.graph_file import (
     ARROW_KEYS,
     ARROW_OF,
+    TRUTH,
     GraphBuilder,
     GraphFile,
     arrow_from,
@@ -41,7 +42,7 @@ def graph_of_object(graph: Any, matrix: MatrixDirection | None) -> GraphFile:
 def _of_networkx(graph: Any) -> GraphFile:
     builder = GraphBuilder(_NAME)
     for node, attributes in graph.nodes(data=True):
-        builder.add_new_node(str(node), as_text(attributes))
+        builder.add_new_node(str(node), _about_role(attributes))
     for role in ("latent", "exposure", "outcome"):  # pgmpy keeps these beside the nodes
         for node in getattr(graph, f"{role}s", ()):
             builder.add_node(str(node), {role: "true"})
@@ -50,6 +51,15 @@ def _of_networkx(graph: Any) -> GraphFile:
         arrow = arrow_from(_about_kind(attributes), default, f"{_NAME}, edge {(a, b)}")
         builder.add_edge(str(a), arrow, str(b))
     return builder.finish()
+
+
+def _about_role(attributes: Mapping[Any, Any]) -> dict[str, str]:
+    """Leave out a user's own notes, such as ``treatment="aspirin"``."""
+    return {
+        key: word
+        for key, word in as_text(attributes).items()
+        if key not in ("exposure", "treatment", "outcome") or fold(word) in TRUTH
+    }
 
 
 def _about_kind(attributes: Mapping[Any, Any]) -> dict[str, str]:

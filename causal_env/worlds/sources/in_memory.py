@@ -1,14 +1,11 @@
 """Settings that take a Python object in place of a file's path.
 
 A scenario is stored, fingerprinted and sent to workers as settings and files. So a pgmpy model or a
-graph is written out at once, in a form that does not depend on the order in which it was built, and
-from then on it is a file like any other.
+graph is checked as it is, then kept as a JSON record that loses no name or digit, and that does not
+depend on the order in which it was built.
 """
 
-import csv
-import io
 import json
-from collections.abc import Set
 from os import PathLike
 from typing import Annotated, Any
 
@@ -17,6 +14,8 @@ import pydantic
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
+from causal_env.formats.graph import MatrixDirection, read_graph
+from causal_env.formats.graph.node_link import to_node_link
 from causal_env.settings import FileSetting
 from causal_env.worlds.sources.published import published_network
 
@@ -34,12 +33,6 @@ def node_names(graph: Any) -> dict[Any, str]:
     if len(set(names.values())) < len(names):
         raise InputError("two nodes of the graph print alike; give each a name of its own")
     return names
-
-
-def _path(given: Any, others: str) -> Any:
-    if not isinstance(given, str | PathLike | UserFile):
-        raise InputError(f"give a file's path, or {others}, not this {type(given).__name__}")
-    return given
 
 
 def _network_file(model: Any) -> Any:
@@ -82,27 +75,16 @@ def _table(cpd: Any) -> dict[str, Any]:
     }
 
 
-def _graph_file(graph: Any) -> Any:
-    if hasattr(graph, "is_directed"):
-        import networkx as nx
-
-        names = node_names(graph)
-        plain: nx.Graph[str] = nx.DiGraph() if graph.is_directed() else nx.Graph()
-        plain.add_nodes_from(sorted(names.values()))
-        plain.add_edges_from(sorted((names[a], names[b]) for a, b in graph.edges()))
-        return UserFile("the graph", "\n".join(nx.generate_graphml(plain)).encode())
-    if not isinstance(graph, list | tuple | Set):
-        return _path(graph, "a list of [cause, effect] pairs or a networkx graph")
-    for edge in graph:
-        if not isinstance(edge, list | tuple) or len(edge) != 2:
-            raise InputError(f"write each edge as [cause, effect], not {edge!r}")
-    text = io.StringIO()
-    csv.writer(text).writerows([("from", "to"), *sorted((str(a), str(b)) for a, b in graph)])
-    return UserFile("the list of edges", text.getvalue().encode())
+def storable_graph(graph: Any, matrix: MatrixDirection | None = None) -> Any:
+    """Give a path as it is, and a graph from memory as a record of its nodes, marks and edges."""
+    if isinstance(graph, str | PathLike | UserFile):
+        return graph
+    taken = read_graph(graph, matrix)
+    return UserFile(taken.name, to_node_link(taken))
 
 
 NetworkSetting = Annotated[FileSetting, pydantic.BeforeValidator(_network_file)]
 """A path, a published network's name, or a pgmpy model."""
 
-GraphSetting = Annotated[FileSetting, pydantic.BeforeValidator(_graph_file)]
-"""A path, a list of [cause, effect] pairs, or a networkx graph."""
+GraphSetting = Annotated[FileSetting, pydantic.BeforeValidator(storable_graph)]
+"""A path, a list of [cause, effect] pairs, a networkx graph or a DataFrame."""

@@ -3,19 +3,21 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
+import pydantic
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
-from causal_env.formats.graph import MatrixDirection
+from causal_env.formats.graph import MatrixDirection, read_graph
 from causal_env.formats.missing import missing_among
 from causal_env.formats.names import fold, some
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.table import Table
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.worlds.sources.in_memory import GraphSetting
+from causal_env.worlds.sources.in_memory import GraphSetting, storable_graph
 from causal_env.worlds.sources.named_model import FixedModelSource, checked_dag
 from causal_env.worlds.sources.table_extract import TableExtract, TableSetting
 
@@ -30,7 +32,7 @@ class MeasuredSource(FixedModelSource):
     graph
         The true DAG.
     matrix
-        Which way the edges point, if the graph's file is a matrix.
+        Which way the edges point, if the graph is a matrix.
     data
         A column for each of the graph's variables. Other columns are neither read nor stored.
     """
@@ -38,6 +40,14 @@ class MeasuredSource(FixedModelSource):
     graph: GraphSetting
     matrix: MatrixDirection | None = None
     data: TableSetting
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _take_matrix_from_memory(cls, table: Any) -> Any:
+        if not (isinstance(table, dict) and hasattr(table.get("graph"), "columns")):
+            return table
+        graph = storable_graph(table["graph"], table.get("matrix"))
+        return table | {"graph": graph, "matrix": None}
 
     @abstractmethod
     def extract(self) -> TableExtract:
@@ -49,8 +59,6 @@ class MeasuredSource(FixedModelSource):
 
 def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str, ...], PartialDAG]:
     """Read a graph that must be a DAG of measured variables."""
-    from causal_env.formats.graph import read_graph  # it brings in networkx, which is slow
-
     graph = read_graph(file, matrix)
     if graph.undirected:
         edges = some([f"{a} -- {b}" for a, b in graph.undirected])
