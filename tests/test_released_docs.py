@@ -1,0 +1,29 @@
+"""A program that follows the manual of release 0.1.0 keeps working."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.test_docs import ROOT, python_blocks
+
+RELEASE = "3a8bea6"
+PAGES = """README advising design environment estimators evaluating files learned-agents results
+scenarios tournaments worlds writing-an-agent""".split()  # noqa: SIM905
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_released_pages_code_runs_unchanged(name, tmp_path):
+    page = "README.md" if name == "README" else f"docs/{name}.md"
+    try:
+        text = subprocess.check_output(["git", "show", f"{RELEASE}:{page}"], cwd=ROOT)
+    except (OSError, subprocess.CalledProcessError):
+        pytest.skip("needs a git clone that holds the release")
+    (tmp_path / "page.md").write_bytes(text)
+    blocks = python_blocks(tmp_path / "page.md")
+    assert blocks
+    if (ROOT / page).exists() and blocks == python_blocks(ROOT / page):
+        pytest.skip("the code is today's, which test_docs.py runs")
+    (tmp_path / "page.py").write_text("\n".join(blocks))
+    run = subprocess.run([sys.executable, "page.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
