@@ -77,7 +77,8 @@ def next_experiment(
     if not _on_offer(task, results, x):
         return None
     value = task.values[x][-1] if value is RANDOMIZE else value
-    if not (low := task.values[x][0]) <= value <= (high := task.values[x][-1]):
+    low, high = task.values[x]
+    if not low <= value <= high:
         raise IllegalChoiceError(
             f"the agent set {task.names[x]} to {value:g}, outside its range, {low:g} to {high:g}"
         )

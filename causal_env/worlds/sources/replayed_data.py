@@ -228,7 +228,9 @@ def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Positio
 
 
 def _check_positive(table: Table, names: Sequence[str], data: Floats) -> None:
-    first_rows = {v: int((data[:, v] <= 0).argmax()) for v in np.flatnonzero((data <= 0).any(0))}
+    first_rows = {
+        v: int((data[:, v] <= 0).argmax()) for v in np.flatnonzero((data <= 0).any(0)).tolist()
+    }
     fault = 'has no logarithm; delete the row, or remove scale = "log"'
     table.refuse(
         [
