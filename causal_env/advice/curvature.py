@@ -19,7 +19,7 @@ _LEAST_BEND = 0.02
 _STRONG, _MODERATE = 0.25, 0.05
 _MOST_ROWS = 20_000
 _ROWS_PER_TERM = 5
-_KNOTS = (0.025, 0.25, 0.5, 0.75, 0.975)
+_MOST_TERMS = 80
 _POINTS = 7
 
 
@@ -82,9 +82,9 @@ def find_curve(cause: Floats, response: Floats, adjusted: Floats) -> Curve | Non
     x, y, others = cause[:_MOST_ROWS], response[:_MOST_ROWS], adjusted[:_MOST_ROWS].T
     own = _spline(x, x)
     bends = own.shape[1] - 1
-    rest = [_spline(column, column) for column in others]
-    if len(y) < _ROWS_PER_TERM * (len(_KNOTS) - 1) * (len(rest) + 1):
-        rest = [terms[:, :1] for terms in rest]
+    # Many splines over many rows would be slow, and over few rows could not be fitted.
+    room = min(len(y) // _ROWS_PER_TERM, _MOST_TERMS) // (len(others) + 1)
+    rest = [_spline(column, column, most_terms=max(room, 1)) for column in others]
     design = np.column_stack([np.ones(len(y)), *rest, own])
     freedom = len(y) - design.shape[1]
     if not bends or freedom < _ROWS_PER_TERM:
@@ -122,16 +122,27 @@ def _quadratic(vector: Floats, covariance: Floats) -> float:
     return float(vector @ np.linalg.pinv(covariance, hermitian=True) @ vector)
 
 
-def _spline(values: Floats, observed: Floats) -> Floats:
+def _spline(values: Floats, observed: Floats, most_terms: int = _MOST_TERMS) -> Floats:
     """Return a natural cubic spline's terms: the line first, then one for each inner knot."""
-    levels = np.unique(observed)
-    knots = levels if len(levels) <= len(_KNOTS) else np.unique(np.quantile(observed, _KNOTS))
-    if len(knots) < 3 < len(levels):  # most rows share one value
-        knots = np.quantile(levels, _KNOTS)
+    knots = _knots(observed, most_terms)
     z, knots = ((each - observed.mean()) / observed.std() for each in (values, knots))
     cubes = np.maximum(z[:, None] - knots, 0) ** 3
     ramps = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
     return np.column_stack([z, ramps[:, :-1] - ramps[:, -1:]])
+
+
+def _knots(observed: Floats, most_terms: int) -> Floats:
+    """Place more knots among more rows, or the spline's own stiffness would exceed the interval."""
+    levels = np.unique(observed)
+    inner = min(max(round(1.6 * len(observed) ** 0.25) - 1, 3), most_terms - 1)
+    if not inner:
+        return levels[[0, -1]]
+    if len(levels) <= inner + 2:
+        return levels
+    edge = 0.5 / inner
+    shares = [0, *np.linspace(edge, 1 - edge, inner), 1]
+    knots = np.unique(np.quantile(observed, shares))
+    return knots if len(knots) > 2 else np.quantile(levels, shares)  # most rows share one value
 
 
 def _shown_values(observed: Floats) -> Floats:

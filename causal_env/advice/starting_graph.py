@@ -13,7 +13,7 @@ from scipy import stats
 
 from causal_env.advice.observations import Observations
 from causal_env.discovery.learning import learn_graph
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph import GraphFile
 from causal_env.formats.names import matcher, some
 from causal_env.graphs.equivalence import any_member, topological_order
@@ -72,8 +72,6 @@ def given_start(file: GraphFile, observations: Observations) -> Start:
     if two_way:
         pairs = some([f"{names[a]} -- {names[b]}" for a, b in two_way])
         warnings.append(f"Arrows given both ways are read as an unknown direction: {pairs}.")
-    if absent := [name for v, name in enumerate(names) if v not in positions.values()]:
-        warnings.append(f"Not in the graph, and so taken to affect nothing: {some(absent)}.")
     if unexplained := [f"{names[a]} with {names[b]}" for a, b in _unexplained(graph, observations)]:
         warnings.append(
             f"The observations contradict the graph, which cannot explain the association of "
@@ -115,11 +113,7 @@ def _positions(file: GraphFile, observations: Observations) -> dict[str, int]:
     match, names = matcher(observations.names), observations.names
     nodes: dict[str, str] = {}
     for node in file.nodes:
-        if (name := match(node)) is None:
-            raise InputError(
-                f"{file.name}: each variable needs a column in {observations.name}: "
-                f"{unknown('variable', node, names)}"
-            )
+        name = match(node) or node  # reading the observations made sure of a column
         if nodes.setdefault(name, node) != node:
             raise InputError(
                 f"{file.name}: {nodes[name]!r} and {node!r} both mean the column {name!r}; "

@@ -28,3 +28,13 @@ def test_units_do_not_change_a_curve(unit):
         find_curve(k * (x + 50), (x**2 + noise) / k, np.empty((200, 0))) for k in (1, unit)
     )
     assert (scaled.shape, scaled.share) == (plain.shape, pytest.approx(plain.share))
+
+
+@pytest.mark.parametrize("truth", [np.square, lambda x: 2 * np.tanh(2 * x)])
+def test_the_intervals_cover_the_true_curve(truth):
+    covered = [
+        point.low < truth(point.value) < point.high
+        for x, noise in np.random.default_rng(2).normal(size=(30, 2, 1000))
+        for point in find_curve(x, truth(x) + noise / 2, np.empty((1000, 0))).points
+    ]
+    assert np.mean(covered) > 0.88

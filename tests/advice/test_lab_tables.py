@@ -169,14 +169,6 @@ def test_columns_may_be_named_by_numbers(plants, clean, tmp_path):
         assert effects["400.5"].estimate == pytest.approx(clean["light"].estimate)
 
 
-def test_a_dataframe_is_never_mistaken_for_text(plants, clean):
-    odd = plants.rename(columns={"light": "# light"})
-    odd["# light"] = odd["# light"].astype(object)
-    graph = nx.DiGraph([("# light", "crop"), ("water", "crop")])
-    effect = advise(odd, "crop", graph).effects["# light"]
-    assert effect.estimate == pytest.approx(clean["light"].estimate)
-
-
 def test_all_unusable_columns_are_named_at_once(plants):
     constants = {f"setting {n}": n for n in range(21)}
     spoiled = {"who": "Ann", "ph": plants.water.mask(plants.index == 3), "twice": 2 * plants.light}

@@ -49,7 +49,7 @@ def has_edge_header(text: str) -> bool:
 def read_edge_list(table: Table) -> GraphFile:
     """Read the edges of a table that has a column for each end."""
     ends = table.column(*FROM), table.column(*TO)
-    others = {fold(column): table.cells[column] for column in table.columns if column not in ends}
+    others = {fold(c): table.cells[table.column(c)] for c in table.columns if c not in ends}
     rows, spellings = [], dict[str, str]()
     for row, (tail, head) in enumerate(zip(*map(table.text, ends), strict=True)):
         place = f"{table.name}, line {table.lines[row]}"

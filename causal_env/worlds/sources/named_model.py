@@ -123,7 +123,7 @@ def check_varies(source: str, names: Sequence[str], data: Floats) -> None:
     """Refuse observations from which no effect could be estimated."""
     if len(data) < 2:
         raise InputError(f"{source}: at least 2 rows of observations are needed, not {len(data)}")
-    if constant := [repr(names[v]) for v in np.flatnonzero(np.ptp(data, axis=0) == 0)]:
+    if constant := [repr(names[v]) for v in np.flatnonzero(np.ptp(data, axis=0) == 0).tolist()]:
         verb, them = ("has", "it") if len(constant) == 1 else ("each have", "them")
         raise InputError(
             f"{source}: {', '.join(constant)} {verb} the same value in every observation; remove "

@@ -84,7 +84,7 @@ def read_network(file: UserFile) -> NamedModel:
     if not file.text().lstrip().startswith("{"):
         return _discrete(file.name, read_bif(file))
     try:
-        content = json.loads(file.text())
+        content = json.loads(file.utf8())
     except json.JSONDecodeError as error:
         raise InputError(f"{file.name}, line {error.lineno}: not valid JSON: {error.msg}") from None
     if "tables" not in content:
