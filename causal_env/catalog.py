@@ -1,29 +1,24 @@
 """Find agents, scenarios and tournaments: built in, installed by other packages, or in a file."""
 
 import importlib
-import inspect
 import pkgutil
-import sys
-import traceback
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
 
 from causal_env.agent import Agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import read_toml
-from causal_env.usercode.local_imports import allow_neighbours
+from causal_env.usercode.modules import agent_in, imported, run_file
 
 
 def agent_names() -> list[str]:
     """List the built-in agents, then those of the entry point group ``causal_env.agents``."""
-    return list(
-        dict.fromkeys([*_built_in_agents(), *entry_points(group="causal_env.agents").names])
-    )
+    return list(dict.fromkeys([*built_in_agents(), *entry_points(group="causal_env.agents").names]))
 
 
-def _built_in_agents() -> dict[str, str]:
+def built_in_agents() -> dict[str, str]:
+    """Map each built-in agent's name to its module."""
     package = importlib.import_module("causal_env.agents")
     return {
         module.name.replace("_", "-"): f"{package.__name__}.{module.name}"
@@ -56,59 +51,14 @@ def load_agent(spec: str, source: UserFile | None = None) -> type[Agent]:
     place, colon, class_name = spec.rpartition(":")
     if path := agent_file(spec):
         module = run_file(source or UserFile.read(path))
-        return _agent_in(module, "" if spec.endswith(".py") else class_name, spec)
+        return agent_in(module, "" if spec.endswith(".py") else class_name, spec)
     if colon:
-        return _agent_in(_imported(place, spec), class_name, spec)
-    if spec in (built_in := _built_in_agents()):
-        return _agent_in(importlib.import_module(built_in[spec]), "", spec)
+        return agent_in(imported(place, spec), class_name, spec)
+    if spec in (built_in := built_in_agents()):
+        return agent_in(importlib.import_module(built_in[spec]), "", spec)
     for point in entry_points(group="causal_env.agents", name=spec):
-        return _agent_in(_imported(point.module, spec), point.attr or "", spec)
+        return agent_in(imported(point.module, spec), point.attr or "", spec)
     raise InputError(f"{unknown('agent', spec, agent_names())} (or give ./file.py:Class)")
-
-
-def run_file(source: UserFile) -> ModuleType:
-    """Run a user's Python file as a module, once for each content. It may import its neighbours."""
-    allow_neighbours(source)
-    name = f"causal_env_user_{source.digest[:16]}"
-    if name not in sys.modules:
-        module = sys.modules[name] = ModuleType(name)
-        module.__file__ = source.name
-        try:
-            exec(compile(source.content, source.name, "exec"), module.__dict__)
-        except (Exception, SystemExit) as error:
-            del sys.modules[name]
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == source.name]
-            place = source.name + "".join(lines[-1:])
-            raise InputError(f"{place}: loading failed: {type(error).__name__}: {error}") from error
-    return sys.modules[name]
-
-
-def _imported(module: str, spec: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except Exception as error:
-        raise InputError(f"agent {spec!r}: cannot import {module!r}: {error}") from error
-
-
-def _agent_in(module: ModuleType, class_name: str, spec: str) -> type[Agent]:
-    agents = {
-        name: value
-        for name, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Agent)
-    }
-    own = [name for name, agent in agents.items() if agent.__module__ == module.__name__]
-    if not class_name:
-        if len(own) != 1:
-            raise InputError(
-                f"agent {spec!r}: it defines {len(own)} agents; add :Class to name one"
-            )
-        class_name = own[0]
-    if class_name in agents:
-        return agents[class_name]
-    if hasattr(module, class_name):
-        raise InputError(f"agent {spec!r}: {class_name} must subclass causal_env.Agent")
-    raise InputError(f"agent {spec!r}: {unknown('class', class_name, own)}")
 
 
 def listed_files() -> dict[str, Path]:

@@ -21,11 +21,15 @@ def command(
     """Write a study's episodes or steps as CSV or JSON Lines."""
     from causal_env.report.export import check_destination, export_table
     from causal_env.tournament.storage.results import load_results
+    from causal_env.usercode.secret_options import Secrets
     from causal_env.wording import count
 
     if table.lower() not in TABLES:
         raise InputError(f"--table: {unknown('table', table, TABLES)}")
     check_destination(to, overwrite)
-    rows = getattr(load_results(folder), table.lower())
+    results = load_results(folder)
+    rows = getattr(results, table.lower())
+    for column in {"traceback", "notes"}.intersection(rows):
+        rows[column] = rows[column].map(Secrets.of_study(results.config).hidden, "ignore")
     export_table(rows, to, overwrite=overwrite)
     print(f"Wrote {count(len(rows), 'row')} to {to}")

@@ -64,7 +64,7 @@ def command(
     if seed not in (None, logged.setup.seed):
         raise InputError(f"{target}: this study has seed {logged.setup.seed}; drop --seed")
     if live:
-        again = _play(logged.setup, logged.agent_table(), row["variant"])
+        again = _play(logged.setup, logged.agent_table(_ask_for_secret), row["variant"])
         differs = f"The logged episode differs: status {row['status']}, score {row['score']:.3f}."
         same = _outcome(again) == _outcome(logged.log)
         print("\nThis is the same as the logged episode." if same else f"\n{differs}")
@@ -84,6 +84,19 @@ def _is_study(target: str) -> bool:
     return is_path and target not in listed_files() and path.suffix.lower() != ".toml"
 
 
+def _ask_for_secret(option: str) -> str:
+    import getpass
+
+    question = f"The results do not keep the secret option {option}. Enter it: "
+    answer = getpass.getpass(question) if sys.stdin.isatty() else sys.stdin.readline().strip("\r\n")
+    if not answer:
+        raise InputError(
+            f"the results do not keep the secret option {option}; type it when asked or give it "
+            "on standard input, or replay without --live"
+        )
+    return answer
+
+
 def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     from causal_env.cli import narration
     from causal_env.tournament.entrants import enter
@@ -99,9 +112,11 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     except (Exception, SystemExit) as error:
         print(narration.unfinished(setup, seen), flush=True)
         if isinstance(error, InputError):
-            raise InputError(f"agent {entrant.name!r}: {error}") from error
-        print(narration.text_block(described(error)), file=sys.stderr)
+            with entrant.secrets.kept_out_of_errors():
+                raise InputError(f"agent {entrant.name!r}: {error}") from error
+        print(narration.text_block(entrant.secrets.hidden(described(error))), file=sys.stderr)
         raise typer.Exit(1) from None
+    log.episode.update(entrant.secrets.hidden_in(log.episode))
     print(narration.story(setup, log, seen))
     if estimates := narration.estimates(setup, agent):
         print(f"\n{estimates}")

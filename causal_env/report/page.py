@@ -19,6 +19,7 @@ from causal_env.report.folder import ReportFolder
 from causal_env.report.markup import to_latex, to_markdown
 from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import Results
+from causal_env.usercode.secret_options import Secrets, concealed
 from causal_env.wording import cause, count, plain, title
 
 MAX_PLOTTED = 6
@@ -55,8 +56,8 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
         overall=[_section(board, episodes) for board in shown if board.overall],
         scenarios=scenarios,
         key=key(shown),
-        failures=_failures(episodes),
-        config=json.dumps(results.config, indent=2, ensure_ascii=False, default=str),
+        failures=_failures(episodes, Secrets.of_study(results.config)),
+        config=json.dumps(_shown(results.config), indent=2, ensure_ascii=False, default=str),
     )
     path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
@@ -146,10 +147,16 @@ def _facts(episodes: pd.DataFrame, variants: list[Board]) -> list[str]:
     ]
 
 
-def _failures(episodes: pd.DataFrame) -> dict[str, Any]:
+def _shown(config: dict[str, Any]) -> dict[str, Any]:
+    """Conceal the secrets that results of format 1 hold."""
+    agents = config.get("agents", {}).items()
+    return config | {"agents": {n: a | {"options": concealed(a["options"])} for n, a in agents}}
+
+
+def _failures(episodes: pd.DataFrame, secrets: Secrets) -> dict[str, Any]:
     """Group the failed episodes by agent and cause, the commonest first."""
     failed = episodes[episodes["status"] != "ok"]
-    texts = failed["traceback"].fillna("").tolist()
+    texts = [secrets.hidden(text) for text in failed["traceback"].fillna("")]
     failed = failed.assign(
         tail=[text.strip()[-_TRACEBACK_TAIL:] for text in texts],
         cause=[cause(text)[:200] for text in texts],

@@ -20,6 +20,7 @@ from causal_env.files import UserFile
 from causal_env.settings import Settings
 from causal_env.usercode import pickling
 from causal_env.usercode.fingerprints import source_fingerprint, value_fingerprint
+from causal_env.usercode.secret_options import Secrets, concealed
 
 STAND_IN = "<Python object"
 """How the log starts the text that stands for an option which JSON cannot hold."""
@@ -77,7 +78,7 @@ class Entrant:
     pickled
         The options, and the class if there is no spec.
     options
-        The options as they are logged.
+        The options as they are logged, with a fingerprint for each of the `secrets`.
     """
 
     name: str
@@ -86,6 +87,7 @@ class Entrant:
     pickled: bytes = field(repr=False)
     options: dict[str, Any]
     fingerprint: str
+    secrets: Secrets
 
     def load(self) -> "AgentFactory":
         """Load the class and its options in this process."""
@@ -140,7 +142,9 @@ def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
     pickled = _pickled((None if spec else agent, options), homes, name)
     fingerprint = source_fingerprint(agent, file) if spec else value_fingerprint(agent)
     logged = json.loads(json.dumps(options, default=_stand_in, skipkeys=True))
-    return Entrant(name, spec, file, pickled, logged, fingerprint)
+    return Entrant(
+        name, spec, file, pickled, concealed(logged), fingerprint, Secrets.among(options)
+    )
 
 
 def _is_built_in(agent: type[Agent]) -> bool:
@@ -158,15 +162,16 @@ def sample_of(entrant: Entrant) -> Agent:
         for option in make.options:
             if option not in parameters:
                 raise InputError(f"agent {name!r}: {unknown('option', option, parameters)}")
-    try:
-        return make()
-    except InputError as error:
-        raise InputError(f"agent {name!r}: {error}") from error
-    except (Exception, SystemExit) as error:
-        raise InputError(
-            f"agent {name!r}: it cannot be made with the options {make.options!r:.200}: "
-            f"{type(error).__name__}: {error}"
-        ) from error
+    with entrant.secrets.kept_out_of_errors():
+        try:
+            return make()
+        except InputError as error:
+            raise InputError(f"agent {name!r}: {error}") from error
+        except (Exception, SystemExit) as error:
+            raise InputError(
+                f"agent {name!r}: it cannot be made with the options {entrant.options!r:.200}: "
+                f"{type(error).__name__}: {error}"
+            ) from error
 
 
 def _pickled(value: object, homes: list[str], name: str) -> bytes:

@@ -22,10 +22,16 @@ from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import STAND_IN, AgentTable
 from causal_env.tournament.execution.global_state import seed_global_generators
 from causal_env.tournament.storage.columns import EPISODES, decoded
+from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import Config, check_streams
 from causal_env.tournament.storage.store import reading
 from causal_env.usercode.fingerprints import imports_fingerprint
+from causal_env.usercode.format_1 import text_fingerprint
+from causal_env.usercode.opened_files import file_fingerprint
+from causal_env.usercode.secret_options import Secrets, revealed
+
+_IMPORT_FINGERPRINTS = (imports_fingerprint, text_fingerprint)
 
 
 @dataclass(frozen=True)
@@ -50,15 +56,15 @@ class Logged:
             for step in self.log.steps[1:]
         ]
 
-    def agent_table(self) -> AgentTable:
-        """Return what loads the agent again, as its source is today."""
+    def agent_table(self, ask: Callable[[str], str]) -> AgentTable:
+        """Return what loads the agent again, as its source is today. `ask` gives secrets."""
         name, use, options = self.log.episode["agent"], self.entry["use"], self.entry["options"]
         if use is None or STAND_IN in json.dumps(options):
             raise InputError(
                 f"agent {name!r} was made of Python objects that only its script or notebook has; "
                 "replay its log without --live"
             )
-        return AgentTable(use=use, name=name, options=options)
+        return AgentTable(use=use, name=name, options=revealed(options, ask))
 
 
 def one_thread() -> Any:
@@ -112,9 +118,16 @@ def find_logged(
             f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}; the "
             f"study's episodes run from 0 to {config['episodes'] - 1}"
         )
+    for name, fingerprint in opened_by(config, ("scenario", scenario)).items():
+        # Without trust, no file that the results name is opened: they are refused below.
+        if trust and file_fingerprint(Path(name)) != fingerprint:
+            raise InputError(
+                f"{folder}: {name}, which this world reads, is missing or has changed; restore it, "
+                "and replay from the folder where the study was run"
+            )
     with one_thread():
         setup = set_up(_restored(variants[variant], files, trust, folder), config["seed"], episode)
-    log = Log(decoded(row, EPISODES), results.steps_of(*key))
+    log = Log(Secrets.of_study(config).hidden_in(decoded(row, EPISODES)), results.steps_of(*key))
     return Logged(setup, log, config["agents"][agent])
 
 
@@ -125,7 +138,7 @@ def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path)
             "if you know where they come from"
         )
     scenario = Scenario.restore(variant["settings"], files)
-    if imports_fingerprint(scenario.files()) != variant["imports"]:
+    if all(way(scenario.files()) != variant["imports"] for way in _IMPORT_FINGERPRINTS):
         raise InputError(
             f"{folder}: a module that this world's file imports is missing or has changed; restore "
             "it, and replay from the folder where the study was run"

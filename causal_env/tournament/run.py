@@ -10,14 +10,15 @@ from causal_env.agent import Agent
 from causal_env.errors import InputError
 from causal_env.tournament.execution import cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
-from causal_env.tournament.execution.jobs import Backlog, pack
+from causal_env.tournament.execution.jobs import Backlog, Outcome, pack
 from causal_env.tournament.execution.local import play_locally, usable_cores
 from causal_env.tournament.execution.versions import Versions, recorded_versions
 from causal_env.tournament.plan import Scenarios, plan_tournament
-from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.storage.data_files import DataFiles
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import extended, resolved_config
 from causal_env.tournament.storage.store import fresh_folder, writing
+from causal_env.usercode.opened_files import OpenedFile
 
 
 class Progress(NamedTuple):
@@ -86,17 +87,19 @@ def run_tournament(
         store = stack.enter_context(writing(folder))
         before = store.config()
         config = extended(before, resolved_config(tournament), folder) | recorded_versions(before)
+        data_files = DataFiles(config, tournament, folder, elsewhere=bool(client))
         store.configure(config, tournament.files())
         backlog = Backlog(tournament, store)
         stored = backlog.total - backlog.missing
 
-        def save(records: list[Record], played_with: list[Versions]) -> None:
+        def save(outcomes: list[Outcome], played_with: list[Versions]) -> None:
             nonlocal stored
-            if (versions := recorded_versions(config, played_with)) != recorded_versions(config):
+            opened = data_files.note(one for one in outcomes if isinstance(one, OpenedFile))
+            versions = recorded_versions(config, played_with)
+            if opened or versions != recorded_versions(config):
                 config.update(versions)
                 store.configure(config, [])
-            store.add(records)
-            stored += len(records)
+            stored += store.add([one for one in outcomes if not isinstance(one, OpenedFile)])
             if progress:
                 progress(Progress(folder, stored, backlog.total))
 
@@ -105,4 +108,6 @@ def run_tournament(
             cluster.play_on_cluster(pack(tournament), backlog, client, save)
         elif backlog.missing:
             play_locally(pack(tournament), backlog, workers or usable_cores(), save)
+        store.flush()
+        data_files.check_unmixed()
     return Results(folder)

@@ -1,15 +1,15 @@
 """Fingerprints of code, so that rows from two versions of an agent or a world are never mixed.
 
-Code in files is known by its text, with that of the user's own modules which it imports; installed
-packages are left out. Code from a notebook has no file, and its pickle differs between processes,
-so its bytecode and the values that it refers to stand in for one.
+Code in files is known by its syntax tree, with those of the modules that it imports; installed
+libraries are left out. Code from a notebook has no file, and its pickle differs between processes,
+so its bytecode and the values that it refers to stand in for one. Comments, docstrings and
+formatting never count.
 """
 
 import dis
 import functools
 import hashlib
-import importlib.util
-import sys
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -17,18 +17,14 @@ from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 from causal_env.files import UserFile
-from causal_env.usercode.local_imports import allow_neighbours, imports_in
-from causal_env.usercode.pickling import LIBRARIES, is_global_generator, is_users_own
+from causal_env.usercode.libraries import is_users_own
+from causal_env.usercode.local_imports import allow_neighbours
+from causal_env.usercode.outlines import DOCSTRING_READERS, outline, save_outlines, short_hash
+from causal_env.usercode.pickling import is_global_generator
+from causal_env.usercode.sources import Sources
 
-_PACKAGE = Path(__file__).parents[1]
-_TOOLKIT = (
-    "agent.py",
-    "design/**/*.py",
-    "graphs/*.py",
-    "inference/**/*.py",
-    "rl/*.py",
-    "text/*.py",
-)
+_MAKER_OF_ROWS = "causal_env.tournament.execution.worker_program"
+_JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _BOOKKEEPING = {
     "__annotations__",
     "__dataclass_fields__",
@@ -43,30 +39,36 @@ _BOOKKEEPING = {
 
 
 def toolkit_fingerprint() -> str:
-    """Hash the parts of this package that any agent may use."""
-    paths = [path for pattern in _TOOLKIT for path in sorted(_PACKAGE.glob(pattern))]
-    return _hashed([path.read_text("utf-8") for path in paths])
+    """Hash the parts of this package that build worlds, and play and score every episode."""
+    sources = Sources("causal_env")
+    sources.add(_MAKER_OF_ROWS)
+    return _hashed(sources)
 
 
 def source_fingerprint(agent: type, file: UserFile | None = None) -> str:
     """Hash an agent that is loaded from source: from this file, or else from its modules."""
-    sources = _Sources(agent.__module__.partition(".")[0])
-    if file:
-        sources.texts[""] = importlib.util.decode_source(file.content)
-        sources.add_imports(file.content)
-    for base in agent.__mro__:
-        sources.add(base.__module__)
-    return _hashed([agent.__qualname__, sorted(sources.texts.items())])
+    own = file and outline(file.content).digest
+    return _hashed(_sources_of(agent, file), agent.__qualname__, own)
 
 
 def imports_fingerprint(files: Iterable[UserFile]) -> str:
     """Hash the user's own modules that the Python files among these import."""
-    sources = _Sources()
-    for file in files:
-        if file.suffix == ".py":
-            allow_neighbours(file)
-            sources.add_imports(file.content)
-    return _hashed(sorted(sources.texts.items()))
+    return _hashed(_imported_by(files))
+
+
+def agent_sources(agent: type, file: UserFile | None = None) -> list[Path]:
+    """List the user's own files that an agent's fingerprint covers."""
+    sources = _sources_of(agent, file)
+    if not file and is_users_own(agent.__module__):
+        _Walk(sources).outline(agent)
+    own = [path for name, path in sources.paths.items() if name.split(".")[0] != "causal_env"]
+    return [*own, Path(file.name)] if file else own
+
+
+def world_sources(files: list[UserFile]) -> list[Path]:
+    """List a world's Python files, and the user's own that they import."""
+    own = [Path(file.name) for file in files if file.suffix == ".py"]
+    return [*own, *_imported_by(files).paths.values()]
 
 
 def value_fingerprint(value: object) -> str:
@@ -79,50 +81,46 @@ def value_fingerprint(value: object) -> str:
     >>> value_fingerprint(lambda x: x + 1) == value_fingerprint(lambda x: x + 2)
     False
     """
-    walk = _Walk()
-    outline = walk.outline(value)
-    return _hashed([outline, sorted(walk.sources.texts.items())])
+    walk = _Walk(Sources("causal_env"))
+    parts = walk.outline(value)
+    for module in walk.modules:
+        for name in walk.attributes:
+            walk.sources.add(f"{module}.{name}")
+    docstrings = walk.docstrings if walk.attributes & DOCSTRING_READERS else []
+    return _hashed(walk.sources, parts, docstrings)
 
 
-def _hashed(parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+def _hashed(sources: Sources, *parts: object) -> str:
+    save_outlines()
+    return short_hash([parts, sorted(sources.digests.items())])
 
 
-class _Sources:
-    """The text of the modules that count: agents', the user's own, and those of `package`."""
+def _sources_of(agent: type, file: UserFile | None) -> Sources:
+    sources = Sources("causal_env", agent.__module__.partition(".")[0])
+    if file:
+        sources.add_imports(file.content)
+    for base in agent.__mro__:
+        sources.add(base.__module__)
+    return sources
 
-    def __init__(self, package: str = "") -> None:
-        self.texts: dict[str, str] = {}
-        self._package = package
 
-    def add(self, module: str) -> None:
-        # The last part of `from a import b` may name no module, and a user's file has no spec.
-        with suppress(ImportError, ValueError, OSError, SyntaxError):
-            if module not in self.texts and self._counts(module):
-                spec = importlib.util.find_spec(module)
-                if spec and spec.origin and spec.origin.endswith(".py"):
-                    text = importlib.util.decode_source(Path(spec.origin).read_bytes())
-                    self.texts[module] = text
-                    self.add_imports(text, spec.parent or "")
-
-    def add_imports(self, source: str | bytes, package: str = "") -> None:
-        for module in imports_in(source, package):
-            self.add(module)
-
-    def _counts(self, module: str) -> bool:
-        top = module.partition(".")[0]
-        if top in {"causal_env", "__main__", *sys.stdlib_module_names}:
-            return module.startswith("causal_env.agents.")
-        spec = importlib.util.find_spec(top)
-        places = [spec.origin, *(spec.submodule_search_locations or [])] if spec else []
-        return top == self._package or any(p and not p.startswith(LIBRARIES) for p in places)
+def _imported_by(files: Iterable[UserFile]) -> Sources:
+    sources = Sources()
+    for file in files:
+        if file.suffix == ".py":
+            allow_neighbours(file)
+            sources.add_imports(file.content)
+    return sources
 
 
 class _Walk:
     """Outlines objects as nested lists, free of addresses, line numbers and hash order."""
 
-    def __init__(self) -> None:
-        self.sources = _Sources()
+    def __init__(self, sources: Sources) -> None:
+        self.sources = sources
+        self.modules: set[str] = set()
+        self.attributes: set[str] = set()
+        self.docstrings: list[str | None] = []
         self._seen: dict[int, tuple[int, object]] = {}  # holding a value keeps its id from reuse
 
     def outline(self, value: Any) -> object:
@@ -131,11 +129,12 @@ class _Walk:
         if isinstance(value, bytes):
             return hashlib.sha256(value).hexdigest()
         if isinstance(value, set | frozenset):
-            return sorted(ascii(_Walk().outline(member)) for member in value)
+            return sorted(ascii(_Walk(self.sources).outline(member)) for member in value)
         if isinstance(value, tuple):
             return [self.outline(part) for part in value]
         if isinstance(value, ModuleType):
             self.sources.add(value.__name__)
+            self.modules.add(value.__name__)
             return value.__name__
         if isinstance(value, type | FunctionType) and _known_by_name(value):
             self.sources.add(value.__module__)
@@ -146,6 +145,11 @@ class _Walk:
         if id(value) in self._seen:
             return f"object {self._seen[id(value)][0]} again"
         self._seen[id(value)] = len(self._seen), value
+        if isinstance(value, CodeType):
+            loads = (one for one in dis.get_instructions(value) if one.opname.startswith("LOAD"))
+            self.attributes.update(one.argval for one in loads if one.opcode in dis.hasname)
+        elif isinstance(value, type | FunctionType):
+            self.docstrings.append(value.__doc__)
         return [type(value).__name__, *map(self.outline, _parts(value))]
 
 
@@ -172,7 +176,7 @@ def _parts(value: Any) -> list[Any]:
                 referred.append(cell.cell_contents)
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *referred]
     if isinstance(value, CodeType):
-        return [value.co_code, value.co_consts, value.co_names]
+        return list(_instructions(value))
     if isinstance(value, property):
         return [value.fget, value.fset]
     if isinstance(value, functools.cached_property):
@@ -184,6 +188,22 @@ def _parts(value: Any) -> list[Any]:
     except Exception:
         return []
     return [list(part) if isinstance(part, Iterator) else part for part in reduced]
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[object, ...]]:
+    """Yield bytecode without what line breaks and docstrings leave in it."""
+    bytecode: Any = dis.Bytecode(code)
+    kept = [one for one in bytecode if one.opname not in ("NOP", "EXTENDED_ARG")]
+    offsets = [one.offset for one in kept]
+    for one in kept:
+        if one.opcode in _JUMPS:
+            yield one.opname, bisect_left(offsets, one.argval)
+        elif one.opcode in dis.hasconst:
+            yield one.opname, code.co_consts[one.arg]
+        else:
+            yield one.opname, one.argval if one.opcode in dis.hasname else one.arg
+    for entry in bytecode.exception_entries:
+        yield tuple(bisect_left(offsets, place) for place in entry[:3])
 
 
 def _globals_in(code: CodeType) -> Iterator[str]:

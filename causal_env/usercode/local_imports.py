@@ -1,17 +1,15 @@
 """A user's Python file may import the modules that lie beside it, as a script may."""
 
-import ast
 import importlib
 import importlib.machinery
 import importlib.util
 import sys
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.usercode.pickling import LIBRARIES
+from causal_env.usercode.libraries import is_installed
+from causal_env.usercode.outlines import outline
 
 
 def allow_neighbours(file: UserFile) -> None:
@@ -24,13 +22,14 @@ def allow_neighbours(file: UserFile) -> None:
     if folder not in sys.path:
         sys.path.append(folder)
     importlib.invalidate_caches()
-    sources, checked = [file.content], {"causal_env", *sys.stdlib_module_names}
+    sources, checked = [file.content], {"", "causal_env", *sys.stdlib_module_names}
     while sources:
-        for name in {module.partition(".")[0] for module in imports_in(sources.pop())} - checked:
+        imports = outline(sources.pop()).imports
+        for name in {module.partition(".")[0] for module in imports} - checked:
             checked.add(name)
             beside = importlib.machinery.PathFinder.find_spec(name, [folder])
             found = _origin(name)
-            if not (beside and beside.origin and found) or found.startswith(LIBRARIES):
+            if not (beside and beside.origin and found) or is_installed(found):
                 continue
             if Path(found).resolve() != Path(beside.origin).resolve():
                 raise InputError(
@@ -38,17 +37,6 @@ def allow_neighbours(file: UserFile) -> None:
                     "beside it; rename one of the two modules"
                 )
             sources.append(UserFile.read(found).content)
-
-
-def imports_in(source: str | bytes, package: str = "") -> Iterator[str]:
-    """Name what a source imports. For ``from a import b`` that is a, and a.b, which may be none."""
-    with suppress(SyntaxError, ValueError):  # running the source reports these
-        for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-                home = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-                yield from [home, *(f"{home}.{alias.name}" for alias in node.names)]
 
 
 def _origin(name: str) -> str | None:

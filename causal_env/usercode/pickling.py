@@ -1,25 +1,18 @@
 """Pickling a user's own classes and functions for workers, which may be unable to import them."""
 
 import io
+import pickle
 import random
-import site
 import sys
-import sysconfig
 from collections.abc import Iterable
 from typing import Any
 
 import cloudpickle
 import numpy as np
 
-LIBRARIES = (sysconfig.get_path("stdlib"), site.getusersitepackages(), *site.getsitepackages())
+from causal_env.usercode.libraries import is_users_own
 
-
-def is_users_own(module: str) -> bool:
-    """Return whether a loaded module is neither this package nor an installed library."""
-    if module.partition(".")[0] in {"causal_env", *sys.stdlib_module_names}:
-        return False
-    file = getattr(sys.modules.get(module), "__file__", None)
-    return module == "__main__" or not (file and file.startswith(LIBRARIES))
+_FORMAT_1_HOME = "causal_env.by_value"
 
 
 def pickled(value: object, homes: Iterable[str]) -> bytes:
@@ -36,6 +29,11 @@ def pickled(value: object, homes: Iterable[str]) -> bytes:
             cloudpickle.unregister_pickle_by_value(module)
 
 
+def unpickled(content: bytes) -> Any:
+    """Load what `pickled` made, in this release or an earlier one."""
+    return _Unpickler(io.BytesIO(content)).load()
+
+
 def is_global_generator(value: object) -> bool:
     """Spot what ``from random import choice``, or a SciPy distribution, refers to."""
     return value is _global_generator(True) or value is _global_generator(False)
@@ -44,6 +42,11 @@ def is_global_generator(value: object) -> bool:
 def _global_generator(of_numpy: bool) -> object:
     function: Any = np.random.normal if of_numpy else random.choice
     return function.__self__
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        return super().find_class(__name__ if module == _FORMAT_1_HOME else module, name)
 
 
 class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]

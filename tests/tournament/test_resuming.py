@@ -1,16 +1,17 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 from contextlib import chdir, closing
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
+import causal_env
 from causal_env import InputError, load_results, run_tournament
 from causal_env.cli.app import app
 from causal_env.tournament.storage import resuming
-from causal_env.usercode import fingerprints
 from causal_env.usercode.fingerprints import value_fingerprint
 
 WORLD = {"name": "w", "variables": ["A", "B", "Y"], "response": "Y"}
@@ -101,14 +102,47 @@ def test_changed_files_are_refused(begun, change, message):
     assert_refused_untouched(message)
 
 
-def test_a_changed_toolkit_is_refused(begun, here, monkeypatch):
-    for part in ("design", "graphs", "inference", "rl", "text"):
-        shutil.copytree(fingerprints._PACKAGE / part, here / "copy" / part)
-    shutil.copy(fingerprints._PACKAGE / "agent.py", here / "copy")
-    monkeypatch.setattr(fingerprints, "_PACKAGE", here / "copy")
-    run_tournament(**STUDY)
-    Path("copy/inference/added.py").write_text("ALPHA = 1")
-    assert_refused_untouched("use the causal-env that played them")
+EDITING_THE_PACKAGE = """
+import json, os, sys
+from pathlib import Path
+import causal_env
+
+setup = causal_env.set_up(causal_env.load_scenario("line"), 0, 0)
+causal_env.play(setup, causal_env.load_agent("aci")(), "aci")
+used = [m.__file__ for name, m in sys.modules.items() if name.startswith("causal_env.")]
+largest_by_folder = {Path(f).parent.name: f for f in sorted(used, key=os.path.getsize)}
+used = [file for folder, file in largest_by_folder.items() if folder != "scenarios"]
+
+def resumes(file=None, addition="ADDED = 1"):
+    path = Path("causal_env").absolute() / (file or "__init__.py")
+    before = path.read_text()
+    path.write_text(f"{before}\\n{addition}" if file else before)
+    try:
+        return bool(causal_env.run_tournament("line", ["aci"], episodes=1, out="out", workers=1))
+    except causal_env.InputError:
+        return False
+    finally:
+        path.write_text(before)
+
+unused = ["text/replies.py", "rl/menu.py", "report/page.py", "agents/bayes.py"]
+print(json.dumps({
+    "first": resumes(),
+    "used": {file: resumes(file) for file in used},
+    "unused": [resumes(file) for file in unused],
+    "comment": [resumes(file, "# Why.") for file in ("lab/episode.py", "agents/aci.py")],
+}))
+"""
+
+
+def test_a_change_is_refused_in_just_the_folders_that_an_episode_uses(here, family):
+    shutil.copytree(Path(causal_env.__file__).parent, "causal_env")
+    script = family.start("-c", EDITING_THE_PACKAGE, stdout=subprocess.PIPE)
+    resumes = json.loads(script.communicate()[0])
+    used = resumes.pop("used")
+    assert len(used) > 8
+    assert all(Path(file).is_relative_to(here) for file in used)
+    assert [file for file, accepted in used.items() if accepted] == []
+    assert resumes == {"first": True, "unused": [True] * 4, "comment": [True] * 2}
 
 
 def test_other_random_streams_are_refused(begun, monkeypatch):

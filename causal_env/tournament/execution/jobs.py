@@ -17,6 +17,7 @@ from causal_env.tournament.execution.loading import loading_limit, runs_users_co
 from causal_env.tournament.execution.versions import Versions, bytecode_version
 from causal_env.tournament.storage.columns import Record
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
+from causal_env.usercode.opened_files import OpenedFile
 
 if TYPE_CHECKING:
     from causal_env.tournament.plan import Tournament
@@ -24,8 +25,11 @@ if TYPE_CHECKING:
 
 MAX_BATCH = 200
 
-Save = Callable[[list[Record], list[Versions]], None]
-"""Stores records, and the versions of the workers that played them."""
+Outcome = Record | OpenedFile
+"""What workers report: an episode, or a file that the episodes after it depend on."""
+
+Save = Callable[[list[Outcome], list[Versions]], None]
+"""Stores outcomes, and the versions of the workers that played them."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from causal_env.tournament.entrants import AgentTable, Entrant, as_entrant, ente
 from causal_env.tournament.execution.global_state import Alarms
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.tournament.execution.serving import clock
-from causal_env.usercode.pickling import LIBRARIES
+from causal_env.usercode.libraries import LIBRARIES
 from causal_env.usercode.rehearsal import rehearser
 
 T = TypeVar("T")

@@ -6,9 +6,14 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 from threading import Lock
 
-from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs, next_batch_size
+from causal_env.tournament.execution.jobs import (
+    Backlog,
+    Outcome,
+    Save,
+    WorkerInputs,
+    next_batch_size,
+)
 from causal_env.tournament.execution.worker import Worker
-from causal_env.tournament.storage.columns import Record
 
 _BATCH_SECONDS = 0.2
 _SAVE_SECONDS = 0.25
@@ -22,7 +27,7 @@ def usable_cores() -> int:
 def play_locally(inputs: WorkerInputs, backlog: Backlog, count: int, save: Save) -> None:
     """Play the backlog on `count` workers, and pass the records to `save` a few times a second."""
     workers = [Worker(inputs) for _ in range(min(count, backlog.worlds))]
-    finished: SimpleQueue[Record] = SimpleQueue()
+    finished: SimpleQueue[Outcome] = SimpleQueue()
     saving = Lock()
 
     def tend(worker: Worker) -> None:

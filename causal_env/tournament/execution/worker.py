@@ -7,12 +7,13 @@ from threading import Lock
 
 from causal_env.errors import InputError
 from causal_env.tournament.execution import worker_program
-from causal_env.tournament.execution.jobs import Job, WorkerInputs
+from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs
 from causal_env.tournament.execution.loading import loading_error
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.tournament.execution.versions import Versions
 from causal_env.tournament.execution.worker_program import WorldReady, out_of_time
 from causal_env.tournament.storage.columns import Record, record
+from causal_env.usercode.opened_files import OpenedFile
 
 
 class Worker:
@@ -30,8 +31,8 @@ class Worker:
         self.cancelled, self._starting = False, Lock()
         self.versions: list[Versions] = []
 
-    def play(self, jobs: Iterable[Job]) -> Iterator[Record]:
-        """Yield a record for each entrant of each job, unless cancelled."""
+    def play(self, jobs: Iterable[Job]) -> Iterator[Outcome]:
+        """Yield a record for each entrant of each job, and the files opened, unless cancelled."""
         waiting = deque(jobs)
         lost_before = None
         while waiting and not self.cancelled:
@@ -40,6 +41,8 @@ class Worker:
                 for message in self._messages(list(waiting)):
                     if isinstance(message, WorldReady):
                         world = message
+                    elif isinstance(message, OpenedFile):
+                        yield message
                     else:
                         world = None if _strike_first(waiting) else world
                         yield message
@@ -81,7 +84,7 @@ class Worker:
         if process:
             process.close()
 
-    def _messages(self, jobs: list[Job]) -> Iterator[WorldReady | Record]:
+    def _messages(self, jobs: list[Job]) -> Iterator[WorldReady | Outcome]:
         with self._starting:
             if self.cancelled:
                 return

@@ -6,6 +6,7 @@ turn it is.
 
 import functools
 import json
+import operator
 import time
 import traceback
 from collections.abc import Iterator
@@ -15,17 +16,24 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from causal_env.agent import Agent
+from causal_env.catalog import built_in_agents
 from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.lab.episode import Log, Row, failed, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
-from causal_env.tournament.entrants import AgentFactory, Entrant
+from causal_env.tournament.entrants import AgentFactory, Entrant, sample_of
 from causal_env.tournament.execution.global_state import Alarms, seed_global_generators
-from causal_env.tournament.execution.jobs import Job, WorkerInputs, this_build
+from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs, this_build
 from causal_env.tournament.execution.serving import clock
 from causal_env.tournament.execution.versions import Versions, bytecode_version, installed_versions
-from causal_env.tournament.storage.columns import SKETCHED_EPISODES, Record, record
-from causal_env.usercode.fingerprints import imports_fingerprint, source_fingerprint
+from causal_env.tournament.storage.columns import SKETCHED_EPISODES, record
+from causal_env.usercode.fingerprints import (
+    agent_sources,
+    imports_fingerprint,
+    source_fingerprint,
+    world_sources,
+)
+from causal_env.usercode.opened_files import FileWatch
 
 _LONGEST_TRACEBACK = 20_000
 _SAME_CODE = "install the same code everywhere, and leave it unchanged during a run"
@@ -64,42 +72,64 @@ class LoadedTournament:
         self._makers: list[AgentFactory] = []
         self._samples: list[Agent] = []
         self._alarms: list[Alarms] = []
+        self._secrets = functools.reduce(operator.or_, (e.secrets for e in inputs.entrants))
+        self._files = FileWatch()
         for entrant in inputs.entrants:
-            doing = f"agent {entrant.name!r}: loading on a worker"
-            with clock.limited(inputs.loading_seconds, doing), np.errstate(), (alarms := Alarms()):
-                self._makers.append(_loaded(entrant))
-                self._samples.append(self._makers[-1]())
-            self._alarms.append(alarms)
+            self._load(entrant)
         if inputs.imports != imports_fingerprint(inputs.files):
             raise InputError(
                 "a module that a world's file imports is missing or differs on a worker; "
                 f"{_SAME_CODE}"
             )
-        self._scenario = functools.cache(
-            lambda v: Scenario.restore(inputs.variants[v][1], inputs.files)
-        )
+        self._scenario = functools.cache(self._restored)
 
-    def play(self, job: Job) -> Iterator[WorldReady | Record]:
+    def _load(self, entrant: Entrant) -> None:
+        owner, doing = ("agent", entrant.name), f"agent {entrant.name!r}: loading on a worker"
+        if watched := entrant.options or entrant.spec not in built_in_agents():
+            self._files.watch(owner)
+        with (
+            clock.limited(self._inputs.loading_seconds, doing),
+            np.errstate(),
+            self._files.turn_of(owner),
+            (alarms := Alarms()),
+        ):
+            self._makers.append(make := _loaded(entrant))
+            self._samples.append(sample_of(entrant))
+        self._alarms.append(alarms)
+        if watched:
+            self._files.watch(owner, agent_sources(make.agent, entrant.file))
+
+    def _restored(self, variant: int) -> Scenario:
+        scenario = Scenario.restore(self._inputs.variants[variant][1], self._inputs.files)
+        if variant in self._inputs.python_variants:
+            self._files.watch(("scenario", scenario.name), world_sources(scenario.files()))
+        return scenario
+
+    def play(self, job: Job) -> Iterator[WorldReady | Outcome]:
         """Build a world once, and play each of the job's entrants in it."""
         setup = self._build(job)
         variant = {"variant": self._inputs.variants[job.variant][0]}
         references = [setup.scenario.is_reference(sample) for sample in self._samples]
         drawn = _sketch(setup) if job.episode < SKETCHED_EPISODES else None
+        yield from self._files.news()
         # Making this row computes the floor, outside any agent's time.
         yield WorldReady(failed(setup, "", "error", "", 0).episode | variant, references, drawn)
         with clock.limited(self._inputs.timeout):
             for e in job.entrants:
                 log = self._attempt(setup, e)
-                yield record(log.episode | variant | {"reference": references[e]}, log.steps, drawn)
+                yield from self._files.news()
+                row = self._secrets.hidden_in(log.episode)
+                yield record(row | variant | {"reference": references[e]}, log.steps, drawn)
 
     def _build(self, job: Job) -> Setup:
         inputs = self._inputs
         limit: AbstractContextManager[None] = nullcontext()
+        name = inputs.variants[job.variant][1]["name"]
         if job.variant in inputs.python_variants:
-            name = inputs.variants[job.variant][1]["name"]
+            self._files.watch(("scenario", name))
             doing = f"scenario {name!r}, episode {job.episode}: building the world"
             limit = clock.limited(inputs.loading_seconds, doing)
-        with limit:
+        with limit, self._files.turn_of(("scenario", name)):
             return set_up(self._scenario(job.variant), inputs.seed, job.episode)
 
     def _attempt(self, setup: Setup, entrant: int) -> Log:
@@ -109,7 +139,8 @@ class LoadedTournament:
         clock.restart()
         began = time.perf_counter()
         try:
-            with np.errstate(), self._alarms[entrant]:  # an agent's np.seterr ends with its episode
+            # An agent's np.seterr ends with its episode.
+            with np.errstate(), self._alarms[entrant], self._files.turn_of(("agent", name)):
                 log = play(setup, self._makers[entrant](), name)
         except LabError:
             raise
@@ -130,7 +161,7 @@ def load(inputs: WorkerInputs) -> Iterator[Versions]:
     yield installed_versions()
 
 
-def play_jobs(jobs: list[Job]) -> Iterator[WorldReady | Record]:
+def play_jobs(jobs: list[Job]) -> Iterator[WorldReady | Outcome]:
     """Play a batch of the loaded tournament."""
     for job in jobs:
         yield from _tournament.play(job)

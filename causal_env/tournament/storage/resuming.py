@@ -1,8 +1,6 @@
 """What a folder's old rows may be joined by: more of the same study, and nothing that differs."""
 
-import importlib.metadata
 import json
-import platform
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,10 +9,9 @@ from causal_env.errors import InputError
 from causal_env.lab.streams import STREAMS_VERSION
 from causal_env.tournament.plan import Tournament
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
+from causal_env.usercode.outlines import outline
 
 Config = dict[str, Any]
-
-_PACKAGES = ("causal-env", "numpy", "scipy", "networkx", "highspy")
 
 
 def resolved_config(tournament: Tournament) -> Config:
@@ -44,10 +41,14 @@ def resolved_config(tournament: Tournament) -> Config:
             }
             for entrant in tournament.entrants
         },
+        "python_files": {
+            f"sha256:{file.digest}": outline(file.content).digest
+            for one in (*tournament.scenarios, *(v.scenario for v in tournament.variants))
+            for file in one.files()
+            if file.suffix == ".py"
+        },
         "toolkit": toolkit_fingerprint(),
         "streams_version": STREAMS_VERSION,
-        "versions": {"python": platform.python_version(), **dict(_installed_versions())},
-        "resumed_with": [],
     }
     return dict(json.loads(json.dumps(config)))
 
@@ -59,13 +60,12 @@ def extended(old: Config, new: Config, folder: Path) -> Config:
     check_streams(old, folder, "start afresh with another --out")
     for conflict in _conflicts(old, new):
         raise InputError(f"{folder}: {conflict}, or start afresh with another --out")
-    known = [old["versions"], *old["resumed_with"]]
     return old | {
         "episodes": max(old["episodes"], new["episodes"]),
         "scenarios": old["scenarios"] | new["scenarios"],
         "variants": list((_variants(old) | _variants(new)).values()),
         "agents": old["agents"] | new["agents"],
-        "resumed_with": old["resumed_with"] + [new["versions"]] * (new["versions"] not in known),
+        "python_files": old["python_files"] | new["python_files"],
     }
 
 
@@ -80,27 +80,28 @@ def check_streams(config: Config, folder: Path, other_mend: str) -> None:
 
 
 def _conflicts(old: Config, new: Config) -> Iterator[str]:
+    if old["toolkit"] != new["toolkit"]:
+        yield (
+            "its episodes were played by another version of causal-env, whose code may give other "
+            "rows; use the causal-env that played them"
+        )
     for key in ("seed", "timeout"):
         if old[key] != new[key]:
             yield f"its episodes have {key} {old[key]}, not {new[key]}; set {key} to {old[key]}"
-    if old["toolkit"] != new["toolkit"]:
-        yield (
-            "the code that causal-env's agents are built from has changed since its episodes were "
-            "played; use the causal-env that played them"
-        )
+    meanings = old["python_files"] | new["python_files"]
     for name, settings in new["scenarios"].items():
-        for change in _changes(old["scenarios"].get(name, settings), settings):
+        for change in _changes(old["scenarios"].get(name, settings), settings, meanings):
             yield f"scenario {name!r} has changed: {change}; restore it, give it a new name"
     stored = _variants(old)
     for (name, label), variant in _variants(new).items():
         before = stored.get((name, label), variant)
-        for change in _changes(before["settings"], variant["settings"]):
+        for change in _changes(before["settings"], variant["settings"], meanings):
             yield f"scenario {name!r} has changed at {label}: {change}; restore it"
         if before["imports"] != variant["imports"]:
             yield f"a module that scenario {name!r} imports has changed; restore it"
     for name, agent in new["agents"].items():
         before = old["agents"].get(name, agent)
-        for change in _changes(before["options"], agent["options"]):
+        for change in _changes(before["options"], agent["options"], {}):
             yield f"agent {name!r} has other options: {change}; restore them, give it a new name"
         if before["fingerprint"] != agent["fingerprint"]:
             yield (
@@ -113,21 +114,19 @@ def _variants(config: Config) -> dict[tuple[str, str], Config]:
     return {(variant["scenario"], variant["variant"]): variant for variant in config["variants"]}
 
 
-def _changes(old: Mapping[str, Any], new: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def _changes(
+    old: Mapping[str, Any], new: Mapping[str, Any], meanings: Mapping[str, str], prefix: str = ""
+) -> Iterator[str]:
+    """Describe what differs. Python files are the same if their `meanings` are."""
     for key in {**old, **new}:
         before, now = old.get(key), new.get(key)
         if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from _changes(before, now, f"{prefix}{key}.")
+            yield from _changes(before, now, meanings, f"{prefix}{key}.")
+        elif str(before) in meanings and meanings[str(before)] == meanings.get(str(now)):
+            continue
         elif (key in old, before) != (key in new, now):
             if str(before).startswith("sha256:"):
                 yield f"the file at {prefix}{key} has other content"
             else:
                 was, becomes = (f"{t[key]!r:.80}" if key in t else "unset" for t in (old, new))
                 yield f"{prefix}{key} was {was} and is now {becomes}"
-
-
-def _installed_versions() -> Iterator[tuple[str, str]]:
-    for package in _PACKAGES:
-        for distribution in importlib.metadata.distributions(name=package):
-            yield package, distribution.version
-            break

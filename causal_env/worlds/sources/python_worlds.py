@@ -1,16 +1,15 @@
 """``kind = "python"``: a networkx graph with a function on each node, in a file or in memory."""
 
-import pickle
 from functools import lru_cache
 from typing import Annotated, Any
 
 import pydantic
 
-from causal_env.catalog import run_file
 from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.settings import FileSetting
 from causal_env.usercode import pickling
+from causal_env.usercode.modules import run_file
 from causal_env.usercode.rehearsal import rehearse
 from causal_env.worlds.sources.fingerprint import fingerprint
 from causal_env.worlds.sources.functions import function_model
@@ -28,7 +27,7 @@ def _pack(graph: Any, info: pydantic.ValidationInfo) -> UserFile:
         raise ValueError("this key takes a networkx graph, in Python; name a .py file under path")
     pickled = _pickled(graph)
     # The copy is what gets played, so later changes to a script's variables do not reach it.
-    digest = fingerprint(function_model(pickle.loads(pickled), _IN_MEMORY))
+    digest = fingerprint(function_model(pickling.unpickled(pickled), _IN_MEMORY))
     return UserFile(_IN_MEMORY, f"functions:{digest}\n".encode() + pickled)
 
 
@@ -89,7 +88,7 @@ def _run(file: UserFile) -> NamedModel:
 @lru_cache(KEPT_MODELS)
 def _unpack(file: UserFile) -> NamedModel:
     try:
-        graph = pickle.loads(file.content.partition(b"\n")[2])
+        graph = pickling.unpickled(file.content.partition(b"\n")[2])
     except Exception as error:
         raise InputError(
             f"the graph's functions cannot be loaded here ({error}); use the Python version and "

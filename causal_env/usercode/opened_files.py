@@ -1,0 +1,178 @@
+"""The data files that users' code opens, as Python's audit hook hears of them."""
+
+import hashlib
+import importlib.util
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from causal_env.usercode.libraries import is_installed, is_users_own
+from causal_env.usercode.outlines import outline
+
+Owner = tuple[str, str]
+"""Whose code runs: ``("agent", name)`` or ``("scenario", name)``."""
+
+ABSENT = "absent"
+WRITTEN = "written"
+"""In place of a fingerprint, for what the code itself writes, such as a log or a cache."""
+
+_EVENTS = frozenset({"open", "os.rename", "sqlite3.connect"})
+_PACKAGE = Path(__file__).parents[1]
+_NOT_DATA = ("/etc/", "/proc/", "/sys/", f"{_PACKAGE}{os.sep}")
+_READERS_OF_CODE = frozenset({"linecache", "importlib.metadata", "zipimport"})
+
+
+@dataclass(frozen=True)
+class OpenedFile:
+    """A file that an owner's rows depend on. Its name is relative if it is in the run's folder."""
+
+    owner: Owner
+    name: str
+    fingerprint: str
+
+
+def file_fingerprint(path: Path) -> str:
+    """Hash a file's content or, for Python, its meaning."""
+    try:
+        with path.open("rb") as file:
+            if path.suffix == ".py":
+                return outline(file.read()).digest
+            return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    except OSError:
+        return ABSENT
+
+
+class FileWatch:
+    """Notes what is opened in each owner's turn. Its hook lasts as long as the process."""
+
+    def __init__(self) -> None:
+        self._sources: dict[Owner, set[Path]] = {}
+        self._owner: Owner | None = None
+        self._folder, self._began = Path.cwd(), time.time()
+        self._known: dict[Path, tuple[object, str]] = {}
+        self._writable: set[tuple[Owner, Path]] = set()
+        self._noted: set[tuple[Owner, Path, str]] = set()
+        self._fresh: list[tuple[Owner, Path, str]] = []
+        self._hooked = False
+
+    def watch(self, owner: Owner, sources: Iterable[Path] = ()) -> None:
+        """Watch an owner, and add to its source files, which have fingerprints of their own.
+
+        Owners that share a source may share what it has read, so each answers for all of it.
+        """
+        self._sources.setdefault(owner, set()).update(map(_absolute, sources))
+
+    @contextmanager
+    def turn_of(self, owner: Owner) -> Iterator[None]:
+        """Charge what is opened inside to an owner, if it is watched."""
+        if owner in self._sources:
+            if not self._hooked:
+                sys.addaudithook(self._hear)
+            self._hooked, self._owner = True, owner
+        try:
+            yield
+        finally:
+            self._owner = None
+
+    def news(self) -> list[OpenedFile]:
+        """Return what has been opened since the last call."""
+        for owner, path in self._writable:
+            if self._known[path][0] != _stamp(path):
+                self._wrote(owner, path, True)
+        fresh, self._fresh = self._fresh, []
+        return [
+            OpenedFile(other, self._name(path), fingerprint)
+            for owner, path, fingerprint in fresh
+            for other, sources in self._sources.items()
+            if (other == owner or sources & self._sources[owner]) and path not in sources
+            if not path.resolve().is_relative_to((_PACKAGE / "agents").resolve())
+        ]
+
+    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event not in _EVENTS or not (owner := self._owner):
+            return
+        # An error here would surface in the user's call, which has its own way to fail.
+        with suppress(OSError, TypeError, ValueError):
+            path = _data_path(arguments[event == "os.rename"])
+            if not path or _is_bookkeeping(sys._getframe(1)):
+                return
+            flags = {"os.rename": os.O_WRONLY, "sqlite3.connect": os.O_RDWR}.get(event)
+            flags = arguments[2] if flags is None else flags
+            if flags & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL):
+                self._wrote(owner, path, path.is_file())
+            elif path.is_file() or not path.exists():
+                self._read(owner, path)
+                if flags & os.O_RDWR:
+                    self._writable.add((owner, path))
+
+    def _read(self, owner: Owner, path: Path) -> None:
+        stamp = _stamp(path)
+        before, fingerprint = self._known.get(path, (None, ""))
+        if fingerprint in ("", ABSENT) and stamp and self._began < stamp[0] < time.time():
+            # A program that the code started has made it, or the same code in another worker.
+            self._wrote(owner, path, False)
+        elif fingerprint != WRITTEN:
+            if stamp != before:
+                self._known[path] = (stamp, fingerprint := file_fingerprint(path))
+            self._note(owner, path, fingerprint)
+
+    def _wrote(self, owner: Owner, path: Path, existed: bool) -> None:
+        # A file that nobody can have taken for data needs no entry; there may be one an episode.
+        if self._known[path][1] != WRITTEN if path in self._known else existed:
+            self._note(owner, path, WRITTEN)
+        self._known[path] = (None, WRITTEN)
+
+    def _note(self, owner: Owner, path: Path, fingerprint: str) -> None:
+        if (entry := (owner, path, fingerprint)) not in self._noted:
+            self._noted.add(entry)
+            self._fresh.append(entry)
+
+    def _name(self, path: Path) -> str:
+        inside = path.is_relative_to(self._folder)
+        return (path.relative_to(self._folder) if inside else path).as_posix()
+
+
+def _stamp(path: Path) -> tuple[float, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_mtime, status.st_size, status.st_ino
+
+
+def _data_path(given: Any) -> Path | None:
+    name = os.fsdecode(given)
+    if name.startswith("file:"):  # as SQLite takes it
+        name = name.removeprefix("file:").partition("?")[0]
+    if "__pycache__" in name:
+        name = importlib.util.source_from_cache(name)
+    path = _absolute(name)
+    ignored = name == ":memory:" or str(path).startswith(_NOT_DATA) or is_installed(str(path))
+    return None if ignored else path
+
+
+def _absolute(name: str | Path) -> Path:
+    # Links are left as they are, since pointing one elsewhere changes the data.
+    return Path(os.path.normpath(Path(name).absolute()))
+
+
+def _is_bookkeeping(frame: FrameType | None) -> bool:
+    """Spot a file that is opened for a traceback, for a library's import, or by this module."""
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        if module in _READERS_OF_CODE or frame.f_code is FileWatch._hear.__code__:
+            return True
+        if frame.f_code.co_name == "set_data" and "importlib" in module:
+            return True
+        if is_users_own(module):
+            return False
+        if frame.f_code.co_name == "<module>":
+            return module != "__main__"
+        frame = frame.f_back
+    return False
