@@ -71,6 +71,7 @@ def bif_reader():
 @cache
 def pgmpy_model(name):
     """The network as pgmpy itself reads it."""
+    pytest.importorskip("pgmpy")
     from pgmpy.models import LinearGaussianBayesianNetwork
 
     path = published._networks()[name]
@@ -96,6 +97,7 @@ def test_open_edges_stay_while_positions_move_and_names_hide(name):
 @pytest.mark.filterwarnings("ignore:`pgmpy:FutureWarning")
 @pytest.mark.parametrize("name", DISCRETE)
 def test_discrete_experiments_match_exact_inference(name):
+    pytest.importorskip("pgmpy")
     from pgmpy.inference import VariableElimination
 
     setup, reference = large_samples(name), pgmpy_model(name)
