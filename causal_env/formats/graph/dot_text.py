@@ -7,7 +7,7 @@ from causal_env.errors import InputError
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _COMMENT = r"/\*.*?(?:\*/|\Z)|//[^\n]*|#[^\n]*"
-_GAP = rf"(?:\s+|{_COMMENT})*+"
+_GAP = r"(?:\s+|/\*.{0,500}?\*/|(?://|#)[^\n]{0,500}+){0,50}+"  # bounded, as prose is searched too
 # A minus belongs to a name only where it cannot be a hyphen (IL-6) or half an arrow (a -b).
 _BARE = r"[\w.]+|(?<![\w.])-\.?\d[\w.]*|(?<![\w.])(?<![\w.] )-[\w.]+"
 _ARROWS = r"@-[>@-]|[<-]-@|<--?>|--?>|<--?|---(?![\d.])|--|[→←↔]"
@@ -22,12 +22,14 @@ _OPENING = re.compile(
     rf"(?:[ \t]*{_TITLE}|{_GAP}(?:(?!{_KINDS})|(?<=digraph\n)(?=dag\b)){_TITLE})?{_GAP}\{{"
 )
 _COMMENT_LINES = re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)|^[ \t]*(?://|#)[^\n]*")
-_QUOTED_OR_COMMENT = re.compile(rf"(?s){_QUOTED}|({_COMMENT})")
+# A quote in prose may never close.
+_QUOTED_OR_COMMENT = re.compile(rf"(?s){_QUOTED}?|({_COMMENT})")
 _END = rf"(?:[\w.]++|{_QUOTED}|\{{[^{{}}\n]*+\}})"
 _EDGE_LINE = re.compile(
     rf"(?m)^[ \t;]*+{_END}(?:[ \t]*+(?:{_ARROWS})[ \t]*+{_END})++[ \t]*+(?:[;\[}}]|$)"
 )
-_SKIP = re.compile(rf"(?s){_GAP}")
+_SHORT_BODY = re.compile(r"[^}\n]{0,200}+\}(?P<words> \w+ \w)?")
+_SKIP = re.compile(rf"(?s)(?:\s+|{_COMMENT})*+")
 _SKIP_SEMICOLONS = re.compile(rf"(?s)(?:[\s;]+|{_COMMENT})*+")
 _STRING = re.compile(rf"(?s){_QUOTED}")
 _WORD = re.compile(rf"-?[\d.]+[eE][-+]\d+|{_BARE}")
@@ -44,9 +46,9 @@ def find_more_graph(rest: str) -> int | None:
     """Find a second graph, or edges left outside the braces, in what follows a graph."""
     code = _QUOTED_OR_COMMENT.sub(lambda part: " " * len(part[0]) if part[1] else part[0], rest)
     for opening in _OPENING.finditer(code):
-        start, body = opening.start(), code[opening.end() :].partition("}")[0]
-        in_a_sentence = re.fullmatch(r"\w ", code[max(start - 2, 0) : start]) and "\n" not in body
-        if not in_a_sentence:
+        start, body = opening.start(), _SHORT_BODY.match(code, opening.end())
+        after_a_word = re.fullmatch(r"\w ", code[max(start - 2, 0) : start])
+        if not (body and (after_a_word or body["words"])):  # so it is not part of a sentence
             return start
     edge = _EDGE_LINE.search(code)
     if edge is None:

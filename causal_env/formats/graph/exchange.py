@@ -13,7 +13,7 @@ GML_OPENING = re.compile(r"(?m)^[ \t]*graph\s*\[(?=\s*(?:#|\w+(?:\s+[^=\s]|\s*\[
 GRAPHML_OPENING = re.compile(r"<(?:\w+:)?graphml\b")
 
 _GML_STRING = re.compile(r'#.*|"[^"]*"')
-_YED_CREATOR = re.compile(r'(?m)^\s*Creator\s+"yFiles"')
+_YED_CREATOR = re.compile(r'(?m)^[ \t]*Creator\s+"yFiles"')
 _GML_HEADS = {"first": "<-", "last": "->", "both": "<->", "none": "--"}
 
 

@@ -6,6 +6,7 @@ pair that has an arrow and a confounder, and invents a node for a mistyped end.
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from causal_env.errors import InputError, unknown
@@ -49,7 +50,7 @@ def to_node_link(graph: GraphFile) -> bytes:
         {"id": node} | {role: True for role in roles if node in roles[role]}
         for node in sorted(graph.nodes)
     ]
-    kinds = {
+    kinds: dict[str, Sequence[Sequence[str]]] = {
         "directed": sorted(graph.directed),
         "undirected": sorted(map(sorted, graph.undirected)),
         "bidirected": sorted(map(sorted, graph.bidirected)),

@@ -45,6 +45,12 @@ def refuse_split_names(tokens: Tokens, mentions: Sequence[Mention], *, braced: b
                 "one name, or put semicolons between the names"
                 + ("" if braced else ". Start a title or a note with #")
             )
+    joined_by_edges = {mention.name for mention in mentions if mention.in_edge}
+    for stray in () if braced else (m for m in mentions if m.name not in joined_by_edges):
+        raise InputError(
+            f"{tokens.place(stray.start)}: no arrow touches {stray.name!r}; if it is a title, "
+            "start it with #, and if it is a variable, put the whole graph inside dag { }"
+        )
     for a, b in pairwise(mentions):
         if a.in_edge != b.in_edge and text[a.end : b.start].strip(" ") == ",":
             raise InputError(
