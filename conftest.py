@@ -5,8 +5,8 @@ from importlib.util import find_spec
 
 import pytest
 
-# Of `causal_env.errors.import_extra`, matched as text since it may come from another process.
-ASKS_FOR_AN_EXTRA = re.compile(r"this needs the package (\w+)")
+# The message is matched as text, since it may come from another process.
+ASKS_FOR_AN_EXTRA = re.compile(r"needs? the package (\w+)")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -163,6 +163,7 @@ def test_a_pgmpy_model_is_copied_and_fingerprinted():
 
 
 def test_playing_a_network_never_imports_pgmpy():
+    pytest.importorskip("pgmpy")
     code = (
         "import sys, causal_env as c; c.set_up(c.load_scenario('asia'), 0, 0);"
         "sys.exit('pgmpy' in sys.modules)"
