@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from causal_env.errors import InputError
-from causal_env.formats.table import PANDAS_INDEX, Table
+from causal_env.formats.columns import PANDAS_INDEX
+from causal_env.formats.table import Table
 from causal_env.formats.typed_cells import TypedCells, cell_text
 
 if TYPE_CHECKING:

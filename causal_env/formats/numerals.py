@@ -58,7 +58,8 @@ def stray_mark(column: str, mark: str) -> re.Match[str] | None:
     >>> stray_mark("8.701\n9,5\n9.652", ",")[0], stray_mark("1.234\n987,5", ",")
     ('9,5', None)
     """
-    other = _OTHER_MARK[mark]
+    if (other := _OTHER_MARK[mark]) not in column:
+        return None
     doubtful = [cell for cell in AMBIGUOUS.finditer(column) if cell[1] == other]
     if not doubtful or any(not AMBIGUOUS.match(cell) for cell in _GROUPED[mark].findall(column)):
         return None

@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
@@ -18,21 +17,20 @@ import numpy as np
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
+from causal_env.formats.columns import is_fraction, named_columns
 from causal_env.formats.missing import MISSING_MARKS, likely_codes
 from causal_env.formats.names import fold, matcher, some
 from causal_env.formats.numerals import (
     AMBIGUOUS,
-    loose_number,
     parse_column,
     proven_marks,
     stray_mark,
 )
-from causal_env.formats.rows import NumberedRow, below_titles, split_table
+from causal_env.formats.rows import below_titles, split_table
 from causal_env.formats.summary_rows import summary_rows
 from causal_env.formats.typed_cells import TypedCells
 from causal_env.formats.workbook import is_workbook, read_sheet
 
-PANDAS_INDEX = "Unnamed: 0"
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 _MARK_NAMES = {".": "point", ",": "comma"}
@@ -277,9 +275,9 @@ def read_table(file: UserFile, expect: Iterable[str | Sequence[str]] = ()) -> Ta
         separator, (line, header), rows = split_table(file.name, file.text(), folded)
     place = f"{file.name}, line {line}"
     _require(place, header, wanted)
-    if not wanted and 2 * sum(map(_is_fraction, header)) >= sum(map(bool, header)):
+    if not wanted and 2 * sum(map(is_fraction, header)) >= sum(map(bool, header)):
         raise InputError(f"{place}: the table starts with numbers; add a header row of names")
-    cells, labels = _columns(file.name, (line, header), rows, separator)
+    cells, labels = named_columns(file.name, (line, header), rows, separator)
     lines = [line for line, _ in rows]
     if sheet is not None:
         body = sheet[np.array(lines, int) - 1]
@@ -299,60 +297,3 @@ def _require(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]])
             f"{place}: no column is named {' or '.join(absent)}; the header reads "
             f"{some([repr(name[:40]) for name in header], 30)}. Mend it, or add a header row"
         )
-
-
-def _is_fraction(cell: str) -> bool:
-    return ("." in cell or "," in cell) and not np.isnan(loose_number(cell))
-
-
-def _columns(
-    name: str, header: NumberedRow, rows: Sequence[NumberedRow], separator: str
-) -> tuple[dict[str, Sequence[str]], Sequence[str]]:
-    """Turn rows into named columns, and set any row labels apart."""
-    line, names = header
-    if _header_lacks_corner(names, rows):
-        names = ("", *names)
-    for row_line, cells in rows:
-        # Between spaces an empty cell vanishes, and those after it move to the wrong columns.
-        if any(cells[len(names) :]) or (separator == " " and len(cells) < len(names)):
-            raise InputError(
-                f"{name}, line {row_line}: this row has {len(cells)} cells, but the header on "
-                f"line {line} has {len(names)}; give one cell for each column, in quotes if it "
-                f"holds {separator!r}"
-            )
-    named: dict[str, Sequence[str]] = {}
-    labels: Sequence[str] = ()
-    width, padding = len(names), ("",) * len(names)
-    # One flat tuple: an iterator for each row, as zip makes, slows a long table out of proportion.
-    flat = tuple(chain.from_iterable((cells + padding)[:width] for _, cells in rows))
-    for position, title in enumerate(names, 1):
-        cells = flat[position - 1 :: width]
-        if title and title != PANDAS_INDEX:
-            named[title] = cells
-        elif any(cells):
-            if named or not _are_row_labels(cells):
-                row = next(row for row, cell in enumerate(cells) if cell)
-                raise InputError(
-                    f"{name}, line {rows[row][0]}: {cells[row][:60]!r} is in column {position}, "
-                    f"which has no name on line {line}; name that column, or delete it"
-                )
-            labels = cells
-    if not named:
-        raise InputError(f"{name}, line {line}: no column has a name; add a header row")
-    return named, labels
-
-
-def _are_row_labels(cells: Sequence[str]) -> bool:
-    """Accept distinct labels, or the count that starts again where pandas joined two tables."""
-    if len(set(cells)) == len(cells):
-        return not any(map(_is_fraction, cells))
-    counts = [int(cell) if cell.isdecimal() else -1 for cell in cells]
-    return max(counts) > 2 and all(b in (0, a + 1) for a, b in pairwise([-1, *counts]))
-
-
-def _header_lacks_corner(names: Sequence[str], rows: Sequence[NumberedRow]) -> bool:
-    """Recognize R's ``write.table``, whose header has no cell above the row labels."""
-    if not rows or any(len(cells) != len(names) + 1 or not cells[-1] for _, cells in rows):
-        return False
-    labels = [cells[0] for _, cells in rows]
-    return labels in (list(names), [str(row) for row in range(1, len(rows) + 1)])
