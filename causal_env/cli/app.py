@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import signal
 import sys
 
 import typer
@@ -37,7 +38,12 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that a pipe cannot encode is no crash
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
+        # Until now Ctrl-C has ended the process at once; from here a command has things to save.
+        if callable(signal.getsignal(signal.SIGINT)):
+            signal.signal(signal.SIGINT, signal.default_int_handler)
         app(prog_name="causal-env")
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)

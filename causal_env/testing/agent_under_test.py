@@ -1,97 +1,152 @@
-"""The agent under test, and the worlds that it is tested in."""
+"""The agent under test, which plays series of episodes in a tournament's worker process."""
 
-import functools
-import importlib
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from dataclasses import replace
+import linecache
+import pickle
+import random
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from causal_env.agent import Agent
+from causal_env.errors import LabError
+from causal_env.files import UserFile
+from causal_env.lab.episode import Log, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario, load_scenario
-from causal_env.testing.faults import Fault, own_files
-from causal_env.testing.isolation import isolated
-from causal_env.testing.trials import Played, Run, Trial
-from causal_env.tournament.entrants import AgentFactory, AgentTable, enter
-from causal_env.tournament.execution.global_state import global_generators_kept
+from causal_env.testing.faults import AgentSource, Breach, Fault, FaultError, Raised
+from causal_env.testing.worlds import AWKWARD, small_scenarios
+from causal_env.tournament.entrants import AgentTable, Entrant
+from causal_env.tournament.execution.global_state import Alarms, seed_global_generators
+from causal_env.tournament.execution.loading import Loader, loading_error, loading_limit
+from causal_env.tournament.execution.process import ProcessEndedError
+from causal_env.tournament.execution.serving import clock
 
-RESET_IT = "Set everything that an episode changes in reset(), after super().reset(...)."
 
-_SMALL = {"lab.observations": 500, "lab.samples": 200}
-_AWKWARD: dict[str, Any] = {"world.costs": [0, 1, 3], "world.forbidden_share": 0.3}
-_ORIENTING: list[tuple[str, dict[str, float]]] = [
-    ("chordal", {"world.variables": 7}),
-    ("standard", {"world.variables": 12, "world.edge_probability": 0.25}),
-]
-_CONFOUNDED: list[tuple[str, dict[str, float]]] = [
-    ("confounded", {"world.variables": 7}),
-    ("confounded", {"world.variables": 9}),
-]
+@dataclass(frozen=True)
+class Series:
+    """Episodes to play in order, each through `routine`; `mend` is the advice if one raises."""
+
+    mend: str
+    episodes: Sequence[int] = range(6)
+    routine: Callable[[Setup, Agent, str], Log | Breach] = play
+    awkward: bool = False
+    one_instance: bool = False
+
+
+@dataclass(frozen=True)
+class Behaviour:
+    """What an agent did in an episode, and whether it used a global generator or a new module."""
+
+    steps_and_score: str
+    drew: bool
+    imported: bool
 
 
 class AgentUnderTest:
-    """An agent, and the scenarios that suit it."""
+    """An agent, the scenarios that suit it, and the process that it mostly plays in."""
 
     def __init__(
-        self, table: AgentTable, scenario: str | Path | Scenario | None, timeout: float
+        self,
+        table: AgentTable,
+        scenario: str | Path | Scenario | None,
+        timeout: float,
+        home: Loader,
     ) -> None:
-        entrant, sample = enter(table)
-        self._make = AgentFactory(type(sample), table.options)
-        self.agent, self.files = type(sample), own_files(type(sample))
-        self._entrant, self._timeout = entrant, timeout
-        self._confounded, self._own_scenario = "diagram" in sample.needs, scenario is not None
+        self._timeout, self._home = timeout, home
+        self._entrant, declared = home.enter(table)
         if scenario is None:
-            self.worlds = _default_worlds(self._confounded, awkward=False)
-            self.worlds[0].scenario.check_suits(sample, entrant.name)
+            self._plain = small_scenarios(declared)
+            self._awkward = [one.changed(AWKWARD) for one in self._plain]
         else:
-            chosen = load_scenario(scenario)
-            chosen.check_suits(sample, entrant.name)
-            self.worlds = _draw([chosen], 6)
+            with home.rehearsing():
+                self._plain = self._awkward = [load_scenario(scenario)]
+            home.check_first_world(self._plain[0], 0)
+        self._plain[0].check_suits(declared, self._entrant.name)
+        if not table.is_users_own():
+            home.make_once(self._entrant)
+        if isinstance(table.use, str):
+            [self.source] = home.process.run(_source, self._entrant)
+        else:
+            self.source = AgentSource.of(table.use)
+        linecache.checkcache()
+        self._outcomes: dict[tuple[Series, bool], list[Behaviour] | Fault] = {}
 
-    def awkward_worlds(self) -> Sequence[Setup]:
-        """Return worlds with free and forbidden variables, unless the user chose the scenario."""
-        return () if self._own_scenario else _default_worlds(self._confounded, awkward=True)
+    def play(self, series: Series, afresh: bool = False) -> list[Behaviour]:
+        """Play a series, or recall it. Raise `FaultError` at its first fault."""
+        if (series, afresh) not in self._outcomes:
+            with Loader(self._timeout, quiet=True) as other:
+                if afresh:
+                    other.make_once(self._entrant)
+                self._outcomes[series, afresh] = self._play(series, other if afresh else self._home)
+        if isinstance(outcome := self._outcomes[series, afresh], Fault):
+            raise FaultError(outcome)
+        return outcome
 
-    def run(self, trial: Trial) -> list[Played] | Fault:
-        """Play a trial, up to its first fault."""
-        for setup in trial.setups:
-            _ = setup.floor  # cached, outside the agent's time
-        return isolated(Run(self._entrant, self._make, trial), self._timeout, self.files)
-
-    @functools.cached_property
-    def baseline(self) -> list[Played] | Fault:
-        """The plain worlds in order, each with a new instance."""
-        mend = "To debug it, add breakpoint() and run causal-env play SCENARIO --agent SPEC."
-        played = self.run(Trial(self.worlds, mend))
-        # Later trials are forked from here, and are spared the seconds that a library takes.
-        with global_generators_kept():
-            for episode in [] if isinstance(played, Fault) else played:
-                for name in episode.imported:
-                    with suppress(Exception):
-                        importlib.import_module(name)
-        return played
-
-    @functools.cached_property
-    def backwards(self) -> list[Played] | Fault:
-        """The plain worlds, played last to first and listed first to last."""
-        played = self.run(Trial(self.worlds[::-1], RESET_IT))
-        return played if isinstance(played, Fault) else played[::-1]
-
-
-@functools.cache
-def _default_worlds(confounded: bool, awkward: bool) -> Sequence[Setup]:
-    """Draw small worlds once. Agents play them in other processes, so none can spoil them."""
-    changes = _SMALL | (_AWKWARD if awkward else {})
-    homes = _CONFOUNDED if confounded else _ORIENTING
-    scenarios = [load_scenario(name).changed(changes | keys) for name, keys in homes]
-    return _draw(scenarios, 4 if awkward else 6)
+    def _play(self, series: Series, loader: Loader) -> list[Behaviour] | Fault:
+        scenarios = [(s.dump(), s.files()) for s in (self._plain, self._awkward)[series.awkward]]
+        try:
+            played = list(
+                loader.process.run(_play, self._entrant, scenarios, series, self._timeout)
+            )
+        except ProcessEndedError as ended:
+            if ended.limit.doing:
+                raise loading_error(ended) from None
+            if ended.overdue:
+                problem = f"An episode took more than {self._timeout:g} s."
+                mend = "Make every loop and wait end. If the agent is only slow, raise the timeout."
+            else:
+                problem = f"The agent's process {ended}."
+                mend = "Return None from choose() to stop. A signal is a crash in compiled code."
+            return Fault("stuck", problem, mend, self.source.innermost(ended.stack), fatal=True)
+        match played:
+            case [*_, Raised() as raised]:
+                return raised.explained(self.source, series.mend)
+            case [*_, Breach(problem, line)]:
+                return Fault(
+                    series.routine.__name__, problem, series.mend, self.source.first_match(line)
+                )
+        return [episode for episode in played if isinstance(episode, Behaviour)]
 
 
-def _draw(scenarios: Sequence[Scenario], count: int) -> Sequence[Setup]:
-    return tuple(set_up(scenarios[i % len(scenarios)], 0, i) for i in range(count))
+def _source(entrant: Entrant) -> Iterator[AgentSource]:
+    yield AgentSource.of(entrant.load().agent)
 
 
-def with_rules(setup: Setup, rules: Mapping[str, Any]) -> Setup:
-    """Return the same world under another budget or step limit."""
-    return replace(setup, scenario=setup.scenario.changed(rules))
+def _play(
+    entrant: Entrant,
+    dumps: list[tuple[dict[str, Any], list[UserFile]]],
+    series: Series,
+    timeout: float,
+) -> Iterator[Behaviour | Raised | Breach]:
+    """Play in the worker process."""
+    make, agent = entrant.load(), None
+    for episode in series.episodes:
+        with clock.limited(loading_limit(timeout), f"episode {episode}: building the world"):
+            setup = set_up(Scenario.restore(*dumps[episode % len(dumps)]), 0, episode)
+        # The same in each series, so that using these is not also reported as unrepeatable.
+        seed_global_generators(setup, entrant.name)
+        state, modules = _global_random_state(), len(sys.modules)
+        try:
+            with clock.limited(timeout), np.errstate(), Alarms():
+                agent = agent if agent and series.one_instance else make()
+                log = series.routine(setup, agent, entrant.name)
+        except LabError:
+            raise
+        except BaseException as error:
+            stack = traceback.format_tb(error.__traceback__)
+            yield Raised(type(error).__name__, str(error), stack, hasattr(agent, "graph"))
+            return
+        if isinstance(log, Breach):
+            yield log
+            return
+        drew, imported = _global_random_state() != state, len(sys.modules) != modules
+        yield Behaviour(repr((log.steps, log.episode["score"])), drew, imported)
+
+
+def _global_random_state() -> object:
+    return random.getstate(), pickle.dumps(np.random.get_state(legacy=False))  # noqa: NPY002

@@ -12,9 +12,10 @@ from causal_env.lab.scenario import Scenario
 from causal_env.settings import parse
 from causal_env.testing.agent_under_test import AgentUnderTest
 from causal_env.testing.checks import CHECKS
-from causal_env.testing.faults import Fault
+from causal_env.testing.faults import Fault, FaultError
 from causal_env.tournament.entrants import AgentTable
 from causal_env.tournament.execution.global_state import global_generators_kept
+from causal_env.tournament.execution.loading import Loader
 
 
 @dataclass(frozen=True)
@@ -69,17 +70,21 @@ def run_checks(
     """Yield a verdict for each check, as it ends. The arguments are those of `check_agent`."""
     if not timeout > 0:
         raise InputError(f"timeout: give a positive number of seconds, not {timeout!r}")
-    with global_generators_kept():
-        table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
-        subject = AgentUnderTest(table, scenario, timeout)
-    faults: list[Fault] = []
-    for name, check in CHECKS.items():
-        if any(fault.fatal for fault in faults):
-            yield Verdict(name, "skipped")
-        elif not (fault := check(subject)):
-            yield Verdict(name, "ok")
-        elif any(fault.repeats(earlier) for earlier in faults):
-            yield Verdict(name, "skipped")
-        else:
-            faults.append(fault)
-            yield Verdict(name, "failed", fault)
+    table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
+    with Loader(timeout, quiet=True) as loader:
+        with global_generators_kept():
+            tested = AgentUnderTest(table, scenario, timeout, loader)
+        faults: list[Fault] = []
+        for name, check in CHECKS.items():
+            if any(fault.fatal for fault in faults):
+                yield Verdict(name, "skipped")
+                continue
+            try:
+                check(tested)
+            except FaultError as error:
+                fault = error.fault
+                repeated = (fault.kind, fault.place) in {(f.kind, f.place) for f in faults}
+                faults.append(fault)
+                yield Verdict(name, "skipped") if repeated else Verdict(name, "failed", fault)
+            else:
+                yield Verdict(name, "ok")

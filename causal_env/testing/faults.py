@@ -1,14 +1,14 @@
-"""What went wrong, how to mend it, and the line of the agent's own code that did it."""
+"""What went wrong, how to fix it, and the line of the agent's own code that did it."""
 
 import inspect
 import linecache
 import re
 import textwrap
-from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from causal_env.agent import Agent
+from causal_env.errors import IllegalChoiceError
 
 
 class Place(NamedTuple):
@@ -46,39 +46,104 @@ class Fault:
         )
         return "\n".join([problem, *([str(self.place)] if self.place else []), mend])
 
-    def repeats(self, other: "Fault") -> bool:
-        """Return whether both look like one mistake."""
-        return (self.kind, self.place) == (other.kind, other.place)
+
+class FaultError(Exception):
+    """Ends a check at its first fault."""
+
+    def __init__(self, fault: Fault) -> None:
+        self.fault = fault
 
 
-def own_files(agent: type[Agent]) -> list[str]:
-    """List the files that define the agent and its bases, apart from the toolkit's."""
-    files = [
-        inspect.unwrap(member).__code__.co_filename
-        for base in agent.__mro__
-        if not re.match(r"causal_env\.(?!agents\.)|abc$", base.__module__)
-        for member in vars(base).values()
-        if inspect.isfunction(member)
-    ]
-    return list(dict.fromkeys(files))
+@dataclass(frozen=True)
+class Breach:
+    """A fault that raised nothing, as the worker reports it, with a pattern for its likely line."""
+
+    problem: str
+    line: str
 
 
-def innermost(stack: Iterable[Place], files: list[str]) -> Place | None:
-    """Return the last of a stack's lines, outermost first, that lies in these files."""
-    return next((place for place in reversed(list(stack)) if place.file in files), None)
+@dataclass(frozen=True)
+class AgentSource:
+    """Where an agent is written, apart from the toolkit: its files, and each method's lines."""
+
+    files: list[str]
+    methods: dict[str, list[Place]]
+
+    @classmethod
+    def of(cls, agent: type[Agent]) -> Self:
+        """Read the class and its bases."""
+        methods: dict[str, list[Place]] = {}
+        for base in agent.__mro__:
+            if not re.match(r"causal_env\.(?!agents\.)|abc$", base.__module__):
+                for name, method in vars(base).items():
+                    if inspect.isfunction(method):
+                        code = inspect.unwrap(method).__code__
+                        lines = {code.co_firstlineno, *(n for *_, n in code.co_lines() if n)}
+                        places = [Place(code.co_filename, line) for line in sorted(lines)]
+                        methods.setdefault(name, []).extend(places)
+        files = dict.fromkeys(place.file for places in methods.values() for place in places)
+        return cls(list(files), methods)
+
+    def start_of(self, method: str) -> Place | None:
+        """Return the first line of a method, unless the toolkit defines it."""
+        return self.methods[method][0] if method in self.methods else None
+
+    def innermost(self, stack: list[str]) -> Place | None:
+        """Return the agent's last line in a stack, of a traceback or of a stopped process."""
+        frames = re.findall(r'File "(.*?)", line (\d+),? in (\S+)', "\n".join(stack))
+        for file, line, function in reversed(frames):
+            for own in self.files:
+                # A stopped process escapes what is not ASCII, but leaves backslashes alone.
+                named = file in (own, own.encode("ascii", "backslashreplace").decode())
+                place = Place(own, int(line))
+                # A class that travels by value loses its file's name.
+                if named or (file.startswith("<") and place in self.methods.get(function, ())):
+                    return place
+        return None
+
+    def first_match(self, pattern: str) -> Place | None:
+        """Find a line that matches, first in the methods and then anywhere in the files."""
+        places = [place for places in self.methods.values() for place in places]
+        places += [Place(f, n + 1) for f in self.files for n in range(len(linecache.getlines(f)))]
+        return next(
+            (p for p in places if re.search(pattern, linecache.getline(*p).partition("#")[0])), None
+        )
 
 
-def first_match(pattern: str, agent: type[Agent]) -> Place | None:
-    """Find a line that matches, first in the agent's methods and then anywhere in its files."""
-    files = own_files(agent)
-    methods = [
-        Place(member.__code__.co_filename, line)
-        for member in vars(agent).values()
-        if inspect.isfunction(member) and member.__code__.co_filename in files
-        for line in sorted({line for *_, line in member.__code__.co_lines() if line})
-    ]
-    rest = [Place(file, n + 1) for file in files for n in range(len(linecache.getlines(file)))]
-    for place in methods + rest:
-        if re.search(pattern, linecache.getline(*place).partition("#")[0]):
-            return place
-    return None
+@dataclass(frozen=True)
+class Raised:
+    """An exception in an episode, as the worker reports it."""
+
+    kind: str
+    message: str
+    stack: list[str]
+    has_graph: bool
+
+    def explained(self, source: AgentSource, mend: str) -> Fault:
+        """Return the fault. `mend` is the advice if none is better."""
+        place = source.innermost(self.stack)
+        misses_state = re.search(r"attribute '(graph|task|rng)'|super\(\)\.reset", self.message)
+        if misses_state and not self.has_graph:
+            mend = "Begin reset() with super().reset(task, graph, rng)."
+            return Fault("reset", "The agent has no self.graph.", mend, source.start_of("reset"))
+        if self.kind == IllegalChoiceError.__name__:
+            return self._refusal(source, place)
+        if "read-only" in self.message:
+            mend = "The task's and the results' arrays are read-only; change a copy()."
+        if "NoneType" in self.message and re.search(r"(?<!task)\.data\b", str(place)):
+            mend = 'Use result.y, or set needs = {"full-readout"} in the class to get result.data.'
+        return Fault(self.kind, f"The agent raised {self.kind}: {self.message:.500}", mend, place)
+
+    def _refusal(self, source: AgentSource, place: Place | None) -> Fault:
+        # The lab refuses after the agent has returned. Its message is "problem; mend".
+        problem, _, advice = self.message.partition("; ")
+        method = problem.partition("()")[0]
+        if not problem.startswith("self.graph"):  # which any method may have replaced
+            place = place or source.start_of(method if method.isidentifier() else "choose")
+        kind = "overspent" if "budget" in problem else "illegal"
+        advice = advice or "keep to the contract in docs/writing-an-agent.md"
+        if "response" in problem or kind == "overspent":
+            advice = "choose among self.task.affordable(variables, budget), or return None to stop"
+        return Fault(
+            kind, f"The lab refused: {problem}.", f"{advice[0].upper()}{advice[1:]}.", place
+        )

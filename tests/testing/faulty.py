@@ -74,20 +74,20 @@ class RemembersInModule(Sound):
 
 
 class Overspends(Sound):
-    def choose(self, budget):
+    def choose(self, budget):  # Overspends
         candidates = self.untried(self.relevant_variables(), np.inf)
-        return self.experiment(self.pick(candidates))  # Overspends
+        return self.experiment(self.pick(candidates))
 
 
 class NeverStops(Agent):
-    def choose(self, budget):
+    def choose(self, budget):  # NeverStops
         for x in self.task.affordable(range(self.graph.size), budget):
-            return {x: self.task.values[x].high}  # NeverStops
+            return {x: self.task.values[x].high}
 
 
 class SetsTheResponse(Agent):
-    def choose(self, budget):
-        return {self.task.response: 0.0}  # SetsTheResponse
+    def choose(self, budget):  # SetsTheResponse
+        return {self.task.response: 0.0}
 
 
 class Raises(Agent):
@@ -96,8 +96,8 @@ class Raises(Agent):
 
 
 class ForgetsSuper(Agent):
-    def reset(self, task, graph, rng):
-        self.count = 0  # ForgetsSuper
+    def reset(self, task, graph, rng):  # ForgetsSuper
+        self.count = 0
 
     def choose(self, budget):
         return None
@@ -141,8 +141,8 @@ class BadEstimate(Agent):
     def choose(self, budget):
         return None
 
-    def estimate(self):
-        return "large"  # BadEstimate
+    def estimate(self):  # BadEstimate
+        return "large"
 
 
 class Hangs(Agent):

@@ -1,5 +1,6 @@
 import random
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -32,7 +33,7 @@ FAULTY = Path(__file__).with_name("faulty.py")
         ("CreditsItsOwnChoice", "did not choose", "never looks at which.*from result.do"),
         ("ForgetsItsNeeds", "legal", "full-readout"),
         ("Hangs", "legal", "more than 2 s"),
-        ("Crashes", "legal", "exit code -11"),
+        ("Crashes", "legal", "ended by SIGSEGV"),
     ],
 )
 def test_one_fault_fails_one_check_and_names_its_line(name, check, words):
@@ -89,3 +90,26 @@ def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario():
 def test_bad_input_is_no_failed_check(arguments, words):
     with pytest.raises(InputError, match=words):
         check_agent(**arguments)
+
+
+@pytest.mark.parametrize("as_given", [str, Path])
+def test_an_option_that_names_a_file_arrives_as_in_a_tournament(tmp_path, as_given):
+    class Reader(Agent):
+        file_options = ("notebook",)
+
+        def __init__(self, notebook):
+            self.text = notebook.text()
+
+        def choose(self, budget):
+            assert self.text == "precious"
+
+    (tmp_path / "notes.txt").write_text("precious")
+    verdicts = run_checks(Reader, {"notebook": as_given(tmp_path / "notes.txt")})
+    assert next(verdicts).status == "ok"
+
+
+@pytest.mark.parametrize("name", [r"C:\Users\me\mine.py", r"größe\new\x.py"])
+def test_a_crash_is_traced_to_a_path_with_backslashes(tmp_path, name):
+    shutil.copy(FAULTY, tmp_path / name)
+    verdict = next(run_checks(f"{tmp_path / name}:Crashes"))
+    assert re.search(rf"{re.escape(name)}, line \d+: .*# Crashes", str(verdict))

@@ -1,16 +1,18 @@
 """A real Dask scheduler and workers on loopback, in a folder without the user's files."""
 
+import asyncio
 import json
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import pytest
 
 from causal_env import InferringAgent, run_tournament
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 
 WORLD = {"name": "w", "variables": ["A", "B", "Y"], "response": "Y"}
 WORLD["edges"] = [["A", "B", 0.8], ["B", "Y", 0.8]]
@@ -83,3 +85,37 @@ def test_dask_gives_the_local_rows_though_a_worker_is_lost(
         lost.send_signal(signal.SIGKILL)
     assert_same_rows(run.result(), local)
     assert not family.players()
+
+
+@pytest.mark.parametrize("holding", ["bytes", "_play_batch"], ids=["inputs", "batch"])
+def test_a_run_outlasts_workers_that_leave_in_turn(here, wait_until, monkeypatch, holding):
+    stalled, run_task = Event(), distributed.Worker.execute
+
+    async def stall(worker, key, **options):
+        task = worker.state.tasks[key].run_spec
+        if worker.name != "healthy" and task.func.__name__ == holding:
+            stalled.set()
+            await asyncio.Event().wait()
+        return await run_task(worker, key, **options)
+
+    async def join(name):
+        return await distributed.Worker(cluster.scheduler_address, nthreads=1, name=name, **local)
+
+    monkeypatch.setattr(distributed.Worker, "execute", stall)
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        ThreadPoolExecutor() as thread,
+        distributed.LocalCluster(n_workers=0, protocol="tcp", **local) as cluster,
+    ):
+        run = thread.submit(run_tournament, "line", ["aci"], episodes=3, scheduler=cluster)
+        for name in range(4):
+            leaving = cluster.sync(join, name)
+            wait_until(stalled.is_set)
+            cluster.sync(leaving.close)
+            stalled.clear()
+        healthy = cluster.sync(join, "healthy")
+        try:
+            episodes = run.result(60).episodes
+        finally:
+            cluster.sync(healthy.close)
+    assert (episodes.episode.tolist(), set(episodes.status)) == ([0, 1, 2], {"ok"})

@@ -1,0 +1,22 @@
+"""The worlds that an agent is checked in."""
+
+from typing import Any
+
+from causal_env.agent import Agent
+from causal_env.lab.scenario import Scenario, load_scenario
+
+AWKWARD = {"world.costs": [0, 1, 3], "world.forbidden_share": 0.3}
+"""Adds free and forbidden variables to any of the small scenarios."""
+
+_SMALL = {"lab.observations": 500, "lab.samples": 200}
+
+
+def small_scenarios(agent: type[Agent]) -> list[Scenario]:
+    """Return quick scenarios that suit what an agent declares. Its episodes take turns in them."""
+    homes: list[tuple[str, dict[str, Any]]]
+    if "diagram" in agent.needs:
+        homes = [("confounded", {"world.variables": 7}), ("confounded", {"world.variables": 9})]
+    else:
+        sparse = {"world.variables": 12, "world.edge_probability": 0.25}
+        homes = [("chordal", {"world.variables": 7}), ("standard", sparse)]
+    return [load_scenario(name).changed(_SMALL | changes) for name, changes in homes]

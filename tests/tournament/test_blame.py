@@ -1,0 +1,115 @@
+"""No agent is charged for what another agent, the lab or the machine did."""
+
+import os
+import platform
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from causal_env import Agent, InputError, load_results, run_tournament
+
+
+class Idle(Agent):
+    def __init__(self, act=lambda: None):
+        self.act = act
+
+    def choose(self, budget):
+        self.act()
+
+
+def doing(**acts):
+    return [{"use": Idle, "name": name, "options": {"act": act}} for name, act in acts.items()]
+
+
+@pytest.fixture
+def on_workers(here, monkeypatch):
+    """Have each worker run some code as it starts."""
+
+    def install(code):
+        (here / "sitecustomize.py").write_text(code)
+        monkeypatch.syspath_prepend(here)
+
+    return install
+
+
+def test_an_agents_alarms_and_their_handlers_end_with_its_episode(here):
+    def rings(*_):
+        raise TimeoutError("someone's alarm")
+
+    def sets_an_alarm():
+        signal.signal(signal.SIGALRM, rings)
+        signal.alarm(1)
+
+    def spins():
+        until = time.process_time() + 0.15
+        while time.process_time() < until:
+            pass
+
+    agents = doing(
+        alarm=sets_an_alarm,
+        sleeps=lambda: time.sleep(1.1),
+        cpu_timer=lambda: signal.setitimer(signal.ITIMER_PROF, 0.1),
+        spins=spins,
+        own_alarm=lambda: (signal.setitimer(signal.ITIMER_REAL, 0.01), time.sleep(9)),
+    )
+    rows = run_tournament("line", agents, episodes=1).episodes.set_index("agent")
+    assert rows.index[rows.status != "ok"].tolist() == ["own_alarm"]
+    assert "ended by SIGALRM" in rows.traceback["own_alarm"]
+
+
+ANOTHER_PYTHON = """
+import platform
+platform.python_version = lambda: "3.99.1"
+platform.python_version_tuple = lambda: ("3", "99", "1")
+"""
+
+
+def test_a_worker_on_another_python_refuses_code_that_travels_by_value(on_workers):
+    class InNotebook(Agent):
+        def choose(self, budget):
+            return None
+
+    on_workers(ANOTHER_PYTHON)
+    with pytest.raises(InputError, match=r"has CPython 3\.99.*agent 'InNotebook'"):
+        run_tournament("line", ["aci", InNotebook], episodes=1, out="out")
+    assert load_results("out").episodes.empty
+
+
+def test_the_versions_are_those_that_played(on_workers, here):
+    on_workers(ANOTHER_PYTHON)
+    first = run_tournament("line", ["aci"], episodes=1, out="out").config
+    assert (first["versions"]["python"], first["resumed_with"]) == ("3.99.1", [])
+    (here / "sitecustomize.py").unlink()
+    assert run_tournament("line", ["aci"], episodes=1, out="out").config["resumed_with"] == []
+    later = run_tournament("line", ["aci"], episodes=2, out="out").config
+    assert later["versions"] == first["versions"]
+    assert [versions["python"] for versions in later["resumed_with"]] == [platform.python_version()]
+
+
+def test_on_windows_workers_are_kept_from_ctrl_c(here, monkeypatch):
+    new_group, popen, flags = 0x200, subprocess.Popen, []
+
+    def start(*arguments, creationflags=0, **options):
+        flags.append(creationflags)
+        return popen(*arguments, **options)
+
+    monkeypatch.setattr(subprocess, "CREATE_NEW_PROCESS_GROUP", new_group, raising=False)
+    monkeypatch.setattr(subprocess, "Popen", start)
+    run_tournament("line", ["aci"], episodes=1)
+    assert flags == [new_group, new_group]  # the worker, and its reaper
+
+
+@pytest.mark.parametrize("module", ["gymnasium", "typer", "pydantic"])
+def test_ctrl_c_during_start_up_prints_no_traceback(here, family, module):
+    (here / "sitecustomize.py").write_text(
+        "import signal, sys\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        f"sys.addaudithook(lambda event, about: event == 'import' and about[0] == {module!r}"
+        " and signal.raise_signal(signal.SIGINT))"
+    )
+    path = {"PYTHONPATH": os.pathsep.join([str(here), *sys.path])}
+    run = family.start("-m", "causal_env", "run", "line", env=path, stderr=subprocess.PIPE)
+    assert (run.communicate()[1].strip(), run.returncode) == ("", 130)
