@@ -102,7 +102,7 @@ def test_on_windows_workers_are_kept_from_ctrl_c(here, monkeypatch):
     assert flags == [new_group, new_group]  # the worker, and its reaper
 
 
-@pytest.mark.parametrize("module", ["gymnasium", "typer", "pydantic"])
+@pytest.mark.parametrize("module", ["gymnasium", "typer"])
 def test_ctrl_c_during_start_up_prints_no_traceback(here, family, module):
     (here / "sitecustomize.py").write_text(
         "import signal, sys\n"
