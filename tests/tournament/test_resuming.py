@@ -2,6 +2,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import chdir, closing
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from causal_env import InputError, load_results, run_tournament
 from causal_env.cli.app import app
 from causal_env.tournament.storage import resuming
 from causal_env.usercode.fingerprints import value_fingerprint
+from causal_env.usercode.outlines import outline
+from causal_env.usercode.sources import Sources
 
 WORLD = {"name": "w", "variables": ["A", "B", "Y"], "response": "Y"}
 WORLD["edges"] = [["A", "B", 0.8], ["B", "Y", 0.8]]
@@ -221,3 +224,40 @@ def test_a_notebooks_class_is_known_by_its_code_and_what_that_refers_to():
     edits = [("= 3", "= 4"), ("(3)", "(4)"), ("x + 1", "x - 1"), ('"b"', '"c"'), ("0.5", "0.6")]
     edits += [("True", "False"), ("0.1", "0.2"), ("notes", "estimate")]
     assert len({fingerprint(CELL.replace(*edit)) for edit in [("", ""), *edits]}) == 1 + len(edits)
+
+
+def test_a_notebooks_docstrings_count_only_if_it_reads_them():
+    def fingerprint(body):
+        exec(f"def ask(x):\n{body}", namespace := {"__name__": "__main__"})
+        return value_fingerprint(namespace["ask"])
+
+    plain = fingerprint(" if x: return max(x, 2)")
+    assert plain == fingerprint(' "Why."\n if (\n x\n ):\n  pass\n  return max(\n x,\n 2)')
+    assert fingerprint(' "Buy."\n return ask.__doc__') != fingerprint(
+        ' "Stop."\n return ask.__doc__'
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("x = 1", "x = 1.0"),
+        ("x = 'a # b'", "x = 'a # c'"),
+        ("if a:\n b()\nc()", "if a:\n b()\n c()"),
+        ("x = f'{a:.2f}'", "x = f'{a:.3f}'"),
+        ("x = a[1:]", "x = a[:1]"),
+        ("'Buy.'\nprompt = __doc__", "'Stop.'\nprompt = __doc__"),
+    ],
+)
+def test_sources_that_mean_different_things_differ(one, other):
+    assert outline(one.encode()).digest != outline(other.encode()).digest
+
+
+def test_modules_that_a_package_finds_by_name_count(here):
+    Path("plugged/parts").mkdir(parents=True)
+    Path("plugged/__init__.py").touch()
+    Path("plugged/parts/__init__.py").write_text("import pkgutil")
+    Path("plugged/parts/unnamed.py").touch()
+    sys.path.append(str(here))
+    (sources := Sources()).add("plugged.parts")
+    assert set(sources.digests) == {"plugged", "plugged.parts", "plugged.parts.unnamed"}

@@ -1,0 +1,137 @@
+"""Which changes to a user's code and data stop a study from resuming."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+from causal_env import InputError, load_results, run_tournament
+from causal_env.tournament.replay import find_logged
+
+AGENT = """
+import importlib, sqlite3, tempfile
+from pathlib import Path
+import numpy as np
+from causal_env.agents.aci import ACI
+from changes_helper import RATE
+
+class Mine(ACI):
+    'Mine.'
+    def notes(self):
+        with open("log.txt", "a") as log, tempfile.NamedTemporaryFile() as scratch:
+            log.write("played")
+            Path(scratch.name).read_bytes()
+        Path("cache.txt").write_text(Path("cache.txt").read_text() + "more")
+        rows = sqlite3.connect("table.db").execute("PRAGMA user_version").fetchall()
+        try:
+            open("override.txt").close()
+        except OSError:
+            pass
+        plugin = importlib.import_module("changes_" + "plugin")
+        return f"{np.loadtxt('weights.txt')} {RATE} {plugin.X} {rows}"
+"""
+SECOND = "from causal_env.agents.aci import ACI\nimport changes_helper\nclass Second(ACI): pass"
+WORLD = """
+from pathlib import Path
+import networkx as nx
+
+SLOPE = float(Path(__file__).with_name("slope.txt").read_text())
+graph = nx.DiGraph([("x", "y")])
+graph.add_node("x", mechanism=lambda parents, rng, n: rng.normal(size=n))
+graph.add_node("y", mechanism=lambda parents, rng, n: rng.normal(SLOPE * parents["x"]))
+"""
+FILES = {
+    "mine.py": AGENT,
+    "second.py": SECOND,
+    "changes_helper.py": "from pathlib import Path\nRATE = Path('rate.txt').read_text()",
+    "changes_plugin.py": "X = 1",
+    "world.py": WORLD,
+    "own.toml": 'world = {kind = "python", path = "world.py", response = "y"}',
+    "table.db": "",
+} | dict.fromkeys(["weights.txt", "rate.txt", "slope.txt", "cache.txt"], "1")
+STUDY = {"scenarios": "own.toml", "agents": ["./mine.py", "./second.py", "aci"], "episodes": 2}
+STUDY |= {"out": "out", "workers": 1}
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    with (
+        chdir(folder := tmp_path_factory.mktemp("original")),
+        pytest.MonkeyPatch.context() as patch,
+    ):
+        patch.setattr(sys, "path", sys.path.copy())
+        for name, text in FILES.items():
+            Path(name).write_text(text)
+        assert set(run_tournament(**STUDY).episodes.status) == {"ok"}
+    return folder
+
+
+@pytest.fixture
+def begun(original, here):
+    shutil.copytree(original, here, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.pyc"))
+    sys.modules.pop("changes_helper", None)
+
+
+def test_comments_formatting_and_the_agents_own_output_are_accepted(begun):
+    for name in FILES:
+        if name.endswith(".py"):
+            text = (
+                FILES[name].replace("'Mine.'", '"""Better."""').replace("(size=n)", "( size=n, )")
+            )
+            Path(name).write_text(f'"""Explained."""\n# Why.\n\n{text}\n', newline="\r\n")
+    Path("log.txt").unlink()
+    Path("cache.txt").write_text("emptied")
+    assert len(run_tournament(**STUDY | {"episodes": 3}).episodes) == 9
+    assert find_logged(load_results("out"), "aci", 0, trust=True).log.steps
+
+
+@pytest.mark.parametrize(
+    ("name", "agent", "message"),
+    [
+        ("weights.txt", "./mine.py", "weights.txt, which agent 'Mine' reads, has changed"),
+        ("rate.txt", "./second.py", "rate.txt, which agent 'Second' reads, has changed"),
+        ("slope.txt", "aci", "slope.txt, which scenario 'own' reads, has changed"),
+    ],
+)
+def test_a_changed_data_file_is_refused(begun, name, agent, message):
+    before = Path("out/results.sqlite").read_bytes()
+    Path(name).write_text("2")
+    with pytest.raises(InputError, match=message):
+        run_tournament(**STUDY | {"agents": [agent]})
+    assert Path("out/results.sqlite").read_bytes() == before
+
+
+def test_what_counts_as_an_agents_data(original):
+    opened = load_results(original / "out").config["opened_files"]["agent"]
+    read = {name for name, mark in opened["Mine"].items() if mark != "written"}
+    assert read == {"weights.txt", "rate.txt", "table.db", "override.txt", "changes_plugin.py"}
+    assert "aci" not in opened
+
+
+def test_a_world_whose_data_changed_is_not_replayed(begun):
+    Path("slope.txt").write_text("2")
+    with pytest.raises(InputError, match=r"slope\.txt, which this world reads"):
+        find_logged(load_results("out"), "aci", 0, trust=True)
+
+
+def test_a_file_that_changes_during_a_run_is_reported(here):
+    Path("weights.txt").write_text("1")
+    Path("edited.py").write_text(
+        "import os\nfrom causal_env.agents.aci import ACI\nclass Edited(ACI):\n"
+        "    def notes(self):\n"
+        "        weights = open('weights.txt').read()\n"
+        "        os.system('echo 2 > weights.txt')\n"
+    )
+    with pytest.raises(InputError, match="changed while its episodes were played"):
+        run_tournament("line", ["./edited.py"], episodes=2, out="out")
+
+
+def test_libraries_are_known_when_python_is_started_by_a_relative_path(here):
+    python = os.path.relpath(sys.executable)
+    code = "import numpy, causal_env.usercode.libraries as l; print(l.is_users_own('numpy'))"
+    assert python.startswith("..")
+    assert subprocess.check_output([python, "-c", code], text=True) == "False\n"
