@@ -9,6 +9,7 @@ import pydantic
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
+from causal_env.usercode.secret_options import Secrets
 
 _NUMBERS = (int, float, int | None, float | None)
 
@@ -67,7 +68,7 @@ def parse(
     try:
         return model.model_validate(table, context=context)
     except pydantic.ValidationError as error:
-        raise InputError(f"{source}: {_describe(error)}") from None
+        raise InputError(f"{source}: {Secrets.among(table).hidden(_describe(error))}") from None
 
 
 def files_in(value: Any) -> list[UserFile]:

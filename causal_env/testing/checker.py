@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ from causal_env.testing.faults import Fault, FaultError
 from causal_env.tournament.entrants import AgentTable
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.loading import Loader
+from causal_env.usercode.secret_options import Secrets
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,7 @@ def run_checks(
     if not timeout > 0:
         raise InputError(f"timeout: give a positive number of seconds, not {timeout!r}")
     table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
+    secrets = Secrets.among(table.options)
     with Loader(timeout, quiet=True) as loader:
         with global_generators_kept():
             tested = AgentUnderTest(table, scenario, timeout, loader)
@@ -82,7 +84,7 @@ def run_checks(
             try:
                 check(tested)
             except FaultError as error:
-                fault = error.fault
+                fault = replace(error.fault, problem=secrets.hidden(error.fault.problem))
                 repeated = (fault.kind, fault.place) in {(f.kind, f.place) for f in faults}
                 faults.append(fault)
                 yield Verdict(name, "skipped") if repeated else Verdict(name, "failed", fault)

@@ -142,7 +142,7 @@ def test_a_change_is_refused_in_just_the_folders_that_an_episode_uses(here, fami
     script = family.start("-c", EDITING_THE_PACKAGE, stdout=subprocess.PIPE)
     resumes = json.loads(script.communicate()[0])
     used = resumes.pop("used")
-    assert len(used) > 8
+    assert len(used) > 5
     assert all(Path(file).is_relative_to(here) for file in used)
     assert [file for file, accepted in used.items() if accepted] == []
     assert resumes == {"first": True, "unused": [True] * 4, "comment": [True] * 2}

@@ -13,6 +13,8 @@ from typer.testing import CliRunner
 from causal_env import InputError, load_results, run_tournament
 from causal_env.cli.app import app
 from causal_env.report import page
+from causal_env.testing.checker import run_checks
+from causal_env.usercode.secret_options import Secrets, concealed, revealed
 
 KEY, BEARER, PASSWORD = "made-up-0123456789abcdefghij", "zyxwvutsrqponmlk987", "p'a\\ss wörd"
 OPTIONS = {"api_key": KEY, "max_tokens": 64}
@@ -86,16 +88,20 @@ def test_a_live_replay_asks_for_each_secret(results, agent, shown):
     assert "secret option api_key" in f"{unanswered.output}{unanswered.exception}"
 
 
-def test_an_agent_that_cannot_be_made_shows_no_secret(results):
-    early = NOTING | {"options": OPTIONS | {"fail": "early"}}
-    with pytest.raises(InputError, match="bad options") as refusal:
-        run_tournament("line", [early], out="never")
+@pytest.mark.parametrize("options", [OPTIONS | {"fail": "early"}, [OPTIONS]])
+def test_a_refused_agent_shows_no_secret(results, options):
+    with pytest.raises(InputError, match="options") as refusal:
+        run_tournament("line", [NOTING | {"options": options}], out="never")
     assert leaks("".join(traceback.format_exception(refusal.value))) == []
 
 
-def test_secrets_are_found_by_name_wherever_they_are():
-    from causal_env.usercode.secret_options import Secrets, concealed, revealed
+def test_the_checker_shows_no_secret(results):
+    fault = next(v.fault for v in run_checks("./leaky.py", FAILING["options"]) if v.fault)
+    assert "401 for" in str(fault)
+    assert leaks(str(fault)) == []
 
+
+def test_secrets_are_found_by_name_wherever_they_are():
     secret = ["OPENAI_API_KEY", "apiKey", "hf_token", "token", "client_secret", "passwd", "key"]
     plain = ["max_tokens", "tokenizer", "eos_token", "sort_key", "keyword", "author", "passes"]
     options = dict.fromkeys(secret + plain, "abcdef") | {"password": 123456, "auth": None}

@@ -130,8 +130,15 @@ def test_a_file_that_changes_during_a_run_is_reported(here):
         run_tournament("line", ["./edited.py"], episodes=2, out="out")
 
 
-def test_libraries_are_known_when_python_is_started_by_a_relative_path(here):
+@pytest.mark.parametrize(
+    "start",
+    [
+        "site.PREFIXES[:] = [sys.prefix + '/bin/..']",  # as Python 3.14 leaves it
+        "os.symlink(sysconfig.get_path('purelib'), 'link'); sys.path.insert(0, 'link')",
+    ],
+)
+def test_libraries_are_known_however_python_is_started(here, start):
+    code = f"import os, site, sys, sysconfig; {start}; import numpy\n"
+    code += "from causal_env.usercode.libraries import is_users_own; print(is_users_own('numpy'))"
     python = os.path.relpath(sys.executable)
-    code = "import numpy, causal_env.usercode.libraries as l; print(l.is_users_own('numpy'))"
-    assert python.startswith("..")
     assert subprocess.check_output([python, "-c", code], text=True) == "False\n"
