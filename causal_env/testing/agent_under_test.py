@@ -139,7 +139,8 @@ def _play(
             raise
         except BaseException as error:
             stack = traceback.format_tb(error.__traceback__)
-            yield Raised(type(error).__name__, str(error), stack, hasattr(agent, "graph"))
+            message = entrant.secrets.hidden(str(error))
+            yield Raised(type(error).__name__, message, stack, hasattr(agent, "graph"))
             return
         if isinstance(log, Breach):
             yield log

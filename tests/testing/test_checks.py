@@ -113,3 +113,15 @@ def test_a_crash_is_traced_to_a_path_with_backslashes(tmp_path, name):
     shutil.copy(FAULTY, tmp_path / name)
     verdict = next(run_checks(f"{tmp_path / name}:Crashes"))
     assert re.search(rf"{re.escape(name)}, line \d+: .*# Crashes", str(verdict))
+
+
+def test_a_secret_option_stays_out_of_the_report():
+    class Refused(Agent):
+        def __init__(self, api_key):
+            self.api_key = api_key
+
+        def choose(self, budget):
+            raise PermissionError(f"401 for {self.api_key}")
+
+    verdict = next(run_checks(Refused, {"api_key": "sk-0123456789abcdef"}))
+    assert "PermissionError: 401 for <secret>\n" in str(verdict)

@@ -10,6 +10,7 @@ import time
 import pytest
 
 from causal_env import Agent, InputError, load_results, run_tournament
+from causal_env.errors import LabError
 
 
 class Idle(Agent):
@@ -58,6 +59,15 @@ def test_an_agents_alarms_and_their_handlers_end_with_its_episode(here):
     rows = run_tournament("line", agents, episodes=1).episodes.set_index("agent")
     assert rows.index[rows.status != "ok"].tolist() == ["own_alarm"]
     assert "ended by SIGALRM" in rows.traceback["own_alarm"]
+
+
+def test_the_labs_own_error_stops_the_run(here):
+    def as_the_lab():
+        raise LabError("scoring failed: MemoryError()")
+
+    with pytest.raises(LabError, match=r"scoring failed: MemoryError\(\)"):
+        run_tournament("line", ["aci", *doing(blameless=as_the_lab)], episodes=1, out="out")
+    assert load_results("out").episodes.agent.tolist() == ["aci"]
 
 
 ANOTHER_PYTHON = """
