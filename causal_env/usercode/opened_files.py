@@ -5,6 +5,7 @@ import importlib.util
 import os
 import sys
 import time
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -54,6 +55,7 @@ class FileWatch:
     def __init__(self) -> None:
         self._sources: dict[Owner, set[Path]] = {}
         self._owner: Owner | None = None
+        self._world: Owner | None = None
         self._folder, self._began = Path.cwd(), time.time()
         self._known: dict[Path, tuple[object, str]] = {}
         self._writable: set[tuple[Owner, Path]] = set()
@@ -69,16 +71,16 @@ class FileWatch:
         self._sources.setdefault(owner, set()).update(map(_absolute, sources))
 
     @contextmanager
-    def turn_of(self, owner: Owner) -> Iterator[None]:
-        """Charge what is opened inside to an owner, if it is watched."""
-        if owner in self._sources:
-            if not self._hooked:
-                sys.addaudithook(self._hear)
-            self._hooked, self._owner = True, owner
+    def turn_of(self, owner: Owner, world: Owner | None = None) -> Iterator[None]:
+        """Charge what is opened inside to an owner or, if a world's function opens it, to that."""
+        self._owner, self._world = (one if one in self._sources else None for one in (owner, world))
+        if (self._owner or self._world) and not self._hooked:
+            sys.addaudithook(self._hear)
+            self._hooked = True
         try:
             yield
         finally:
-            self._owner = None
+            self._owner = self._world = None
 
     def news(self) -> list[OpenedFile]:
         """Return what has been opened since the last call."""
@@ -95,7 +97,10 @@ class FileWatch:
         ]
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in _EVENTS or not (owner := self._owner):
+        if event not in _EVENTS:
+            return
+        in_world = self._world and any(map(_is_worlds, traceback.walk_stack(sys._getframe())))
+        if not (owner := self._world if in_world else self._owner):
             return
         # An error here would surface in the user's call, which has its own way to fail.
         with suppress(OSError, TypeError, ValueError):
@@ -162,10 +167,14 @@ def _absolute(name: str | Path) -> Path:
     return Path(os.path.normpath(Path(name).absolute()))
 
 
+def _is_worlds(call: tuple[FrameType, int]) -> bool:
+    return str(call[0].f_globals.get("__name__")).startswith("causal_env.worlds.")
+
+
 def _is_bookkeeping(frame: FrameType | None) -> bool:
     """Spot a file that is opened for a traceback, for a library's import, or by this module."""
     while frame:
-        module = frame.f_globals.get("__name__", "")
+        module: str = frame.f_globals.get("__name__", "")
         if module in _READERS_OF_CODE or frame.f_code is FileWatch._hear.__code__:
             return True
         if frame.f_code.co_name == "set_data" and "importlib" in module:

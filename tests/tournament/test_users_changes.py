@@ -42,7 +42,13 @@ import networkx as nx
 SLOPE = float(Path(__file__).with_name("slope.txt").read_text())
 graph = nx.DiGraph([("x", "y")])
 graph.add_node("x", mechanism=lambda parents, rng, n: rng.normal(size=n))
-graph.add_node("y", mechanism=lambda parents, rng, n: rng.normal(SLOPE * parents["x"]))
+
+def response(parents, rng, n):
+    is_experiment = n == 1000
+    shift = float(Path("shift.txt").read_text()) if is_experiment else 0
+    return rng.normal(SLOPE * parents["x"] + shift)
+
+graph.add_node("y", mechanism=response)
 """
 FILES = {
     "mine.py": AGENT,
@@ -52,7 +58,7 @@ FILES = {
     "world.py": WORLD,
     "own.toml": 'world = {kind = "python", path = "world.py", response = "y"}',
     "table.db": "",
-} | dict.fromkeys(["weights.txt", "rate.txt", "slope.txt", "cache.txt"], "1")
+} | dict.fromkeys(["weights.txt", "rate.txt", "slope.txt", "shift.txt", "cache.txt"], "1")
 STUDY = {"scenarios": "own.toml", "agents": ["./mine.py", "./second.py", "aci"], "episodes": 2}
 STUDY |= {"out": "out", "workers": 1}
 
@@ -105,8 +111,10 @@ def test_a_changed_data_file_is_refused(begun, name, agent, message):
     assert Path("out/results.sqlite").read_bytes() == before
 
 
-def test_what_counts_as_an_agents_data(original):
-    opened = load_results(original / "out").config["opened_files"]["agent"]
+def test_what_counts_as_whose_data(original):
+    by_kind = load_results(original / "out").config["opened_files"]
+    assert set(by_kind["scenario"]["own"]) == {"slope.txt", "shift.txt"}
+    opened = by_kind["agent"]
     read = {name for name, mark in opened["Mine"].items() if mark != "written"}
     assert read == {"weights.txt", "rate.txt", "table.db", "override.txt", "changes_plugin.py"}
     assert "aci" not in opened

@@ -136,11 +136,12 @@ class LoadedTournament:
         """Play an episode, whatever its agent raises."""
         name, timeout = self._inputs.entrants[entrant].name, self._inputs.timeout
         seed_global_generators(setup, name)
+        turn = self._files.turn_of(("agent", name), ("scenario", setup.scenario.name))
         clock.restart()
         began = time.perf_counter()
         try:
             # An agent's np.seterr ends with its episode.
-            with np.errstate(), self._alarms[entrant], self._files.turn_of(("agent", name)):
+            with np.errstate(), self._alarms[entrant], turn:
                 log = play(setup, self._makers[entrant](), name)
         except LabError:
             raise
