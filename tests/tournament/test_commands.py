@@ -53,8 +53,8 @@ def test_run_ranks_reports_and_explains_an_illegal_choice_once(here):
 
 def test_run_renews_the_files_that_report_wrote(here, monkeypatch):
     monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
-    Path("out").mkdir()
-    Path("out/leaderboard.md").write_text("1 world")
+    invoke("run", "line", "--agents", "prior", "--episodes", 1, "--out", "out")
+    invoke("report", "out")
     invoke("run", "line", "--agents", "prior", "--episodes", 2, "--out", "out")
     assert "2 worlds" in Path("out/leaderboard.md").read_text()
 
