@@ -15,7 +15,7 @@ Departures from the paper's text:
   of the component whose readings differ will do.
 """
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.graphs.readings import relevant_components
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -23,7 +23,7 @@ from causal_env.inference.inferring_agent import InferringAgent
 class ACI(InferringAgent):
     """Picks, of the variables sure to orient an ancestor edge, the one with the most siblings."""
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         most_siblings = self.best(self.candidates(budget), lambda x: len(self.graph.siblings(x)))
         return self.experiment(most_siblings)
 

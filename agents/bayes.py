@@ -7,7 +7,7 @@ close call and decides when to stop.
 
 from collections.abc import Iterator
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.errors import InputError
 from causal_env.inference.belief import Belief
 from causal_env.inference.inferring_agent import InferringAgent
@@ -43,7 +43,10 @@ class Bayes(InferringAgent):
     inference: Belief
 
     def __init__(
-        self, estimator: str = "auto", confidence: float | None = None, edges_per_nat: float = 1.05
+        self,
+        estimator: str | None = None,
+        confidence: float | None = None,
+        edges_per_nat: float = 1.05,
     ) -> None:
         super().__init__(estimator)
         if confidence is not None and not 0.5 <= confidence < 1:
@@ -53,19 +56,18 @@ class Bayes(InferringAgent):
         self.confidence, self.edges_per_nat = confidence, edges_per_nat
 
     def start_inference(self) -> Belief:
-        self.full_cost = self.task.full_cost(self.graph)
         caution = DISCRETE_CAUTION if self.task.discrete else CAUTION
         odds = max(1.0, caution * self.task.wrong_penalty)
         return Belief(self.task, self.graph, self.estimator, self.confidence or odds / (1 + odds))
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         best = max(self.worthwhile(budget), default=None)
         return best and {best[1]: best[2]}
 
     def worthwhile(self, budget: float) -> Iterator[tuple[float, int, float]]:
         """Yield the merit, variable and value of each experiment that is worth its price."""
         belief, task = self.inference, self.task
-        edges_per_cost = task.cost_weight * belief.expected_open_edges() / (self.full_cost or 1)
+        edges_per_cost = task.cost_weight * belief.expected_open_edges() / (task.full_cost or 1)
         # Doubt costs more where errors do; the rate is stated for the usual penalty of 3.
         edges_per_nat = self.edges_per_nat * (1 + max(task.wrong_penalty, 1)) / 4
         for x in task.affordable(belief.variables, budget):

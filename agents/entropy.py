@@ -4,7 +4,7 @@ He and Geng, "Active Learning of Causal Networks with Intervention Experiments a
 JMLR 2008. It spends nothing on components that cannot hold an ancestor edge.
 """
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.graphs.readings import relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
 from causal_env.inference.change_tests import ResponseChanged
@@ -18,7 +18,7 @@ class Entropy(InferringAgent):
     def start_inference(self) -> Inference:
         return ResponseChanged(self.task, self.graph, self.estimator)
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         entropies: dict[int, float] = {}
         for part in relevant_components(self.graph, self.task.response):
             component = WeightedComponent(self.graph, part, self.inference.readings)

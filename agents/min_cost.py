@@ -5,7 +5,7 @@ for Causal Effect Identification", ICML 2022, to ACI's setting: the obstacles co
 not from hedges.
 """
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.design.rivals import cheapest_batch
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
 from causal_env.inference.inferring_agent import InferringAgent
@@ -17,7 +17,7 @@ class MinCost(InferringAgent):
     discrepancy = "likelihood"
     margin = 1.0
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         planned = set(cheapest_batch(self.graph, self.inference.readings, self.prices(budget)))
         worth: dict[int, float] = {}
         for part in self.graph.undirected_components():

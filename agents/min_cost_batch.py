@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causal_env.agent import Experiment, Task
+from causal_env.agent import Task, Treatment
 from causal_env.design.rivals import cheapest_batch
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.inferring_agent import InferringAgent
@@ -21,5 +21,5 @@ class MinCostBatch(InferringAgent):
             cheapest_batch(graph, self.inference.readings, costs), key=costs.__getitem__
         )
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         return self.experiment(next(iter(self.untried(self.batch, budget)), None))

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.design.hedges.min_cost import Plan, check_method, min_cost_design
+from causal_env.design.hedges.min_cost import InfeasibleError, Plan, check_method, min_cost_design
 from causal_env.design.solver.search_limit import DESIGN_STEPS
 from causal_env.inference.identifying_agent import IdentifyingAgent
 
@@ -33,7 +33,10 @@ class MinCostID(IdentifyingAgent):
         self.method, self.max_steps = method, max_steps
 
     def design(self) -> Iterable[Iterable[int]]:
-        plan = self._solve(*self.query, self.task.costs, self.max_steps)
+        try:
+            plan = self._solve(*self.query, self.task.costs, self.max_steps)
+        except InfeasibleError:
+            return []
         if all(len(targets) <= self.task.max_targets for targets in plan.experiments):
             return plan.experiments
         return self._smallest([part.district for part in plan.districts if part.hedge])

@@ -2,7 +2,7 @@
 
 import math
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.design.optimal_policy import OptimalPolicy
 from causal_env.graphs.readings import relevant_components
 from causal_env.inference.inferring_agent import InferringAgent
@@ -14,7 +14,7 @@ class Optimal(InferringAgent):
     discrepancy = "likelihood"
     margin = 1.0
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         firsts = (policy.first for policy in self.policies(budget))
         return self.experiment(next((x for x in firsts if x is not None), None))
 

@@ -4,7 +4,7 @@ Hauser and Bühlmann, "Two Optimal Strategies for Active Learning of Causal Mode
 Interventional Data", IJAR 2014. It spends nothing on components that cannot hold an ancestor edge.
 """
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.graphs.equivalence import most_edges_left
 from causal_env.inference.change_tests import ResponseChanged
 from causal_env.inference.inference import Inference
@@ -17,6 +17,6 @@ class OptSingle(InferringAgent):
     def start_inference(self) -> Inference:
         return ResponseChanged(self.task, self.graph, self.estimator)
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         candidates = self.untried(self.relevant_variables(), budget)
         return self.experiment(self.best(candidates, lambda x: -most_edges_left(self.graph, x)))

@@ -2,6 +2,7 @@ from .advice.advice import Advice as Advice
 from .advice.advisor import advise as advise
 from .agent import RANDOMIZE as RANDOMIZE
 from .agent import Agent as Agent
+from .agent import Experiment as Experiment
 from .agent import Result as Result
 from .agent import Task as Task
 from .catalog import load_agent as load_agent

@@ -17,6 +17,11 @@ class LimitError(InputError):
 class IllegalChoiceError(InputError):
     """An agent asked for an experiment that the lab's rules do not allow."""
 
+    @property
+    def problem(self) -> str:
+        """The message without the advice for programmers that follows its last semicolon."""
+        return str(self).rsplit("; ", 1)[0]
+
 
 class LabError(InputError):
     """The lab's own part of an episode failed, so the run stops and no agent is charged."""

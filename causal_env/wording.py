@@ -1,6 +1,7 @@
 """Users' names as harmless text, and small pieces of prose."""
 
 import textwrap
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 TIE = "\N{NO-BREAK SPACE}"
@@ -50,6 +51,29 @@ def title(scenario: str, variant: str) -> str:
 def count(number: int, noun: str) -> str:
     """Write a number with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(items: Sequence[str], limit: int = 8) -> str:
+    """List the first few items for a message.
+
+    Examples
+    --------
+    >>> some(["a", "b", "c"], limit=2)
+    'a, b and 1 more'
+    """
+    more = f" and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
+
+
+def arrows(edges: Iterable[Sequence[str]], mark: str = "->") -> str:
+    """List the first 30 edges, so that `wrapped` keeps each on one line."""
+    return some([f"{a}{TIE}{mark}{TIE}{b}" for a, b in edges], 30)
+
+
+def without_middle(text: str, longest: int) -> str:
+    """Cut a long text down to its two ends."""
+    half = longest // 2
+    return text if len(text) <= longest else f"{text[:half]} [...] {text[-half:]}"
 
 
 def wrapped(text: str, width: int, label: str = "", indent: str | None = None) -> str:

@@ -5,22 +5,21 @@ variable is offered once at each end of its range, which also makes the advice e
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 
 from causal_env.advice.advice import NextExperiment
 from causal_env.advice.quantities import in_units, sample_size
 from causal_env.advice.weighing import reading_shares
-from causal_env.agent import RANDOMIZE, Agent, Range, Result, Task
+from causal_env.agent import Agent, Experiment, Range, Result, Task, Varied
 from causal_env.arrays import Floats, frozen
 from causal_env.catalog import load_agent
-from causal_env.errors import IllegalChoiceError, InputError
-from causal_env.formats.names import some
+from causal_env.errors import InputError
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief import Belief
+from causal_env.wording import some
 
 AgentSource = str | type[Agent] | Agent
 
@@ -63,34 +62,18 @@ def next_experiment(
     agent: Agent, task: Task, start: PartialDAG, results: Sequence[Result], budget: float
 ) -> NextExperiment | None:
     """Tell the agent all the results, and let it choose from a `remaining` task."""
+    task = replace(task, full_cost=task.cost_of_each(start.undirected_variables()))
     agent.reset(task, start.copy(), np.random.default_rng(0))
     for result in results:
         agent.update(result)
-    if (do := agent.choose(budget)) is None:
+    if (choice := agent.choose(budget)) is None:
         return None
-    if not _is_legal(task, do, budget):
-        raise IllegalChoiceError(
-            f"the agent chose {do!r:.60}, not a value for one allowed variable within the budget; "
-            "causal-env check-agent says what to mend"
-        )
-    ((x, value),) = do.items()
-    if not _on_offer(task, results, x):
+    experiment = Experiment.of(choice)
+    if any(x in range(len(task.names)) and not _on_offer(task, results, x) for x in experiment.do):
         return None
-    value = task.values[x][-1] if value is RANDOMIZE else value
-    low, high = task.values[x]
-    if not low <= value <= high:
-        raise IllegalChoiceError(
-            f"the agent set {task.names[x]} to {value:g}, outside its range, {low:g} to {high:g}"
-        )
-    return NextExperiment(task.names[x], float(value), float(task.costs[x]))
-
-
-def _is_legal(task: Task, do: object, budget: float) -> bool:
-    if not isinstance(do, Mapping) or len(do) != 1:
-        return False
-    ((x, value),) = do.items()
-    finite = value is RANDOMIZE or (isinstance(value, Real) and math.isfinite(value))
-    return finite and x in task.affordable(range(len(task.names)), budget)
+    ((x, value),) = experiment.checked(task, budget).do.items()
+    value = task.values[x].high if isinstance(value, Varied) else value
+    return NextExperiment(task.names[x], value, experiment.price(task))
 
 
 def _on_offer(task: Task, results: Sequence[Result], x: int) -> bool:

@@ -15,9 +15,10 @@ from causal_env.errors import InputError, LimitError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphFile
-from causal_env.formats.names import fold, matcher, some, tidy
+from causal_env.formats.names import fold, matcher, tidy
 from causal_env.formats.numerals import parse_column
 from causal_env.formats.table import TRUTH_VALUES, Table, read_table
+from causal_env.wording import some
 
 TableSource = pd.DataFrame | str | Path
 

@@ -15,9 +15,10 @@ from causal_env.advice.observations import Observations
 from causal_env.discovery.learning import learn_graph
 from causal_env.errors import InputError
 from causal_env.formats.graph import GraphFile
-from causal_env.formats.names import matcher, some
+from causal_env.formats.names import matcher
 from causal_env.graphs.equivalence import any_member, topological_order
 from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.wording import some
 
 _FALSE_ALARM_RATE = 1e-4
 

@@ -11,12 +11,12 @@ from scipy import stats
 from causal_env.advice.effects import IDENTIFIED_ABOVE
 from causal_env.advice.quantities import in_units
 from causal_env.agent import Result, Task
-from causal_env.formats.names import some
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
 from causal_env.inference.belief import Belief
-from causal_env.inference.evidence import FALSE_ALARM_RATE, batches, evidence_of_change
-from causal_env.inference.reading_likelihood import ReadingLikelihood
+from causal_env.inference.belief.reading_likelihood import ForecastLikelihood
+from causal_env.inference.evidence import FALSE_ALARM_RATE, evidence_of_change
+from causal_env.wording import some
 
 MISFIT_RATE = 1e-4
 """How often a result should be found not to fit the true graph."""
@@ -88,10 +88,9 @@ def _fitting_readings(belief: Belief, x: int, results: Sequence[Result]) -> list
         excess = (stats.chi2.isf(MISFIT_RATE, 2) - stats.chi2.isf(FALSE_ALARM_RATE, 2)) / 2
         changed = any(evidence_of_change(task, task.response, r.y) > excess for r in results)
         return [reading for reading in readings if reading is not None or not changed]
-    likelihood = ReadingLikelihood(belief.estimator, x, readings)
+    likelihood = ForecastLikelihood(belief.estimator, x, readings)
     for result in results:
-        for batch in batches(task, result, x):
-            likelihood.observe(batch)
+        likelihood.observe(result)
     width = len(belief.estimator.summarize(results[0].y))
     # A forecast is no better known than the observations' own spread.
     freedom = min(belief.estimator.degrees_of_freedom, len(task.data) / 2)

@@ -12,7 +12,8 @@ import typer
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.names import matcher, some
+from causal_env.formats.names import matcher
+from causal_env.wording import some
 
 if TYPE_CHECKING:
     from causal_env.drawing.picture import Picture

@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from causal_env.design.hedges.plan import Plan, ServedDistrict
-from causal_env.formats.names import some
 from causal_env.graphs.diagram import Diagram
-from causal_env.wording import count, wrapped
+from causal_env.wording import count, some, wrapped
 
 _WIDTH = 88
 _LISTED = 12

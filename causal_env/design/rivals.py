@@ -73,7 +73,7 @@ def floor(
 def cheapest_batch(graph: PartialDAG, readings: Readings, costs: Sequence[float]) -> list[int]:
     """Find the cheapest set that is enough whichever of the graph's DAGs is true."""
     possible = set(graph.possible_ancestors(readings.response))
-    variables = [v for part in graph.undirected_components() for v in part if v in possible]
+    variables = [v for v in graph.undirected_variables() if v in possible]
     obstacles = _reversal_obstacles(graph, graph, variables, readings, costs)
     return members(cheapest_hitting_set(costs, obstacles, max_steps=MAX_SEARCH_STEPS).chosen)
 

@@ -9,8 +9,9 @@ from collections.abc import Collection, Sequence
 
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
-from causal_env.formats.names import matcher, some
+from causal_env.formats.names import matcher
 from causal_env.formats.table import Table, read_table
+from causal_env.wording import some
 
 _VARIABLE = ("variable", "variables", "node", "name")
 _COST = ("cost", "costs", "price")

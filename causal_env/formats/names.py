@@ -1,7 +1,7 @@
 """Names as people type them: letter case and spacing differ from one file to the next."""
 
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 _INVISIBLE = dict.fromkeys([0x200B, 0xFEFF])  # spaces of no width, which come along when pasting
 
@@ -36,15 +36,3 @@ def matcher(known: Iterable[str]) -> Callable[[str], str | None]:
     for name in exact:
         folded[fold(name)] = None if fold(name) in folded else name
     return lambda name: name if name in exact else folded.get(fold(name))
-
-
-def some(items: Sequence[str], limit: int = 8) -> str:
-    """List the first few items for a message.
-
-    Examples
-    --------
-    >>> some(["a", "b", "c"], limit=2)
-    'a, b and 1 more'
-    """
-    more = f" and {len(items) - limit} more" if len(items) > limit else ""
-    return ", ".join(items[:limit]) + more

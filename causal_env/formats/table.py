@@ -19,7 +19,7 @@ from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.columns import is_fraction, named_columns
 from causal_env.formats.missing import MISSING_MARKS, likely_codes
-from causal_env.formats.names import fold, matcher, some
+from causal_env.formats.names import fold, matcher
 from causal_env.formats.numerals import (
     AMBIGUOUS,
     parse_column,
@@ -30,6 +30,7 @@ from causal_env.formats.rows import below_titles, split_table
 from causal_env.formats.summary_rows import summary_rows
 from causal_env.formats.typed_cells import TypedCells
 from causal_env.formats.workbook import is_workbook, read_sheet
+from causal_env.wording import some
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.formats.names import some
 from causal_env.formats.rows import NumberedRow, Wanted, holds_names
 from causal_env.formats.typed_cells import cell_text
+from causal_env.wording import some
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"

@@ -128,6 +128,10 @@ class PartialDAG:
         joined = mask_of(v for v, mask in enumerate(self.sibling_masks) if mask)
         return [members(part) for part in components(joined, self.sibling_masks)]
 
+    def undirected_variables(self) -> list[int]:
+        """Return the members of the `undirected_components`, one component after another."""
+        return [v for part in self.undirected_components() for v in part]
+
     def ancestors(self, v: int) -> list[int]:
         """Return v and each variable with a directed path to it."""
         return members(reach(1 << int(v), self.parent_masks))

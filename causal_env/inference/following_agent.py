@@ -4,7 +4,7 @@ from abc import abstractmethod
 
 import numpy as np
 
-from causal_env.agent import Agent, Experiment, Result, Task
+from causal_env.agent import Agent, Choice, Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
 
 
@@ -33,7 +33,7 @@ class FollowingAgent(Agent):
         self.rng = rng.spawn(1)[0]
         self._guide.reset(task, graph.copy(), rng)
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Choice | None:
         return self._guide.choose(budget)
 
     def update(self, result: Result) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from causal_env.agent import RANDOMIZE, Agent, Experiment, Query, Result, Task
+from causal_env.agent import RANDOMIZE, Agent, Experiment, Query, Result, Task, Treatment
 from causal_env.arrays import Floats
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.partial_dag import PartialDAG
@@ -30,10 +30,12 @@ class IdentifyingAgent(Agent):
         self._planned = [tuple(sorted(targets)) for targets in self.design()]
         self._data: dict[tuple[int, ...], Floats] = {(): task.data}
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         """Buy the next planned experiment, unless the rest cannot all be bought."""
         left = self._planned
-        prices = [sum(self.task.costs[v] for v in targets) for targets in left]
+        prices = [
+            Experiment(dict.fromkeys(targets, RANDOMIZE)).price(self.task) for targets in left
+        ]
         if not left or sum(prices) > budget or np.inf in prices:
             return None
         if max(map(len, left)) > self.task.max_targets:

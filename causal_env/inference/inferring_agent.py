@@ -6,7 +6,7 @@ from typing import get_args
 
 import numpy as np
 
-from causal_env.agent import Agent, Experiment, Result, States, Task
+from causal_env.agent import Agent, Result, Task, Treatment
 from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
@@ -22,7 +22,8 @@ class InferringAgent(Agent):
     Parameters
     ----------
     estimator
-        How experiments are predicted from the observations; ``"auto"`` suits the data.
+        How experiments are predicted from the observations. By default the class attribute,
+        whose ``"auto"`` suits the data.
     discrepancy
         What ACI's inference compares: ``"means"``, the whole ``"distribution"``, or each reading's
         ``"likelihood"``. By default the class attribute, whose ``"auto"`` suits the data.
@@ -47,11 +48,13 @@ class InferringAgent(Agent):
     discrepancy: Discrepancy = "auto"
     margin: float = 0
 
-    def __init__(self, estimator: str = "auto", discrepancy: Discrepancy | None = None) -> None:
+    def __init__(
+        self, estimator: str | None = None, discrepancy: Discrepancy | None = None
+    ) -> None:
         discrepancy = discrepancy or self.discrepancy
         if discrepancy not in get_args(Discrepancy):
             raise InputError(unknown("discrepancy", str(discrepancy), get_args(Discrepancy)))
-        self.estimator, self.discrepancy = check_estimator(estimator), discrepancy
+        self.estimator, self.discrepancy = check_estimator(estimator or self.estimator), discrepancy
 
     def start_inference(self) -> Inference:
         """Return this episode's inference, which keeps ``self.graph``."""
@@ -97,18 +100,11 @@ class InferringAgent(Agent):
         """Return a random candidate; None if there is none."""
         return candidates[self.rng.integers(len(candidates))] if candidates else None
 
-    def experiment(self, x: int | None) -> Experiment | None:
+    def experiment(self, x: int | None) -> Treatment | None:
         """Set x to the top of its range, or return None, to stop, if x is None.
 
         A value near the mean shifts nothing, so the bottom is used where it is over twice as far
         from the mean. A discrete variable gets its rarest state among those seen often enough to
         predict from.
         """
-        if x is None:
-            return None
-        allowed = self.task.values[x]
-        if isinstance(allowed, States):
-            counts = np.bincount(self.task.data[:, x].astype(int), minlength=len(allowed))
-            return {x: float(np.argmax(counts * (counts.sum() - counts) ** 4.0))}
-        up, down = (abs(end - self.task.means[x]) for end in (allowed.high, allowed.low))
-        return {x: allowed.low if down > 2 * up else allowed.high}
+        return None if x is None else {x: self.task.values[x].far_from(self.task.data[:, x])}

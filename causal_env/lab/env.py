@@ -9,16 +9,15 @@ from typing import Any
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike
 
-from causal_env.agent import Experiment, Result, Task
+from causal_env.agent import Choice, Experiment, Result, Task
 from causal_env.errors import IllegalChoiceError, InputError, unknown
+from causal_env.goals.claims import Claim
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab import rendering, spaces
 from causal_env.lab.bench import Bench
 from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import Scenario, load_scenario
-from causal_env.lab.scoring import cost_penalty, judge_claim, judge_estimate
 from causal_env.lab.spaces import UNLIMITED, Arrays, padded
 
 
@@ -91,7 +90,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         self._episode = int(episode)
         self._bench = Bench(set_up(self.scenario, self._seed, self._episode))
         self._steps, self._ended = 0, False
-        self._last_claim: Any = None
+        self._last_claim: PartialDAG | None = None
         self.last_result: Result | None = None
         self._fixed = self._fixed_fields()
         task = self.task
@@ -113,35 +112,43 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         self._ended = self._steps >= bench.setup.max_steps
         self.last_result = None
         try:
-            if do := spaces.decode_experiment(action, self.task):
-                self.last_result = bench.run(do)
+            if experiment := spaces.decode_experiment(action, self.task):
+                self.last_result = bench.run(experiment)
             else:
                 self._ended = True
         except IllegalChoiceError as error:
             info["illegal"] = str(error)
-        if self.render_mode and not self.scenario.confounded:
+        if not self.scenario.has_diagram and (self._ended or self.render_mode):
             self._last_claim = spaces.decode_claim(action, self.task)
-        reward = -cost_penalty(bench.setup, bench.spent - before)
+        reward = -bench.penalty(bench.spent - before)
         if self._ended:
-            merit, columns = self._judge(action)
+            claim = Claim(self._last_claim) if self._last_claim else None
+            merit, columns = bench.judge(claim, bench.setup.goal.decode(action))
             reward += merit
             info.update({key: value for key, value in columns.items() if value is not None})
-            info.update(score=merit - cost_penalty(bench.setup, bench.spent), cost=bench.spent)
         return self._observation(), reward, self._ended, False, info
 
     def action(
         self,
-        do: Experiment | None = None,
+        do: Choice | None = None,
         claim: PartialDAG | None = None,
-        estimate: ArrayLike = 0.0,
+        estimate: Any = None,
     ) -> Arrays:
-        """Build an action from an experiment (None stops) and a claim (by default the start)."""
-        action = spaces.encode_experiment(do or {}, self.task, self._slots)
-        if query := self.task.query:
-            action["estimate"] = spaces.encode_estimate(estimate, query.treatment, self._size)
-        else:
+        """Build an action from plain values.
+
+        Parameters
+        ----------
+        do
+            The experiment; None stops.
+        claim
+            The graph to hand in, by default the start.
+        estimate
+            The answer that the goal asks for, as an `Agent` would return it.
+        """
+        action = spaces.encode_experiment(Experiment.of(do) if do else None, self.task, self._slots)
+        if not self.scenario.has_diagram:
             action["claim"] = padded((claim or self.start).to_matrix(), (self._size,) * 2)
-        return action
+        return action | self._bench.setup.goal.encode(estimate, self._size, self._slots)
 
     def render(self) -> Any:
         """Show the claim and the last experiment; right and wrong appear only at the end."""
@@ -151,27 +158,18 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         show = rendering.text if self.render_mode == "ansi" else rendering.frame
         return show(self._bench, claim, self.last_result, self._ended)
 
-    def _judge(self, action: Arrays) -> tuple[float, dict[str, Any]]:
-        setup = self._bench.setup
-        if query := self.task.query:
-            estimate = spaces.decode_estimate(action, query.treatment)
-            usable = np.isfinite(estimate).all()
-            return judge_estimate(setup, self._bench.bought, estimate if usable else None)
-        return judge_claim(setup, spaces.decode_claim(action, self.task))
-
     def _fixed_fields(self) -> Arrays:
         task, size = self.task, self._size
         fields = {
             "present": padded(np.ones(len(task.names), np.int8), (size,)),
             "costs": padded(np.where(np.isfinite(task.costs), task.costs, 0), (size,)),
-            "ranges": padded([(float(v[0]), float(v[-1])) for v in task.values], (size, 2)),
+            "ranges": padded([(float(v.low), float(v.high)) for v in task.values], (size, 2)),
             "graph": padded(self.start.to_matrix(), (size, size)),
         }
-        if task.diagram and task.query:
+        if task.diagram:
             hidden = PartialDAG.from_edges(size, undirected=task.diagram.bidirected)
             fields["confounded"] = hidden.to_matrix()
-            fields["treatment"] = np.isin(np.arange(size), task.query.treatment).astype(np.int8)
-        return fields
+        return fields | self._bench.setup.goal.observed(size)
 
     def _observation(self) -> Arrays:
         task, result, budget = self.task, self.last_result, self._bench.budget

@@ -6,16 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from causal_env.agent import Query, Range, States, Task
+from causal_env.agent import Range, States, Task
 from causal_env.arrays import Floats, frozen
-from causal_env.design.rivals import Floor, floor
-from causal_env.design.solver.search_limit import DESIGN_STEPS
 from causal_env.discovery.learning import learn_graph
 from causal_env.errors import InputError
+from causal_env.goals.goal import Goal
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.equivalence import check_components, essential_graph
-from causal_env.graphs.partial_dag import Edge, PartialDAG
-from causal_env.graphs.readings import open_edges, relevant_components
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.graphs.readings import relevant_components
 from causal_env.lab.scenario import Scenario
 from causal_env.lab.streams import stream
 from causal_env.worlds.world import World
@@ -42,33 +41,9 @@ class Setup:
         return self.scenario.lab.max_steps or 4 * self.start.size
 
     @cached_property
-    def open_edges(self) -> list[Edge]:
-        """The true ancestor edges that the starting graph does not show, in their direction."""
-        return open_edges(self.world.dag, self.start, self.world.response)
-
-    @cached_property
-    def full_cost(self) -> float:
-        """The cost that the score measures spending against."""
-        return self.task.full_cost(self.start)
-
-    @cached_property
-    def floor(self) -> Floor | None:
-        """The least cost that settles this world; None under a learned start."""
-        task, costs = self.task, self.task.costs.tolist()
-        if task.diagram and task.query:
-            from causal_env.design.hedges.min_cost import min_cost_design
-
-            plan = min_cost_design(
-                task.diagram,
-                *task.query,
-                dict(enumerate(costs)),
-                time_limit=None,
-                max_steps=DESIGN_STEPS,
-            )
-            fits = all(len(targets) <= task.max_targets for targets in plan.experiments)
-            bound = plan.cost if plan.optimal else plan.lower_bound
-            return Floor(bound, exact=plan.optimal and fits, settleable=True)
-        return None if task.learned else floor(self.world.dag, self.start, task.response, costs)
+    def goal(self) -> Goal:
+        """The goal in this world."""
+        return self.scenario.goal_type(self.world, self.task, self.start)
 
 
 def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
@@ -95,11 +70,13 @@ def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
                 data, rng("start"), rules.learner, discrete=task.discrete, names=world.names
             )
         else:
-            start = world.dag.copy() if scenario.confounded else essential_graph(world.dag)
+            start = world.dag.copy() if scenario.has_diagram else essential_graph(world.dag)
         check_components(start, relevant_components(start, world.response))
     except InputError as error:
         raise type(error)(f"scenario {scenario.name!r}, episode {episode}: {error}") from error
-    return Setup(scenario, seed, episode, world, task, start)
+    return Setup(
+        scenario, seed, episode, world, scenario.goal_type.briefed(task, world, start), start
+    )
 
 
 def _task(scenario: Scenario, world: World, data: Floats) -> Task:
@@ -113,7 +90,6 @@ def _task(scenario: Scenario, world: World, data: Floats) -> Task:
     costs = world.costs.copy()
     costs[[v for v, count in stock.items() if not count]] = math.inf
     by_position = tuple("Y" if v == world.response else f"X{v}" for v in range(size))
-    confounded = scenario.confounded
     return Task(
         names=world.names if rules.names == "real" else by_position,
         response=world.response,
@@ -129,7 +105,6 @@ def _task(scenario: Scenario, world: World, data: Floats) -> Task:
         wrong_penalty=scenario.score.wrong_penalty,
         cost_weight=scenario.score.cost_weight,
         diagram=Diagram(range(size), world.dag.directed_edges(), world.confounded)
-        if confounded
+        if scenario.has_diagram
         else None,
-        query=Query(world.treatment, (world.response,)) if confounded else None,
     )

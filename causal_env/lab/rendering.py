@@ -7,19 +7,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.agent import RANDOMIZE, Result
+from causal_env.agent import Experiment, Result
 from causal_env.drawing.picture import EdgeKind, to_rgb
 from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.graphs.readings import relevant_variables
 from causal_env.lab.bench import Bench
-from causal_env.lab.scoring import tally
 from causal_env.lab.sketching import sketch
 
 
 def _edges_by_kind(bench: Bench, claim: PartialDAG, ended: bool) -> dict[EdgeKind, list[Edge]]:
     start = bench.setup.start
     if ended:
-        counted = tally(bench.setup, claim)
+        counted = bench.setup.goal.tally(claim)
         wrong = [(b, a) for a, b in counted.wrong] + counted.spurious
         return {"right": counted.recovered, "wrong": wrong, "undecided": counted.undecided}
     relevant = set(relevant_variables(start, bench.setup.task.response))
@@ -44,17 +43,11 @@ def text(bench: Bench, claim: PartialDAG, result: Result | None, ended: bool) ->
     """Describe the episode so far."""
     task = bench.setup.task
     lines, response = [_headline(bench)], task.names[task.response]
-    if task.query:
-        treatment = ", ".join(task.names[v] for v in task.query.treatment)
-        lines.append(f"query: P({response} | do({treatment}))")
+    if bench.setup.scenario.has_diagram:  # with open edges, the question would give them away
+        lines.append(f"to find: {bench.setup.goal.question(task.names)}")
     if result:
-        settings = ", ".join(
-            f"{task.names[v]} = {'random' if value is RANDOMIZE else format(value, '.3g')}"
-            for v, value in result.do.items()
-        )
-        lines.append(
-            f"do({settings}): {response} has mean {result.y.mean():.3g}, sd {result.y.std():.3g}"
-        )
+        settings, y = Experiment(result.do).describe(task.names), result.y
+        lines.append(f"do({settings}): {response} has mean {y.mean():.3g}, sd {y.std():.3g}")
     for kind, edges in _edges_by_kind(bench, claim, ended).items():
         mark = "--" if kind == "undecided" else "->"
         if listed := [f"{a} {mark} {b}" for a, b in named(edges, task.names)]:

@@ -12,6 +12,8 @@ from causal_env.catalog import find_file, is_tournament
 from causal_env.discovery.learning import Learner
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
+from causal_env.goals.by_name import goal_named
+from causal_env.goals.goal import Goal
 from causal_env.settings import Settings, files_in, parse, read_toml
 from causal_env.worlds.sources.kinds import AnySource
 
@@ -51,6 +53,10 @@ class Weights(Settings):
     cost_weight: float = pydantic.Field(0.25, ge=0)
 
 
+def _usual_goal(rules: Rules) -> str:
+    return "identify" if rules.start == "diagram" else "orient"
+
+
 class Scenario(Settings):
     """A checked scenario. It holds its files' contents, so it can travel to other machines.
 
@@ -65,14 +71,17 @@ class Scenario(Settings):
     world: AnySource
     lab: Rules = Rules()
     score: Weights = Weights()
+    goal: str = pydantic.Field(default_factory=lambda given: _usual_goal(given.get("lab", Rules())))
 
     @pydantic.model_validator(mode="after")
     def _rules_suit_the_worlds(self) -> Self:
         lab, size = self.lab, self.world.largest()
-        if self.world.has_query() and (lab.start, lab.readout) != ("diagram", "all"):
-            raise ValueError('confounded worlds need lab.start = "diagram" and lab.readout = "all"')
+        if self.world.has_query() and lab.start != "diagram":
+            raise ValueError('confounded worlds need lab.start = "diagram"')
         if lab.start == "diagram" and not self.world.has_query():
             raise ValueError('lab.start = "diagram" needs world.kind = "confounded"')
+        if reason := self.goal_type.refusal(self.world, lab.start, lab.readout):
+            raise ValueError(f"the goal {self.goal!r} does not suit this scenario: {reason}")
         if lab.evidence == "exact":
             if not self.world.linear_gaussian():
                 raise ValueError('lab.evidence = "exact" needs linear-Gaussian worlds')
@@ -85,8 +94,13 @@ class Scenario(Settings):
         return self
 
     @property
-    def confounded(self) -> bool:
-        """Whether agents estimate an effect in a known diagram, not orient edges."""
+    def goal_type(self) -> type[Goal]:
+        """The class of the goal."""
+        return goal_named(self.goal)
+
+    @property
+    def has_diagram(self) -> bool:
+        """Whether agents are given the whole causal diagram, so that no edge is open."""
         return self.lab.start == "diagram"
 
     def files(self) -> list[UserFile]:
@@ -117,12 +131,18 @@ class Scenario(Settings):
 
     def check_suits(self, agent: type[Agent] | Agent, name: str) -> None:
         """Refuse an agent that cannot play this scenario."""
-        if isinstance(agent.needs, str):
-            raise InputError(f"agent {name!r}: write needs = {{{agent.needs!r}}}, as a set")
+        for key in ("needs", "goals"):
+            if isinstance(value := getattr(agent, key), str):
+                raise InputError(f"agent {name!r}: write {key} = {{{value!r}}}, as a set")
+        if agent.goals is not None and self.goal not in agent.goals:
+            raise InputError(
+                f"agent {name!r} plays only for {' or '.join(map(repr, sorted(agent.goals)))}, but "
+                f"the goal of scenario {self.name!r} is {self.goal!r}"
+            )
         for need in agent.needs:
             if need not in NEEDS:
                 raise InputError(f"agent {name!r}: {unknown('need', need, NEEDS)}")
-        if "diagram" in agent.needs and not self.confounded:
+        if "diagram" in agent.needs and not self.has_diagram:
             raise InputError(
                 f"agent {name!r} needs a diagram, which scenario {self.name!r} does not give; "
                 "play it on a scenario such as 'confounded'"
@@ -137,10 +157,10 @@ class Scenario(Settings):
                 f"agent {name!r}: an exact full readout of scenario {self.name!r} takes at least "
                 f"{fewest} samples; raise lab.samples"
             )
-        if agent.orients_edges and self.confounded:
+        if agent.orients_edges and self.has_diagram:
             raise InputError(
-                f"agent {name!r} orients edges, but scenario {self.name!r} asks for an effect in a "
-                "known diagram; use an agent such as 'min-cost-id'"
+                f"agent {name!r} orients edges, but scenario {self.name!r} gives the whole "
+                f"diagram; use an agent such as {', '.join(self.goal_type.agents)}"
             )
 
 

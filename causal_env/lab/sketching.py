@@ -27,7 +27,7 @@ def sketch(setup: Setup) -> Sketch:
         queue += found
     kept = {world.response}
     undecided = relevant_variables(start, world.response)
-    for v in towards_y if setup.task.query or setup.task.learned else undecided:
+    for v in towards_y if setup.task.diagram or setup.task.learned else undecided:
         while v not in kept:
             kept.add(v)
             v = towards_y[v]

@@ -7,10 +7,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from causal_env.agent import RANDOMIZE, Experiment, Randomize, Range, States, Task
+from causal_env.agent import RANDOMIZE, Experiment, Task, Value
 from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.lab.bench import RANGE_SLACK
 from causal_env.lab.scenario import Scenario
 
 Arrays = dict[str, Any]
@@ -44,10 +43,9 @@ def action_space(scenario: Scenario) -> spaces.Dict:
         "values": spaces.Box(-1, 1, (slots,), np.float64),
         "randomize": spaces.MultiBinary(slots),
     }
-    if scenario.confounded:
-        fields["estimate"] = spaces.Box(-1, 1, (size,), np.float64)
-    else:
+    if not scenario.has_diagram:
         fields["claim"] = spaces.MultiBinary((size, size))
+    fields |= scenario.goal_type.action_fields(size, slots)
     return spaces.Dict(fields)
 
 
@@ -67,9 +65,9 @@ def observation_space(scenario: Scenario) -> spaces.Dict:
         "graph": spaces.MultiBinary((size, size)),
         "response": spaces.Discrete(size),
     }
-    if scenario.confounded:
+    if scenario.has_diagram:
         fields["confounded"] = spaces.MultiBinary((size, size))
-        fields["treatment"] = spaces.MultiBinary(size)
+    fields |= scenario.goal_type.observation_fields(size)
     return spaces.Dict(fields)
 
 
@@ -83,9 +81,9 @@ def padded(values: ArrayLike, shape: tuple[int, ...], fill: int = 0) -> NDArray[
     return whole
 
 
-def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment:
+def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment | None:
     """Read an action's slots; no target means stop."""
-    do: dict[int, float | Randomize] = {}
+    do: dict[int, Value] = {}
     for slot, target in enumerate(np.asarray(action["targets"]).tolist()):
         if target == EMPTY:
             continue
@@ -95,21 +93,15 @@ def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment:
         if action["randomize"][slot]:
             do[int(target)] = RANDOMIZE
         elif -1 <= scaled <= 1:
-            do[int(target)] = _unscaled(scaled, task.values[int(target)])
+            do[int(target)] = task.values[int(target)].decode(scaled)
         else:
             raise IllegalChoiceError(f"an action's values lie from -1 to 1, unlike {scaled}")
-    return do
+    return Experiment(do) if do else None
 
 
-def _unscaled(scaled: float, allowed: Range | States) -> float:
-    share = (scaled + 1) / 2
-    if isinstance(allowed, States):
-        return float(allowed[min(int(share * len(allowed)), len(allowed) - 1)])
-    return (1 - share) * allowed.low + share * allowed.high
-
-
-def encode_experiment(do: Experiment, task: Task, slots: int) -> Arrays:
-    """Fill an action's slots."""
+def encode_experiment(experiment: Experiment | None, task: Task, slots: int) -> Arrays:
+    """Fill an action's slots; None stops."""
+    do = experiment.do if experiment else {}
     if len(do) > slots or any(target not in range(len(task.names)) for target in do):
         raise IllegalChoiceError(
             f"an action sets up to {slots} of the positions 0 to {len(task.names) - 1}, "
@@ -117,12 +109,10 @@ def encode_experiment(do: Experiment, task: Task, slots: int) -> Arrays:
         )
     values, randomize = np.zeros(slots), np.zeros(slots, np.int8)
     for slot, (target, value) in enumerate(do.items()):
-        low, high = task.values[target][0], task.values[target][-1]
         if value is RANDOMIZE:
             randomize[slot] = 1
-        elif high > low:
-            scaled = 2 * (value - low) / (high - low) - 1
-            values[slot] = np.sign(scaled) if 1 < abs(scaled) <= 1 + 2 * RANGE_SLACK else scaled
+        else:
+            values[slot] = task.values[target].encode(value)
     targets = padded(np.array(list(do), np.int64), (slots,), EMPTY)
     return {"targets": targets, "values": values, "randomize": randomize}
 
@@ -131,15 +121,3 @@ def decode_claim(action: Mapping[str, Any], task: Task) -> PartialDAG:
     """Read an action's claim."""
     size = len(task.names)
     return PartialDAG.from_matrix(np.asarray(action["claim"])[:size, :size])
-
-
-def decode_estimate(action: Mapping[str, Any], treatment: tuple[int, ...]) -> NDArray[Any]:
-    """Read an action's slopes, which it holds as ``arctan(slope) * 2 / pi`` to stay in [-1, 1]."""
-    return np.asarray(np.tan(np.asarray(action["estimate"])[list(treatment)] * np.pi / 2))
-
-
-def encode_estimate(slopes: ArrayLike, treatment: tuple[int, ...], size: int) -> NDArray[Any]:
-    """Write slopes as `decode_estimate` reads them."""
-    encoded = np.zeros(size)
-    encoded[list(treatment)] = np.arctan(slopes) * 2 / np.pi
-    return encoded

@@ -3,10 +3,17 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
+from causal_env.goals import measure as common
+from causal_env.goals.by_name import goals_among, measures_of
+from causal_env.goals.goal import Goal
+from causal_env.goals.measure import Measure
+from causal_env.tournament.statistics.measures import own_measures
+from causal_env.tournament.statistics.sample import numbers
 from causal_env.tournament.statistics.standings import fails_often, leaderboard
 from causal_env.wording import count, plain, title
 
@@ -18,54 +25,58 @@ RANK_NOTE = (
     "from some others."
 )
 REFERENCE_NOTE = "A reference agent sees every variable, and is not ranked."
-FAILURE_NOTE = "A failed episode counts, with nothing recovered, at the full cost."
+FAILURE_NOTE = "A failed episode counts, with nothing achieved, at the full cost."
 FAILING_NOTE = "An agent that fails over a tenth of its episodes is listed last, and is not ranked."
 
 
 @dataclass(frozen=True)
-class Column:
-    """How a measure is headed, labelled on an axis, and written."""
+class Column(Measure):
+    """A measure, with how its values are written."""
 
-    measure: str
-    heading: str
-    label: str
-    digits: int
-    share: bool = False
+    @classmethod
+    def of(cls, measure: Measure) -> Self:
+        """Return the column that shows a measure."""
+        return cls(**vars(measure))
 
     def number(self, value: float) -> str:
         """Write a value; a share becomes a percentage, without its sign."""
         if math.isnan(value):
             return EMPTY
         value *= 100 if self.share else 1
-        if abs(value) >= 1e6 or (self.measure == "cost" and 0 < value < 0.1):
+        if abs(value) >= 1e6 or (self.name == "cost" and 0 < value < 0.1):
             return f"{value:.3g}"
         return f"{value:z.{self.digits}f}"
 
     def value(self, row: Standing) -> str:
         """Write an agent's value."""
-        text = self.number(row[self.measure])
+        text = self.number(row[self.name])
         return text + "%" * (self.share and text != EMPTY)
 
     def interval(self, row: Standing) -> str:
         """Write an agent's interval, or nothing if it has none."""
-        low, high = row[f"{self.measure}_low"], row[f"{self.measure}_high"]
+        low, high = row[f"{self.name}_low"], row[f"{self.name}_high"]
         return "" if math.isnan(low) else f"{self.number(low)}, {self.number(high)}"
 
 
-COLUMNS = {
-    column.measure: column
-    for column in (
-        Column("score", "score", "Score", 3),
-        Column("recovered", "recovered", "Open edges recovered", 1, share=True),
-        Column("wrong", "wrong", "Open edges wrong", 1, share=True),
-        Column("solved", "solved", "Worlds solved", 1, share=True),
-        Column("identified", "identified", "Effects identified", 1, share=True),
-        Column("effect_error", "effect error", "Effect error", 3),
-        Column("interventions", "interventions", "Interventions", 2),
-        Column("cost", "cost", "Cost", 2),
-        Column("cost_over_floor", "cost/floor", "Cost over floor", 2),
-    )
-}
+SCORE = Column.of(common.SCORE)
+SPENDING = {spent.name: Column.of(spent) for spent in common.SPENDING}
+
+
+def goals_in(episodes: pd.DataFrame) -> list[type[Goal]]:
+    """Return the goals that some episodes were played for."""
+    return goals_among(episodes["goal"].unique())
+
+
+def accuracy_in(episodes: pd.DataFrame) -> Column:
+    """Return the first of the goals' own measures that has values, or else the score."""
+    own = (measure for goal in goals_in(episodes) for measure in goal.measures)
+    return next((Column.of(m) for m in own if _is_filled(m, episodes)), SCORE)
+
+
+def _is_filled(measure: Measure, episodes: pd.DataFrame) -> bool:
+    above = numbers(episodes, measure.numerator)
+    below = numbers(episodes, measure.over) if measure.over else np.ones(len(above))
+    return bool((np.isfinite(above) & (below > 0)).any())
 
 
 @dataclass(frozen=True)
@@ -131,19 +142,23 @@ def boards(episodes: pd.DataFrame) -> list[Board]:
 
 def _board(table: pd.DataFrame, episodes: pd.DataFrame, overall: bool) -> Board:
     rows: list[Standing] = list(table.to_dict("records"))
-    measures = [measure for measure in COLUMNS if table[measure].notna().any()]
-    # The error of a claim's effects and that of an estimate are not to be averaged together.
-    if "effect_error" in measures and episodes["identified"].isna().any():
-        measures.remove("effect_error")
+    goals = goals_in(episodes)
+    # A column that one goal ranks by and another only logs means two things, not to be averaged.
+    unshown = {name for goal in goals for name in goal.columns.keys() - measures_of([goal]).keys()}
+    listed = measures_of(goals) | own_measures(episodes)
+    columns = [
+        Column.of(measure)
+        for name, measure in listed.items()
+        if name not in unshown and table[name].notna().any()
+    ]
     compared = int(table["episodes"].max())
     size = f"{count(compared, 'episode')} an agent" if overall else count(compared, "world")
-    notes = list(_notes(rows, episodes, measures, overall))
-    columns = [COLUMNS[measure] for measure in measures]
+    notes = list(_notes(rows, episodes, columns, overall))
     return Board(rows[0]["scenario"], rows[0]["variant"], overall, rows, columns, size, notes)
 
 
 def _notes(
-    rows: list[Standing], episodes: pd.DataFrame, measures: list[str], overall: bool
+    rows: list[Standing], episodes: pd.DataFrame, columns: list[Column], overall: bool
 ) -> Iterator[str]:
     if overall:
         yield "Scenarios weigh equally, and so do a scenario's variants."
@@ -154,9 +169,9 @@ def _notes(
             f"Unfinished: agents are compared on the worlds that all have played, which leaves out "
             f"{count(aside, 'episode')}. Resume the run to use them."
         )
-    if "effect_error" in measures:
-        missing = episodes["agent"][episodes["effect_error"].isna()].value_counts()
+    for column in (column for column in columns if not column.paired):
+        missing = episodes["agent"][episodes[column.numerator].isna()].value_counts()
         if listed := ", ".join(f"{name} {n:,}" for name, n in missing.items() if n):
-            yield f"The effect error leaves out episodes with no estimate: {plain(listed)}."
-    if "cost_over_floor" in measures and episodes["floor_exact"].eq(False).any():
+            yield f"The {column.heading} leaves out episodes that have none: {plain(listed)}."
+    if SPENDING["cost_over_floor"] in columns and episodes["floor_exact"].eq(False).any():
         yield "Some floors are only lower bounds, so cost/floor may be overstated."

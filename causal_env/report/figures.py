@@ -10,18 +10,16 @@ from functools import partial
 from typing import Literal
 
 import matplotlib.style
-import pandas as pd
 from matplotlib.figure import Figure
 
-from causal_env.report.boards import COLUMNS, Board, is_ranked
+from causal_env.report.boards import SCORE, SPENDING, Board, accuracy_in, is_ranked
 from causal_env.report.plots import (
-    accuracy_measure,
     plot_pairwise,
     plot_recovery,
     plot_sweep,
     plot_tradeoff,
 )
-from causal_env.report.selection import of_variant, sweep_lines, swept_keys
+from causal_env.report.selection import of_scenario, of_variant, sweep_lines, swept_keys
 from causal_env.report.storyboard import plot_episode, telling_episodes
 from causal_env.tournament.storage.results import Results
 from causal_env.wording import count, plain
@@ -41,13 +39,13 @@ class Plot:
 def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
     """Yield the curves and the trade-off of one variant."""
     where = results, board.scenario, board.variant
-    if COLUMNS["recovered"] in board.columns:
+    if any(column.name == "recovered" for column in board.columns):
         for against in ("interventions", "cost"):
             caption = f"Open edges recovered, by {against} so far."
             draw = partial(plot_recovery, *where, against=against)
             yield Plot(f"recovered-by-{against}", caption, draw)
     caption = "Accuracy against cost."
-    if COLUMNS["cost_over_floor"] in board.columns:
+    if SPENDING["cost_over_floor"] in board.columns:
         caption += " The floor is the least cost that settles a world, known in hindsight."
     yield Plot("accuracy-by-cost", caption, partial(plot_tradeoff, *where))
 
@@ -66,13 +64,14 @@ def sweep_plots(results: Results, own: list[Board]) -> Iterator[Plot]:
         holding, line = max(sweep_lines(variants, key).items(), key=lambda item: len(item[1]))
         if len(line) < 2:
             continue
-        table = pd.DataFrame([row for board in own if board.variant in line for row in board.rows])
+        rows = of_scenario(results.episodes, scenario)
+        accuracy = accuracy_in(rows[rows["variant"].isin(line)])
         against = plain(f"against {key}{f', at {holding}' * bool(holding)}")
         draw = partial(plot_sweep, results, scenario, key, holding=holding)
-        for measure in dict.fromkeys(["score", accuracy_measure(table)]):
-            caption = f"{COLUMNS[measure].label} {against}."
-            yield Plot(f"{measure}-by-{key}", caption, partial(draw, measure=measure))
-        if key == "lab.budget" and accuracy_measure(table) == "recovered":
+        for column in dict.fromkeys([SCORE, accuracy]):
+            caption = f"{column.label} {against}."
+            yield Plot(f"{column.name}-by-{key}", caption, partial(draw, measure=column.name))
+        if key == "lab.budget" and accuracy.name == "recovered":
             caption = (
                 f"Open edges recovered {against}, with an undecided edge as half, as if oriented "
                 "at random. This is the measure of Figure 4 of the ACI paper."
@@ -88,7 +87,7 @@ def episode_plots(results: Results, board: Board) -> Iterator[Plot]:
         row = rows[(rows["agent"] == agent) & (rows["episode"] == episode)].iloc[0]
         caption = (
             f"{agent} in episode {episode}: {count(row['interventions'], 'intervention')}, "
-            f"score {COLUMNS['score'].number(row['score'])}."
+            f"score {SCORE.number(row['score'])}."
         )
         draw = partial(
             plot_episode, results, board.scenario, board.variant, agent=agent, episode=episode

@@ -67,7 +67,7 @@ def _grid(board: Board, every_interval: bool) -> list[list[str]]:
     for row in board.rows:
         cells = [rank(row), plain(row["agent"])]
         for column in board.columns:
-            interval = column.interval(row) if every_interval or column.measure == "score" else ""
+            interval = column.interval(row) if every_interval or column.name == "score" else ""
             cells.append(column.value(row) + f" [{interval}]" * bool(interval))
         grid.append(cells + [str(row["failed"])] * board.failed)
     return grid

@@ -14,7 +14,7 @@ import pandas as pd
 
 from causal_env.atomic_write import fresh_stem
 from causal_env.report import figures
-from causal_env.report.boards import COLUMNS, Board, boards, is_ranked, key, rank
+from causal_env.report.boards import SCORE, Board, boards, goals_in, is_ranked, key, rank
 from causal_env.report.folder import ReportFolder
 from causal_env.report.markup import to_latex, to_markdown
 from causal_env.tournament.statistics.standings import pairwise
@@ -56,6 +56,8 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
         overall=[_section(board, episodes) for board in shown if board.overall],
         scenarios=scenarios,
         key=key(shown),
+        goals=goals_in(episodes),
+        measures={column.name: column for board in shown for column in board.columns}.values(),
         failures=_failures(episodes, Secrets.of_study(results.config)),
         config=json.dumps(_shown(results.config), indent=2, ensure_ascii=False, default=str),
     )
@@ -182,5 +184,5 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["plain"] = plain
-    environment.globals.update(rank=rank, count=count, title=title, score=COLUMNS["score"])
+    environment.globals.update(rank=rank, count=count, title=title, score=SCORE)
     return environment.get_template("page.html.jinja")

@@ -27,7 +27,7 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 
 from causal_env.errors import InputError
-from causal_env.report.boards import COLUMNS, Column
+from causal_env.report.boards import SCORE, SPENDING, Column, accuracy_in
 from causal_env.report.selection import (
     of_agents,
     of_scenario,
@@ -38,6 +38,7 @@ from causal_env.report.selection import (
 )
 from causal_env.report.steps import step_counts
 from causal_env.report.style import INK, LITERAL, MUTED, Style, add_legend, canvas, dress, styles
+from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
 from causal_env.tournament.statistics_curves import Against, recovery_curves
 from causal_env.tournament.storage.results import Results
@@ -76,7 +77,7 @@ def plot_recovery(
     curves = curves[curves[against] <= end]
     crowded = curves[against].nunique() > _MOST_MARKERS
     _lines(ax, curves, against, "recovered", results.episodes, stagger=crowded)
-    dress(ax, COLUMNS[against].label, COLUMNS["recovered"])
+    dress(ax, SPENDING[against].label, Column.of(measures_in(rows)["recovered"]))
     if undecided_as_half:
         ax.set_ylabel("Open edges recovered, undecided as half")
     ax.set_ylim(
@@ -98,24 +99,25 @@ def plot_tradeoff(
 ) -> Figure:
     """Plot each agent's accuracy against its mean cost, with the mean floor marked.
 
-    Accuracy is any `measure` of the leaderboard: by default the share recovered, or in a confounded
-    scenario the effect error.
+    Accuracy is any `measure` of the leaderboard: by default the goal's first, such as the share
+    recovered.
     """
-    table = leaderboard(of_agents(of_variant(results.episodes, scenario, variant), agents))
-    y = _column(table, measure or accuracy_measure(table))
-    table = table[table[y.measure].notna()].sort_values(y.measure, ascending=False, kind="stable")
+    rows = of_agents(of_variant(results.episodes, scenario, variant), agents)
+    table = leaderboard(rows)
+    y = _column(rows, table, measure or accuracy_in(rows).name)
+    table = table[table[y.name].notna()].sort_values(y.name, ascending=False, kind="stable")
     figure, ax = canvas(ax)
     looks = {agent: look | _NO_LINE for agent, look in styles(results.episodes).items()}
     for row in table.to_dict("records"):
-        look, cost, value = looks[row["agent"]], row["cost"], row[y.measure]
+        look, cost, value = looks[row["agent"]], row["cost"], row[y.name]
         bar: Style = {"color": look["color"], "linewidth": 0.9, "alpha": 0.7, "zorder": 2}
         ax.plot([row["cost_low"], row["cost_high"]], [value, value], **bar)
-        ax.plot([cost, cost], [row[f"{y.measure}_low"], row[f"{y.measure}_high"]], **bar)
+        ax.plot([cost, cost], [row[f"{y.name}_low"], row[f"{y.name}_high"]], **bar)
         ax.plot(cost, value, **look, zorder=3)
     if not math.isnan(floor := table["floor"].max()):
         ax.axvline(floor, color=MUTED, linestyle="--", linewidth=1, zorder=1)
         above: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "va": "bottom"}
-        label = f"floor {COLUMNS['cost'].number(floor)}"
+        label = f"floor {SPENDING['cost'].number(floor)}"
         ax.annotate(label, (floor, 1.01), ha="center", size=8.5, color=MUTED, **above)
     dearest = ax.dataLim.x1 or 1
     ax.set_xlim(-0.04 * dearest, 1.05 * dearest)
@@ -145,7 +147,7 @@ def plot_sweep(
     lines = sweep_lines(variants, key)
     values = lines[one("value of holding", holding, lines)]
     table = leaderboard(rows[rows["variant"].isin(values)], undecided_as_half=undecided_as_half)
-    y = _column(table, measure)
+    y = _column(rows, table, measure)
     places = pd.to_numeric(pd.Series(values), errors="coerce")
     if not np.isfinite(places).all():
         places = pd.Series(range(len(values)), list(values))
@@ -182,7 +184,7 @@ def plot_pairwise(
         x, y, apart = order.index(pair["other"]) - 1, order.index(pair["agent"]), pair["apart"]
         fill = "#1b5e8c" if apart else "#f0f2f4"
         ax.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="white"))
-        lead = COLUMNS["score"].number(pair["difference"])
+        lead = SCORE.number(pair["difference"])
         ax.text(x, y, lead, ha="center", va="center", size=8, color="white" if apart else INK)
     names = [shortened(agent, 22) for agent in order]
     ax.set(xlim=(-0.5, side - 0.5), ylim=(side - 0.5, -0.5), frame_on=False)
@@ -193,18 +195,12 @@ def plot_pairwise(
     return figure
 
 
-def accuracy_measure(table: pd.DataFrame) -> str:
-    """Name the first measure of accuracy that a leaderboard fills."""
-    confounded = table["identified"].notna().any()
-    choices = ("effect_error", "identified") if confounded else ("recovered", "solved")
-    return next((measure for measure in choices if table[measure].notna().any()), "score")
-
-
-def _column(table: pd.DataFrame, measure: str) -> Column:
-    filled = [name for name in COLUMNS if table[name].notna().any()]
-    if measure in COLUMNS and measure not in filled:
+def _column(episodes: pd.DataFrame, table: pd.DataFrame, measure: str) -> Column:
+    known = measures_in(episodes)
+    filled = [name for name in known if table[name].notna().any()]
+    if measure in known and measure not in filled:
         raise InputError(f"these episodes have no {measure!r}; choose from {', '.join(filled)}")
-    return COLUMNS[one("measure", measure, filled)]
+    return Column.of(known[one("measure", measure, filled)])
 
 
 def _lines(

@@ -5,7 +5,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from causal_env.report.boards import COLUMNS, EMPTY, Board, boards, key, rank
+from causal_env.report.boards import EMPTY, SCORE, Board, boards, key, rank
 from causal_env.tournament.storage.results import Results
 from causal_env.wording import plain
 
@@ -44,7 +44,7 @@ def print_leaderboard(results: Results, console: Console) -> None:
 
 
 def _cells(board: Board) -> dict[str, list[str]]:
-    score, rows = COLUMNS["score"], board.rows
+    score, rows = SCORE, board.rows
     cells = {
         "rank": [rank(row) for row in rows],
         "agent": [plain(row["agent"]) for row in rows],
@@ -52,7 +52,7 @@ def _cells(board: Board) -> dict[str, list[str]]:
         "95% interval": [score.interval(row) or EMPTY for row in rows],
     }
     for column in board.columns:
-        cells[column.heading.replace("cost/", "/")] = [column.value(row) for row in rows]
+        cells[plain(column.heading.replace("cost/", "/"))] = [column.value(row) for row in rows]
     if board.failed:
         cells["failed"] = [str(row["failed"]) for row in rows]
     return cells

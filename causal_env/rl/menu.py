@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
@@ -36,14 +36,14 @@ OFFER_FEATURES = {"aci": _SHARED, "belief": (*_SHARED, "doubt", "repeats")}
 class Menu:
     """One decision. ``experiments[action]`` is what a legal action buys; None stops."""
 
-    experiments: list[Experiment | None]
+    experiments: list[Treatment | None]
     observation: Observation
     mask: Mask
 
 
 class _Offer(NamedTuple):
     x: int
-    experiment: Experiment | None
+    experiment: Treatment | None
     information: float
     doubt: float
     no_effect: float
@@ -63,7 +63,7 @@ def build_menu(
     holds as v / (1 + v).
     """
     task, graph = agent.task, agent.graph
-    edges, full_cost = _relevant_edges(start, task.response), task.full_cost(start) or 1.0
+    edges, full_cost = _relevant_edges(start, task.response), task.full_cost or 1.0
     offers = sorted(
         (offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION),
         key=lambda offer: -offer.information / max(task.costs[offer.x], 1e-12),

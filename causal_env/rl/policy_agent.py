@@ -4,7 +4,7 @@ from numbers import Integral
 
 import numpy as np
 
-from causal_env.agent import Experiment
+from causal_env.agent import Treatment
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
@@ -57,7 +57,7 @@ class PolicyAgent(InferringAgent):
         """Describe the next decision."""
         return build_menu(self, self._start, budget, self.inference_name, self.slots)
 
-    def choose(self, budget: float) -> Experiment | None:
+    def choose(self, budget: float) -> Treatment | None:
         menu = self.menu(budget)
         action = self.act(menu.observation, menu.mask)
         if np.ndim(action) or action not in range(len(menu.experiments)):

@@ -8,8 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from causal_env.agent import RANDOMIZE, Result, States, Task
-from causal_env.arrays import Floats
+from causal_env.agent import Experiment, Result, Task
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
 from causal_env.inference.evidence import batches
@@ -26,7 +25,7 @@ def number(value: float) -> str:
 def describe_task(task: Task, start: PartialDAG) -> str:
     """State the goal, the score, and the variables that can matter."""
     y = task.names[task.response]
-    price = task.cost_weight / full_cost if (full_cost := task.full_cost(start)) else 0
+    price = task.cost_weight / task.full_cost if task.full_cost else 0
     lines = [
         f"You run a lab that studies what causes the response {y}. You have {len(task.data)} "
         f"observations of {len(task.names)} variables, and a causal graph in which some edges "
@@ -39,7 +38,7 @@ def describe_task(task: Task, start: PartialDAG) -> str:
         f"{task.samples} times."
         + " Its value is fixed by the data, whatever you ask for."
         * (not task.values_known),
-        f"Observed {y}: {_summary(task, task.response, task.data[:, task.response])}.",
+        f"Observed {y}: {task.values[task.response].summarize(task.data[:, task.response])}.",
         "",
         "Variables worth setting:",
     ]
@@ -51,14 +50,11 @@ def describe_task(task: Task, start: PartialDAG) -> str:
 def describe_result(task: Task, result: Result) -> str:
     """Summarize an experiment beside the observations."""
     y = task.response
-    settings = " and ".join(
-        f"{task.names[x]} = {'random' if value is RANDOMIZE else number(value)}"
-        for x, value in result.do.items()
-    )
+    settings = Experiment(result.do).describe(task.names, digits=5)
     text = f"Setting {settings} gave {len(result.y)} samples of {task.names[y]}"
     if not len(result.y):
         return f"{text}."
-    text += f": {_summary(task, y, result.y)}."
+    text += f": {task.values[y].summarize(result.y)}."
     error = math.sqrt(task.covariance[y, y] * (1 / len(result.y) + 1 / len(task.data)))
     if error and not task.discrete:
         shift = result.y.mean() - task.means[y]
@@ -142,22 +138,10 @@ def question(budget: float, results: Sequence[str], max_targets: int, orients: b
 
 def _variable(task: Task, v: int) -> str:
     allowed = task.values[v]
-    values = (
-        f"states {', '.join(map(str, allowed))}"
-        if isinstance(allowed, States)
-        else f"values from {number(allowed.low)} to {number(allowed.high)}"
-    )
-    text = f"- {task.names[v]}: cost {number(task.costs[v])}; {values}"
-    text += f"; observed {_summary(task, v, task.data[:, v])}"
+    text = f"- {task.names[v]}: cost {number(task.costs[v])}; {allowed.describe()}"
+    text += f"; observed {allowed.summarize(task.data[:, v])}"
     limited = task.stock and task.stock[v] < math.inf
     return f"{text}; can be bought {task.stock[v]:g} time(s)" if limited else text
-
-
-def _summary(task: Task, v: int, samples: Floats) -> str:
-    if isinstance(task.values[v], States):
-        return ", ".join(f"state {s} in {np.mean(samples == s):.1%}" for s in task.values[v])
-    spread = f", sd {number(samples.std(ddof=1))}" if len(samples) > 1 else ""
-    return f"mean {number(samples.mean())}{spread}"
 
 
 def _edges(task: Task, edges: Iterable[Edge], mark: str) -> str:

@@ -1,10 +1,9 @@
 """An agent around any function from a prompt to a reply."""
 
-import math
 from collections.abc import Callable
 
-from causal_env.agent import RANDOMIZE, Experiment, Randomize, Result, States
-from causal_env.errors import InputError, unknown
+from causal_env.agent import RANDOMIZE, Experiment, Result, Value
+from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import InferringAgent
@@ -118,12 +117,13 @@ class TextAgent(InferringAgent):
     def _carry_out(self, reply: Reply, budget: float) -> Experiment | None:
         task, names = self.task, self.task.names
         do = {x: self._value(x, value) for x, value in reply.assignments}
-        if len(reply.assignments) > (most := 1 if task.stock else task.max_targets):
-            raise ReplyError(f"an experiment may set only {most} variable(s)")
         if len(do) < len(reply.assignments):
             raise ReplyError("it sets a variable twice")
-        if (price := sum(task.costs[x] for x in sorted(do))) > budget:
-            raise ReplyError(f"that costs {number(price)}, and the budget is {number(budget)}")
+        bought: dict[tuple[int, ...], int] = {(x,): times for x, times in self.bought.items()}
+        try:
+            experiment = Experiment(do).checked(task, budget, bought) if do else None
+        except IllegalChoiceError as error:
+            raise ReplyError(error.problem) from None
         for a, b in reply.oriented:
             if not self.graph.adjacent(a, b):
                 raise ReplyError(f"no edge joins {names[a]} and {names[b]}")
@@ -131,25 +131,17 @@ class TextAgent(InferringAgent):
                 raise ReplyError(f"it orients {names[a]} and {names[b]} both ways")
         for a, b in reply.oriented:
             self.graph.orient(a, b)
-        return do or None
+        return experiment
 
-    def _value(self, x: int, value: float | str | None) -> float | Randomize:
-        name, allowed = self.task.names[x], self.task.values[x]
-        if self.task.costs[x] == math.inf:
-            raise ReplyError(f"{name} can never be set")
-        if not self.task.in_stock(x, self.bought[x]):
-            raise ReplyError(f"there are no more experiments on {name}")
+    def _value(self, x: int, value: float | str | None) -> Value:
+        allowed = self.task.values[x]
         if value is None or not self.task.values_known:
-            return (self.experiment(x) or {})[x]
-        low, high = float(allowed[0]), float(allowed[-1])
+            return allowed.far_from(self.task.data[:, x])
         if isinstance(value, str):
-            return RANDOMIZE if value == "random" else low if value == "low" else high
-        if isinstance(allowed, States):
-            if value not in allowed:
-                raise ReplyError(f"{name} has only the states {list(allowed)}")
-            return value
+            return (
+                RANDOMIZE if value == "random" else allowed.low if value == "low" else allowed.high
+            )
         # The prompt rounds the ends of the range, and a reply may round them further.
-        nearest = min(max(value, low), high)
-        if abs(value - nearest) > 0.01 * (high - low) and number(value) != number(nearest):
-            raise ReplyError(f"{name} takes values from {number(low)} to {number(high)}")
-        return nearest
+        nearest = allowed.nearest(value)
+        close = abs(value - nearest) <= 0.01 * (allowed.high - allowed.low)
+        return nearest if close or number(value) == number(nearest) else value

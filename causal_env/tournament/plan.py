@@ -20,8 +20,6 @@ from causal_env.tournament.sweeps import Variant, sweep_points, variant_at
 
 Scenarios = str | Path | Scenario | Sequence[str | Path | Scenario]
 
-ORIENTING_AGENTS = ("bayes", "min-cost", "aci", "max-siblings", "random", "prior")
-IDENTIFYING_AGENTS = ("min-cost-id", "direct", "naive")
 MAX_EPISODES = 10_000_000
 
 
@@ -135,12 +133,11 @@ def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tourna
 
 
 def _default_agents(variants: Sequence[Variant]) -> list[AgentTable]:
-    confounded = {variant.scenario.confounded for variant in variants}
-    if len(confounded) > 1:
-        raise InputError(
-            "no built-in agent plays both confounded and other scenarios; run them apart"
-        )
-    specs = IDENTIFYING_AGENTS if confounded.pop() else ORIENTING_AGENTS
+    goal, *others = dict.fromkeys(variant.scenario.goal_type for variant in variants)
+    specs = [spec for spec in goal.agents if all(spec in other.agents for other in others)]
+    if not specs:
+        goals = " and ".join(repr(each.name) for each in (goal, *others))
+        raise InputError(f"no built-in agent is a default for {goals}; name the agents to play")
     return [AgentTable.model_validate(spec) for spec in specs]
 
 

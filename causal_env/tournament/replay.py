@@ -12,16 +12,15 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
-from causal_env.agent import RANDOMIZE, Agent, Result
+from causal_env.agent import Agent, Result
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.lab.bench import Bench
-from causal_env.lab.episode import Log, play
+from causal_env.lab.episode import Log, logged_experiment, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import STAND_IN, AgentTable
 from causal_env.tournament.execution.global_state import seed_global_generators
-from causal_env.tournament.storage.columns import EPISODES, decoded
 from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import Config, check_streams
@@ -45,16 +44,7 @@ class Logged:
     def results(self) -> list[Result]:
         """Run the logged experiments again."""
         bench = Bench(self.setup, full_readout=self.log.episode["reference"])
-        position = self.setup.world.names.index
-        return [
-            bench.run(
-                {
-                    position(target): RANDOMIZE if value == "randomized" else value
-                    for target, value in zip(step["targets"], step["values"], strict=True)
-                }
-            )
-            for step in self.log.steps[1:]
-        ]
+        return [bench.run(logged_experiment(step, self.setup)) for step in self.log.steps[1:]]
 
     def agent_table(self, ask: Callable[[str], str]) -> AgentTable:
         """Return what loads the agent again, as its source is today. `ask` gives secrets."""
@@ -108,12 +98,10 @@ def find_logged(
         variant = _pick("variant", variant, variants)
     except InputError as error:
         raise InputError(f"{folder}: {error}") from None
-    where = "WHERE scenario = ? AND variant = ? AND agent = ? AND episode = ?"
     key = (scenario, variant, agent, episode)
     with reading(folder) as store:
-        row = store.select(f"SELECT * FROM episodes {where}", *key).fetchone()
         files = store.files()
-    if row is None:
+    if (row := results.row_of(*key)) is None:
         raise InputError(
             f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}; the "
             f"study's episodes run from 0 to {config['episodes'] - 1}"
@@ -127,7 +115,7 @@ def find_logged(
             )
     with one_thread():
         setup = set_up(_restored(variants[variant], files, trust, folder), config["seed"], episode)
-    log = Log(Secrets.of_study(config).hidden_in(decoded(row, EPISODES)), results.steps_of(*key))
+    log = Log(Secrets.of_study(config).hidden_in(row), results.steps_of(*key))
     return Logged(setup, log, config["agents"][agent])
 
 

@@ -182,6 +182,6 @@ def _is_bookkeeping(frame: FrameType | None) -> bool:
         if is_users_own(module):
             return False
         if frame.f_code.co_name == "<module>":
-            return module != "__main__"
+            return bool(module != "__main__")
         frame = frame.f_back
     return False

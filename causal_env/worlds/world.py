@@ -76,6 +76,10 @@ class Model(ABC):
         """Return how many experiments of `count` samples exist, for variables with a limit."""
         return {}
 
+    def slopes(self, targets: list[int], response: int) -> Floats | None:
+        """Return Y's slope on each target, with the others held fixed; None if not linear."""
+        return None
+
     def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
         """Return the total effects on Y in sd per sd, and the sds; None if not linear."""
         return None

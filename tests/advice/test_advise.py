@@ -125,7 +125,7 @@ def test_the_agent_only_chooses(lab, data):
         advise(data, "y", CHAIN, agent="entropy-full")
     with pytest.raises(InputError, match="agent: give a name"):
         advise(data, "y", CHAIN, agent=print)
-    with pytest.raises(IllegalChoiceError, match="within the budget"):
+    with pytest.raises(IllegalChoiceError, match="over the 0 left in the budget"):
         advise(data, "y", CHAIN, budget=0, agent=Insists())
 
 

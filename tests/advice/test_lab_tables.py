@@ -189,7 +189,7 @@ def test_an_agents_value_outside_the_range_is_refused(value, plants):
         def choose(self, budget):
             return {self.task.names.index("light"): value}
 
-    with pytest.raises(IllegalChoiceError, match=r"light.*(outside|range)"):
+    with pytest.raises(IllegalChoiceError, match=r"light.*takes values from"):
         advise(plants, "crop", GRAPH, agent=Reckless)
 
 

@@ -2,6 +2,7 @@
 
 import math
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -41,13 +42,23 @@ def test_harsh_rules_end_cleanly(name, rules):
     for setup, row in zip(worlds, rows(worlds, name), strict=True):
         assert row["cost"] <= setup.scenario.lab.budget
         assert math.isfinite(row["score"])
-        assert row["interventions"] < setup.max_steps or name == "bayes"
+        assert row["interventions"] < setup.max_steps
 
 
-def test_with_everything_forbidden_nothing_is_settleable(name):
-    if home_of(name) == "chordal":
-        for row in rows(setups("chordal", 2, SMALL | {"world.forbidden_share": 1}), name):
-            assert (row["interventions"], row["floor"], row["settleable"]) == (0, 0, False)
+def test_with_everything_forbidden_nothing_is_bought_or_settled(name):
+    for setup in setups(home_of(name), 2, SMALL):
+        barred = replace(setup.task, costs=np.full(7, math.inf))
+        agent = load_agent(name)()
+        agent.reset(barred, setup.start.copy(), np.random.default_rng(0))
+        assert agent.choose(math.inf) is None
+    for row in rows(setups(home_of(name), 2, SMALL | {"lab.budget": 0}), name):
+        assert row["interventions"] == 0
+        assert row["identified"] is (False if row["goal"] == "identify" else None)
+
+
+def test_a_world_with_everything_forbidden_is_not_settleable():
+    for row in rows(setups("chordal", 2, SMALL | {"world.forbidden_share": 1}), "aci"):
+        assert (row["interventions"], row["floor"], row["settleable"]) == (0, 0, False)
 
 
 def test_an_episode_played_alone_equals_it_played_after_others(name):
@@ -72,7 +83,7 @@ def test_experiments_chosen_by_others_teach_as_much(agent, value):
         allowed = setup.task.affordable(range(7), math.inf)
         for targets in [allowed[:2], *([x] for x in allowed * 2)]:
             player.update(bench.run(dict.fromkeys(targets, value)))
-        assert all(player.graph.points(*edge) for edge in setup.open_edges)
+        assert all(player.graph.points(*edge) for edge in setup.goal.open_edges)
         assert player.choose(math.inf) is None
 
 

@@ -33,8 +33,8 @@ def check_answers(setup, expected):
     assert class_size(setup.start) == expected["class_size"]
     undirected = named(setup.start.undirected_edges(), names)
     assert sorted(map(sorted, undirected)) == sorted(map(sorted, expected["undirected"]))
-    assert sorted(map(list, named(setup.open_edges, names))) == sorted(expected["open_edges"])
-    assert setup.floor.cost == pytest.approx(expected["floor"])
+    assert sorted(map(list, named(setup.goal.open_edges, names))) == sorted(expected["open_edges"])
+    assert setup.goal.floor.cost == pytest.approx(expected["floor"])
     batch = started("min-cost-batch", setup).batch
     assert setup.task.costs[batch].sum() == pytest.approx(expected["batch_cost"])
     optimum = started("optimal", setup).expected_cost()

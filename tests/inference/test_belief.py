@@ -7,9 +7,8 @@ from scipy import stats
 from causal_env import Result, load_agent, play
 from causal_env.graphs.readings import Readings
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.reading_likelihood import ForecastLikelihood
 from causal_env.inference.estimators.linear import LinearEstimator
-from causal_env.inference.evidence import Batch
-from causal_env.inference.reading_likelihood import ReadingLikelihood
 from causal_env.lab.bench import Bench
 from tests.helpers import rows, setups, share, total
 
@@ -45,10 +44,10 @@ def test_repeats_are_weighed_by_their_joint_gaussian(worlds):
     readings = list(belief.reading_probabilities(x))
     estimator = LinearEstimator(setup.task, belief.readings.member)
     estimator.degrees_of_freedom = 1e12
-    likelihood, values = ReadingLikelihood(estimator, x, readings), [2, 2, -1]
-    results = [bench.run({x: value}).y for value in values]
-    for value, y in zip(values, results, strict=True):
-        likelihood.observe(Batch(value, y))
+    likelihood, values = ForecastLikelihood(estimator, x, readings), [2, 2, -1]
+    results = [bench.run({x: value}) for value in values]
+    for result in results:
+        likelihood.observe(result)
     expected = []
     for reading in readings:
         forecasts = [estimator.forecast(x, [reading], value, 1000) for value in values]
@@ -57,7 +56,7 @@ def test_repeats_are_weighed_by_their_joint_gaussian(worlds):
         joint = stats.multivariate_normal(
             np.hstack([f.mean[0] for f in forecasts]), noise + error @ error.T
         )
-        expected.append(joint.logpdf(np.hstack([estimator.summarize(y) for y in results])))
+        expected.append(joint.logpdf(np.hstack([estimator.summarize(r.y) for r in results])))
     assert likelihood.log_likelihoods - 3 * np.log(2 * np.pi) == pytest.approx(expected, rel=1e-5)
 
 

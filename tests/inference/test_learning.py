@@ -46,7 +46,7 @@ def test_scarce_observations_give_wrong_but_valid_starts_whose_errors_are_scored
     worlds = setups("learned", 6, {**SMALL, "lab.observations": 25, "lab.learner": learner})
     for setup in worlds:
         assert essential_graph(any_member(setup.start)) == setup.start
-        assert setup.floor is None
+        assert setup.goal.floor is None
     missing = [
         (edge, setup)
         for setup in worlds
@@ -55,7 +55,7 @@ def test_scarce_observations_give_wrong_but_valid_starts_whose_errors_are_scored
         and edge[0] in setup.world.dag.ancestors(setup.world.response)
     ]
     assert missing
-    assert all(edge in setup.open_edges for edge, setup in missing)
+    assert all(edge in setup.goal.open_edges for edge, setup in missing)
     for agent in ["aci", "min-cost", "bayes"]:
         assert total(rows(worlds, agent), "undecided") >= len(missing)
 

@@ -90,16 +90,16 @@ def test_no_jumble_of_commands_breaks_an_episode():
 
 def test_illegal_commands_are_refused_whole_and_explained():
     [setup] = setups("line", 1, {"lab.budget": 1, "lab.max_targets": 2})
-    names, (cause, effect) = setup.task.names, setup.open_edges[0]
+    names, (cause, effect) = setup.task.names, setup.goal.open_edges[0]
     a, b, c = [name for name in names if name != "Y"][:3]
     far = next(v for v in range(7) if v != cause and not setup.start.adjacent(cause, v))
     edge = f"ORIENT {names[cause]} -> {names[effect]}"
     reasons = {
-        f"{edge}\nSET Y = 1": "Y can never be set",
-        f"SET {a} = 50": f"{a} takes values from",
-        f"SET {a} = 1, {b} = 1": "costs 2, and the budget is 1",
+        f"{edge}\nSET Y = 1": "response, which can never be set",
+        f"SET {a} = 50": f"({a}) cannot be set to 50.0: it takes values from",
+        f"SET {a} = 1, {b} = 1": "costs 2, over the 1 left",
         f"SET {a} = 1, {a} = 0": "twice",
-        f"SET {a} = 1, {b} = 1, {c} = 1": "only 2",
+        f"SET {a} = 1, {b} = 1, {c} = 1": "may set 2 variable(s), not 3",
         f"ORIENT {names[cause]} -> {names[far]}\nSTOP": "no edge joins",
         f"{edge} -> {names[cause]}\nSTOP": "both ways",
     }

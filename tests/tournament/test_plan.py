@@ -78,7 +78,7 @@ class Locked(Agent):
         ({"scenarios": ["lin"]}, "did you mean 'line'"),
         ({"scenarios": ["line", "line"]}, "two scenarios are called 'line'"),
         ({"scenarios": []}, "scenarios: list at least one"),
-        ({"scenarios": ["line", "confounded"], "agents": None}, "run them apart"),
+        ({"scenarios": ["line", "confounded"], "agents": None}, "name the agents to play"),
         ({"agents": []}, "agents: list at least one"),
         ({"agents": ["acii"]}, "did you mean 'aci'"),
         ({"agents": ["aci", "aci"]}, "two agents are called 'aci'"),

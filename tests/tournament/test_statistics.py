@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 DEFAULTS = {
     "scenario": "s",
     "variant": "",
+    "goal": "orient",
     "status": "ok",
     "reference": False,
     "interventions": 1,

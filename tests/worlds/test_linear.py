@@ -80,7 +80,7 @@ def test_sealed_worlds_have_their_shape_unit_variances_and_an_open_edge(graph, h
         assert np.array_equal(world.model.weights != 0, world.dag.to_matrix())
         assert np.allclose(world.model.sds, 1)
         assert setup.start == essential_graph(world.dag)
-        assert setup.open_edges
+        assert setup.goal.open_edges
         assert all(1 <= cost <= 10 for cost in np.delete(world.costs, world.response))
 
 
@@ -90,8 +90,8 @@ def test_nothing_observable_betrays_a_direction_in_standard():
         covariance = setup.task.covariance
         r_squared = 1 - 1 / (np.linalg.inv(covariance).diagonal() * covariance.diagonal())
         keys = np.array([covariance.diagonal(), r_squared, np.arange(30)])
-        right += sum(keys[:, a] < keys[:, b] for a, b in setup.open_edges)
-        count += len(setup.open_edges)
+        right += sum(keys[:, a] < keys[:, b] for a, b in setup.goal.open_edges)
+        count += len(setup.goal.open_edges)
     assert (np.maximum(right, count - right) / count <= 0.68).all()
 
 

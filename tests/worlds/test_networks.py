@@ -87,7 +87,7 @@ def large_samples(name):
 @pytest.mark.parametrize("name", OPEN_EDGES)
 def test_open_edges_stay_while_positions_move_and_names_hide(name):
     first, second = (set_up(load_scenario(name), 0, episode) for episode in range(2))
-    assert len(first.open_edges) == len(second.open_edges) == OPEN_EDGES[name]
+    assert len(first.goal.open_edges) == len(second.goal.open_edges) == OPEN_EDGES[name]
     assert first.world.names != second.world.names
     assert set(first.task.names).isdisjoint(first.world.names)
     assert f"{len(first.task.names)} " in first.scenario.description
@@ -147,7 +147,7 @@ def test_a_pgmpy_model_plays_exactly_like_its_file(name):
     from_file = load_scenario(name)
     in_memory = scenario_from(pgmpy_model(name), from_file.world.response, name=name)
     ours, theirs = set_up(from_file, 0, 0), set_up(in_memory, 0, 0)
-    assert ours.open_edges == theirs.open_edges
+    assert ours.goal.open_edges == theirs.goal.open_edges
     np.testing.assert_allclose(ours.task.data, theirs.task.data, atol=1e-9)
 
 

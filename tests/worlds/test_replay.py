@@ -160,7 +160,7 @@ def test_sachs_has_the_published_graph_and_conditions(sachs, shared):
     names = sachs.world.names
     edges = pd.read_csv(shared / "data/sachs/sachs_wang2017_18_edges.csv").itertuples(index=False)
     assert {(names[a], names[b]) for a, b in sachs.world.dag.directed_edges()} == set(edges)
-    assert (names[sachs.task.response], len(sachs.open_edges)) == ("erk", 6)
+    assert (names[sachs.task.response], len(sachs.goal.open_edges)) == ("erk", 6)
     table = pd.read_csv(shared / "data/sachs/sachs_7466_labelled.csv")
     reagents = {"akt": "aktinhib", "pkc": "g0076", "pip2": "psitect", "mek": "u0126", "pip3": "ly"}
     assert {names[v] for v in np.flatnonzero(np.isfinite(sachs.task.costs))} == set(reagents)

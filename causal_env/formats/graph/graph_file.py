@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from causal_env.errors import InputError
-from causal_env.formats.names import fold, some, tidy
+from causal_env.formats.names import fold, tidy
 from causal_env.formats.numerals import loose_number
 from causal_env.graphs.diagram import Diagram, project_latents
+from causal_env.wording import some
 
 Pair = tuple[str, str]
 Attributes = Mapping[str, str]  # the keys are in lower case

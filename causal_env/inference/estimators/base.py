@@ -81,7 +81,7 @@ class Estimator(ABC):
 
     def effect(self, x: int, reading: Reading) -> float:
         """Estimate Y's mean change per unit of x, between the ends of x's allowed values."""
-        low, high = self.task.values[x][0], self.task.values[x][-1]
+        low, high = self.task.values[x].low, self.task.values[x].high
         if low == high:
             high = low + float(np.sqrt(self.task.covariance[x, x])) or 1.0
         return (self.mean(x, reading, high) - self.mean(x, reading, low)) / (high - low)

@@ -34,6 +34,7 @@ from causal_env.usercode.fingerprints import (
     world_sources,
 )
 from causal_env.usercode.opened_files import FileWatch
+from causal_env.wording import without_middle
 
 _LONGEST_TRACEBACK = 20_000
 _SAME_CODE = "install the same code everywhere, and leave it unchanged during a run"
@@ -208,5 +209,4 @@ def described(error: BaseException) -> str:
         return f"IllegalChoiceError: {error}"
     frames = error.__traceback__ and error.__traceback__.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames)).rstrip()
-    half = _LONGEST_TRACEBACK // 2
-    return text if len(text) <= _LONGEST_TRACEBACK else f"{text[:half]} [...] {text[-half:]}"
+    return without_middle(text, _LONGEST_TRACEBACK)

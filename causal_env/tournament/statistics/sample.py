@@ -87,7 +87,9 @@ def shared_rows(played: pd.DataFrame) -> pd.DataFrame:
 
 
 def numbers(rows: pd.DataFrame, column: str) -> Floats:
-    """Return a column as floats, with NaN where it is empty."""
+    """Return a column as floats, with NaN where it is empty or absent."""
+    if column not in rows:
+        return np.full(len(rows), np.nan)
     return rows[column].to_numpy(dtype=float, na_value=np.nan)
 
 

@@ -12,28 +12,14 @@ import pandas as pd
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
+from causal_env.goals.measure import Measure
+from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.resampling import Resampling, holm
 from causal_env.tournament.statistics.sample import Sample, numbers, samples
 
-# Each measure is the sum of a column over the sum of another, or over the number of episodes.
-MEASURES: dict[str, tuple[str, str | None]] = {
-    "score": ("score", None),
-    "recovered": ("recovered", "open_edges"),
-    "wrong": ("wrong", "open_edges"),
-    "solved": ("solved", None),
-    "identified": ("identified", None),
-    "effect_error": ("effect_error", None),
-    "interventions": ("interventions", None),
-    "cost": ("cost", None),
-    "cost_over_floor": ("cost", "floor"),
-    "floor": ("floor", None),
-}
-
 _RANKS = ["rank", "rank_best", "rank_worst"]
-_LEADERBOARD = [
-    *("scenario", "variant", "agent", "reference", *_RANKS, "episodes", "played", "failed"),
-    *(measure + end for measure in MEASURES for end in ("", "_low", "_high")),
-]
+_STANDING = ["scenario", "variant", "agent", "reference", *_RANKS, "episodes", "played", "failed"]
+_ENDS = ("", "_low", "_high")
 _PAIRWISE = [
     *("scenario", "variant", "agent", "other", "difference", "difference_low", "difference_high"),
     *("p", "p_adjusted", "apart"),
@@ -65,7 +51,7 @@ def leaderboard(
     Returns
     -------
     pandas.DataFrame
-        Each of `MEASURES` with its ``_low`` and ``_high``, over the ``episodes`` that all agents
+        Each measure with its ``_low`` and ``_high``, over the ``episodes`` that all agents
         share; ``played`` and ``failed`` count all of an agent's rows. ``rank`` orders the scores,
         and the paired tests allow any rank from ``rank_best`` to ``rank_worst``.
 
@@ -81,13 +67,14 @@ def leaderboard(
     0  bayes     1          1           1
     1  prior     2          2           2
     """
-    resampling = Resampling(confidence, resamples, seed)
+    resampling, measures = Resampling(confidence, resamples, seed), measures_in(episodes)
     rows = [
         row
         for sample in samples(episodes, overall)
-        for row in _standings(sample, resampling, undecided_as_half)
+        for row in _standings(sample, list(measures.values()), resampling, undecided_as_half)
     ]
-    return pd.DataFrame(rows, columns=_LEADERBOARD).astype(dict.fromkeys(_RANKS, "Int64"))
+    columns = [*_STANDING, *(name + end for name in measures for end in _ENDS)]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64"))
 
 
 def pairwise(
@@ -108,14 +95,13 @@ def pairwise(
         ``other``. ``p`` is from the sign-flip test. ``p_adjusted`` is Holm's correction for all the
         pairs of that variant, and ``apart`` says whether it is at most ``1 - confidence``.
     """
-    # Agents leave different episodes without an effect error, so it has no paired difference.
-    paired = MEASURES.keys() - {"effect_error", "floor"}
+    paired = {name: known for name, known in measures_in(episodes).items() if known.paired}
     if measure not in paired:
         raise InputError(unknown("paired measure", measure, paired))
     resampling = Resampling(confidence, resamples, seed)
     rows = []
     for sample in samples(episodes, overall):
-        top, bottom = _sums(sample, measure)
+        top, bottom = _sums(sample, paired[measure])
         pairs = _pairs(top, _ranked(sample)) if bottom.any() else []
         if not pairs:
             continue
@@ -128,13 +114,14 @@ def pairwise(
     return pd.DataFrame(rows, columns=_PAIRWISE).astype({"apart": bool})
 
 
-def _sums(sample: Sample, measure: str, undecided_as_half: bool = False) -> tuple[Floats, Floats]:
+def _sums(
+    sample: Sample, measure: Measure, undecided_as_half: bool = False
+) -> tuple[Floats, Floats]:
     """Sum a measure's numerator and denominator, over the rows that have both."""
-    above, below = MEASURES[measure]
-    top = numbers(sample.rows, above)
-    if undecided_as_half and measure == "recovered":
+    top = numbers(sample.rows, measure.numerator)
+    if undecided_as_half and measure.name == "recovered":
         top = top + numbers(sample.rows, "undecided") / 2
-    bottom = numbers(sample.rows, below) if below else np.ones(len(top))
+    bottom = numbers(sample.rows, measure.over) if measure.over else np.ones(len(top))
     known = np.isfinite(top) & np.isfinite(bottom)
     return sample.sums(np.where(known, top, 0)), sample.sums(np.where(known, bottom, 0))
 
@@ -174,9 +161,11 @@ def _tests(
 
 
 def _standings(
-    sample: Sample, resampling: Resampling, undecided_as_half: bool
+    sample: Sample, measures: list[Measure], resampling: Resampling, undecided_as_half: bool
 ) -> list[dict[str, Any]]:
-    tops, bottoms = zip(*(_sums(sample, m, undecided_as_half) for m in MEASURES), strict=True)
+    sums = {m.name: _sums(sample, m, undecided_as_half) for m in measures}
+    filled = [name for name, (_, bottom) in sums.items() if bottom.any() or name == "score"]
+    tops, bottoms = zip(*map(sums.__getitem__, filled), strict=True)
     estimates = resampling.ratio(np.stack(tops, 2), np.stack(bottoms, 2), sample.strata)
     ranked, references = _ranked(sample), _references(sample)
     pairs = _pairs(tops[0], ranked)
@@ -201,7 +190,7 @@ def _standings(
             row["rank"] = 1 + int((scores[ranked] > scores[a]).sum())
             row["rank_best"] = 1 + sum(loser == a for _, loser in wins)
             row["rank_worst"] = len(ranked) - sum(winner == a for winner, _ in wins)
-        for end, values in zip(("", "_low", "_high"), estimates, strict=True):
-            row.update(zip((measure + end for measure in MEASURES), values[a], strict=True))
+        for end, values in zip(_ENDS, estimates, strict=True):
+            row.update(zip((measure + end for measure in filled), values[a], strict=True))
         rows.append(row)
     return sorted(rows, key=lambda row: (fails_often(*failures[row["agent"]]), row["reference"]))

@@ -1,9 +1,16 @@
-"""The columns of the two results tables. docs/results.md defines each one."""
+"""The columns of the two results tables. docs/results.md defines each one.
+
+Columns go by name. A store gains one when a row first brings it, and one that it lacks reads as
+empty, so a new goal or measure needs no new format.
+"""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from causal_env.goals.by_name import all_goals
+from causal_env.goals.claims import EDGE_COLUMNS, EDGE_STEP_COLUMNS
 
 Cells = tuple[Any, ...]
 
@@ -30,54 +37,49 @@ def _text(value: str) -> str:
 TEXT = Kind("TEXT", "string", _text)
 INTEGER = Kind("INTEGER", "Int64", int)
 REAL = Kind("REAL", "Float64", float)
-BOOLEAN = Kind("INTEGER", "boolean", bool)
-LIST = Kind("TEXT", "object", lambda items: _to_json(items) if items else "[]")
+BOOLEAN = Kind("BOOLEAN", "boolean", bool)
+LIST = Kind("JSON TEXT", "object", lambda items: _to_json(items) if items else "[]")
 
-KEY = {"scenario": TEXT, "variant": TEXT, "agent": TEXT, "episode": INTEGER}
-EPISODES = KEY | {
-    "world": TEXT,
-    "status": TEXT,
-    "interventions": INTEGER,
-    "cost": REAL,
-    "open_edges": INTEGER,
-    "recovered": INTEGER,
-    "wrong": INTEGER,
-    "undecided": INTEGER,
-    "spurious": INTEGER,
-    "solved": BOOLEAN,
-    "identified": BOOLEAN,
-    "score": REAL,
-    "floor": REAL,
-    "floor_exact": BOOLEAN,
-    "settleable": BOOLEAN,
-    "effect_error": REAL,
-    "seconds": REAL,
-    "reference": BOOLEAN,
-    "traceback": TEXT,
-    "notes": TEXT,
-}
-STEPS = KEY | {
-    "step": INTEGER,
-    "targets": LIST,
-    "values": LIST,
-    "cost": REAL,
-    "recovered": INTEGER,
-    "wrong": INTEGER,
-    "recovered_edges": LIST,
-    "wrong_edges": LIST,
-    "undecided_edges": LIST,
-    "spurious_edges": LIST,
-    "probabilities": LIST,
-}
+_BY_TYPE: dict[type, Kind] = {str: TEXT, int: INTEGER, float: REAL, bool: BOOLEAN, list: LIST}
+BY_SQL = {kind.sql: kind for kind in _BY_TYPE.values()}
+
+
+def _kinds(*groups: Mapping[str, type]) -> dict[str, Kind]:
+    return {name: _BY_TYPE[of] for group in groups for name, of in group.items()}
+
+
+KEY = {"scenario": str, "variant": str, "agent": str, "episode": int}
+
+EPISODES = _kinds(
+    KEY,
+    {"world": str, "goal": str, "status": str, "interventions": int, "cost": float},
+    EDGE_COLUMNS,
+    *(goal.columns for goal in all_goals().values()),
+    {"score": float, "floor": float, "floor_exact": bool, "settleable": bool},
+    {"seconds": float, "reference": bool, "traceback": str, "notes": str},
+)
+STEPS = _kinds(
+    KEY,
+    {"step": int, "targets": list, "values": list, "samples": int, "cost": float},
+    EDGE_STEP_COLUMNS,
+)
 TABLES = {"episodes": EPISODES, "steps": STEPS}
+"""The columns that this causal-env knows. An episode's row may bring more, which hold numbers."""
 
 
 class Record(NamedTuple):
-    """All that is stored of one episode, ready to insert: workers do the encoding."""
+    """All that is stored of one episode, ready to insert: workers do the encoding.
+
+    Attributes
+    ----------
+    more_columns
+        The names of the cells of `episode` that follow those of `EPISODES`.
+    """
 
     episode: Cells
     steps: list[Cells]
     sketch: Cells | None
+    more_columns: tuple[str, ...] = ()
 
 
 def record(
@@ -85,11 +87,18 @@ def record(
 ) -> Record:
     """Encode an episode's row, its steps' rows, and its world's sketch in JSON."""
     key = {name: episode[name] for name in KEY}
+    more = tuple(name for name in episode if name not in EPISODES)
     return Record(
-        _cells(episode, EPISODES),
+        _cells(episode, episode_columns(more)),
         [_cells({**key, **step}, STEPS) for step in steps],
         (key["scenario"], key["variant"], key["episode"], sketch) if sketch else None,
+        more,
     )
+
+
+def episode_columns(more: Sequence[str]) -> dict[str, Kind]:
+    """Return the columns of a record's episode."""
+    return EPISODES | dict.fromkeys(more, REAL)
 
 
 def decoded(cells: Cells, columns: Mapping[str, Kind]) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from causal_env.tournament.storage.columns import LIST, STEPS, TABLES, Cells, Kind, decoded
+from causal_env.tournament.storage.columns import LIST, TABLES, Cells, Kind, decoded
 from causal_env.tournament.storage.store import FILE_NAME, check_format, reading
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Results:
         with reading(self.folder) as store:
             store.select("BEGIN")
             self.config = store.config()
+            self._columns = {table: store.columns(table) for table in TABLES}
             self._last_row = {
                 table: store.select(f"SELECT max(rowid) FROM {table}").fetchone()[0]
                 for table in TABLES
@@ -67,11 +68,14 @@ class Results:
         self, scenario: str, variant: str, agent: str, episode: int
     ) -> list[dict[str, Any]]:
         """Read one episode's steps, without loading the whole table."""
-        where = "scenario = ? AND variant = ? AND agent = ? AND episode = ?"
-        query = f"SELECT * FROM steps WHERE {where} ORDER BY step"
-        with reading(self.folder) as store:
-            rows = store.select(query, scenario, variant, agent, int(episode))
-            return [decoded(cells, STEPS) for cells in rows]
+        return self._of_episode("steps", (scenario, variant, agent, int(episode)), "step")
+
+    def row_of(
+        self, scenario: str, variant: str, agent: str, episode: int
+    ) -> dict[str, Any] | None:
+        """Read one episode's row, if it was played."""
+        found = self._of_episode("episodes", (scenario, variant, agent, int(episode)), "episode")
+        return found[0] if found else None
 
     def sketch(self, scenario: str, variant: str, episode: int) -> Sketch | None:
         """Return what to draw of a world; only each variant's first five episodes have one."""
@@ -90,17 +94,26 @@ class Results:
     def _table(self, table: str, order: str) -> pd.DataFrame:
         import pandas as pd
 
-        parts = [_frame(rows, TABLES[table]) for rows in self._rows(table, order)]
-        return pd.concat(parts, ignore_index=True) if parts else _frame([], TABLES[table])
+        columns = self._columns[table]
+        parts = [_frame(rows, columns) for rows in self._rows(table, order)]
+        return pd.concat(parts, ignore_index=True) if parts else _frame([], columns)
 
     def _rows(self, table: str, order: str) -> Iterator[list[Cells]]:
-        where = "scenario = ? AND variant = ? AND rowid <= ?"
-        query, last = f"SELECT * FROM {table} WHERE {where} ORDER BY {order}", self._last_row[table]
+        condition = f"scenario = ? AND variant = ? AND rowid <= ? ORDER BY {order}"
         with reading(self.folder) as store:
             for variant in sorted(self.config.get("variants", []), key=_sweep_order):
-                cursor = store.select(query, variant["scenario"], variant["variant"], last)
+                wanted = variant["scenario"], variant["variant"], self._last_row[table]
+                cursor = store.rows(table, self._columns[table], condition, *wanted)
                 while rows := cursor.fetchmany(_ROWS_PER_READ):
                     yield rows
+
+    def _of_episode(self, table: str, key: Cells, order: str) -> list[dict[str, Any]]:
+        condition = f"scenario = ? AND variant = ? AND agent = ? AND episode = ? ORDER BY {order}"
+        columns = self._columns[table]
+        with reading(self.folder) as store:
+            return [
+                decoded(cells, columns) for cells in store.rows(table, columns, condition, *key)
+            ]
 
 
 def load_results(folder: str | Path) -> Results:

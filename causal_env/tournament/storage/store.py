@@ -21,10 +21,20 @@ import filelock
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.tournament.storage.columns import EPISODES, STEPS, Kind, Record
+from causal_env.tournament.storage.columns import (
+    BY_SQL,
+    EPISODES,
+    STEPS,
+    TABLES,
+    TEXT,
+    Cells,
+    Kind,
+    Record,
+    episode_columns,
+)
 
 FILE_NAME = "results.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 APPLICATION_ID = int.from_bytes(b"CEnv")
 
 _TRY_SECONDS = 0.1  # SQLite is deaf to Ctrl-C while it waits for a lock, so it waits briefly
@@ -38,8 +48,16 @@ _LOCKED = (
 )
 
 
+_DERIVED = {"goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END"}
+"""How to compute the columns that format 1 implies without holding them."""
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
 def _declared(columns: Mapping[str, Kind]) -> str:
-    return ", ".join(f'"{name}" {kind.sql}' for name, kind in columns.items())
+    return ", ".join(f"{_quoted(name)} {kind.sql}" for name, kind in columns.items())
 
 
 _SCHEMA = f"""
@@ -79,6 +97,19 @@ class Store:
             if time.monotonic() > deadline:
                 raise _LockedError(_LOCKED)
         return cursor
+
+    def columns(self, table: str) -> dict[str, Kind]:
+        """Return a table's columns: those that this causal-env knows, then any others here."""
+        known = TABLES[table]
+        return known | {name: kind for name, kind in self._held(table).items() if name not in known}
+
+    def rows(
+        self, table: str, columns: Iterable[str], condition: str, *parameters: object
+    ) -> sqlite3.Cursor:
+        """Select some of `columns`, in any format. `condition` is what follows WHERE."""
+        held = self._held(table)
+        cells = (_quoted(name) if name in held else _DERIVED.get(name, "NULL") for name in columns)
+        return self.select(f"SELECT {', '.join(cells)} FROM {table} WHERE {condition}", *parameters)
 
     def config(self) -> dict[str, Any]:
         """Return the resolved configuration, which is empty before the first run."""
@@ -125,13 +156,26 @@ class Store:
     def _commit_unsaved(self) -> int:
         records, self._unsaved = self._unsaved, []
         with self._connection as database:
-            database.executemany(_insert("episodes", EPISODES), (r.episode for r in records))
-            database.executemany(_insert("steps", STEPS), (s for r in records for s in r.steps))
+            for more, alike in itertools.groupby(records, lambda r: r.more_columns):
+                self._insert("episodes", episode_columns(more), (r.episode for r in alike))
+            self._insert("steps", STEPS, (step for r in records for step in r.steps))
             database.executemany(
                 "INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)",
                 (r.sketch for r in records if r.sketch),
             )
         return len(records)
+
+    def _insert(self, table: str, columns: Mapping[str, Kind], rows: Iterable[Cells]) -> None:
+        held = self._held(table)
+        for name, kind in columns.items():
+            if name not in held:
+                self._connection.execute(f"ALTER TABLE {table} ADD {_declared({name: kind})}")
+        names, marks = ", ".join(map(_quoted, columns)), ", ".join("?" * len(columns))
+        self._connection.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)
+
+    def _held(self, table: str) -> dict[str, Kind]:
+        declared = self.select(f"PRAGMA table_info({table})")
+        return {name: BY_SQL.get(sql, TEXT) for _, name, sql, *_ in declared}
 
     def _unless_locked(
         self, query: str, parameters: Sequence[object] = ()
@@ -151,10 +195,6 @@ class Store:
     def _locked_seconds(self) -> float:
         self._locked_since = self._locked_since or time.monotonic()
         return time.monotonic() - self._locked_since
-
-
-def _insert(table: str, columns: Mapping[str, Kind]) -> str:
-    return f"INSERT INTO {table} VALUES ({', '.join('?' * len(columns))})"
 
 
 @contextmanager

@@ -108,6 +108,9 @@ class LinearGaussian(Model):
     def allowed_values(self, data: Floats) -> tuple[Range, ...]:
         return ranges_around(self.means, self.sds)
 
+    def slopes(self, targets: list[int], response: int) -> Floats:
+        return self.joint_effects(targets)[:, response]
+
     def standardized_effects(self, response: int) -> tuple[Floats, Floats]:
         return self.effects[:, response] * self.sds / self.sds[response], self.sds
 

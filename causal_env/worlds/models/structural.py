@@ -70,6 +70,9 @@ class StructuralModel(Model):
         twin = self.gaussian_twin
         return twin.allowed_values(data) if twin else super().allowed_values(data)
 
+    def slopes(self, targets: list[int], response: int) -> Floats | None:
+        return self.gaussian_twin.slopes(targets, response) if self.gaussian_twin else None
+
     def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
         return self.gaussian_twin.standardized_effects(response) if self.gaussian_twin else None
 

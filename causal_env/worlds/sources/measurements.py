@@ -13,10 +13,11 @@ from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection, read_graph
 from causal_env.formats.missing import missing_among
-from causal_env.formats.names import fold, some
+from causal_env.formats.names import fold
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.table import Table
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.wording import some
 from causal_env.worlds.sources.in_memory import GraphSetting, storable_graph
 from causal_env.worlds.sources.named_model import FixedModelSource, checked_dag
 from causal_env.worlds.sources.table_extract import TableExtract, TableSetting

@@ -14,7 +14,7 @@ import numpy as np
 
 from causal_env.errors import InputError, import_extra, unknown
 from causal_env.files import UserFile
-from causal_env.formats.names import some
+from causal_env.wording import some
 from causal_env.worlds.sources.bif import ConditionalTable
 from causal_env.worlds.sources.named_model import KEPT_MODELS
 

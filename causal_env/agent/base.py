@@ -1,0 +1,71 @@
+"""The base of every intervention policy."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from typing import ClassVar
+
+import numpy as np
+
+from causal_env.agent.experiment import Choice, Result
+from causal_env.agent.task import Task
+from causal_env.arrays import Floats
+from causal_env.graphs.partial_dag import Edge, PartialDAG
+
+
+class Agent(ABC):
+    """An intervention policy. ``__init__`` takes only options; `reset` starts an episode.
+
+    Attributes
+    ----------
+    needs
+        Any of ``"full-readout"`` and ``"diagram"``.
+    goals
+        The goals that it plays, such as ``{"orient"}``; None means any.
+    orients_edges
+        Set by agents that make no sense without edges to orient, to refuse confounded scenarios.
+    file_options
+        The options that name a file. A tournament reads each once, and passes it as a
+        `causal_env.files.UserFile`, so that it reaches every worker and a change is noticed.
+    graph
+        The claim, which is scored when the agent stops.
+
+    Examples
+    --------
+    >>> class Guess(Agent):
+    ...     def choose(self, budget):
+    ...         for sibling in self.graph.siblings(self.task.response):
+    ...             self.graph.orient(sibling, self.task.response)
+    ...         return None
+    """
+
+    needs: ClassVar[Collection[str]] = frozenset()
+    goals: ClassVar[Collection[str] | None] = None
+    orients_edges: ClassVar[bool] = False
+    file_options: ClassVar[Collection[str]] = ()
+
+    task: Task
+    graph: PartialDAG
+    rng: np.random.Generator
+
+    def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
+        """Start an episode from the given graph. Draw every random number from `rng`."""
+        self.task, self.graph, self.rng = task, graph, rng
+
+    @abstractmethod
+    def choose(self, budget: float) -> Choice | None:
+        """Return ``{variable: value}`` to buy an experiment within the budget, or None to stop."""
+
+    def update(self, result: Result) -> None:  # noqa: B027
+        """Learn from an experiment, which this agent may not have chosen."""
+
+    def estimate(self) -> float | Sequence[float] | Floats | None:
+        """Return the queried effect, one slope per treatment, in a confounded scenario."""
+        return None
+
+    def edge_probabilities(self) -> Mapping[Edge, float] | None:
+        """Return the probability of a → b for any pairs (a, b), to be logged at each step."""
+        return None
+
+    def notes(self) -> str | None:
+        """Return any text to log with the episode, such as a transcript."""
+        return None

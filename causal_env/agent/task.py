@@ -1,0 +1,110 @@
+"""What an agent is told at the start of an episode."""
+
+import copy
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_env.agent.values import Range, States
+from causal_env.arrays import Floats, blocks, frozen
+from causal_env.graphs.diagram import Diagram
+
+
+class Query(NamedTuple):
+    """The effect to estimate in a confounded scenario: the slope of Y on each treatment."""
+
+    treatment: tuple[int, ...]
+    outcome: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What an agent is told at the start. Variables are integer positions.
+
+    Attributes
+    ----------
+    names
+        Each variable's name; by default it only restates the position.
+    response
+        Y's position.
+    costs
+        The price of setting each variable, ``inf`` for Y and for forbidden variables.
+    data
+        The observations, one row each and a column per variable.
+    values
+        Each variable's allowed `Range` or `States`.
+    samples
+        How many samples an experiment returns; replayed data may return fewer.
+    exact
+        Whether sample means and covariances equal the true ones.
+    max_targets
+        How many variables one experiment may set.
+    learned
+        Whether the starting graph was estimated, and so may be wrong.
+    stock
+        How often each variable can be bought, where that is limited (replayed data).
+    values_known
+        False where an experiment's value can be neither chosen nor seen (replayed data).
+    goal
+        The name of what is scored, such as ``"orient"``.
+    wrong_penalty, cost_weight, full_cost
+        The score's weights, and the cost that it measures spending against.
+    diagram, query
+        In confounded scenarios, the known diagram and the effect to estimate.
+    """
+
+    names: tuple[str, ...]
+    response: int
+    costs: Floats
+    data: Floats = field(repr=False)
+    values: tuple[Range | States, ...]
+    samples: int
+    exact: bool = False
+    max_targets: int = 1
+    learned: bool = False
+    stock: tuple[float, ...] = ()
+    values_known: bool = True
+    goal: str = "orient"
+    wrong_penalty: float = 3.0
+    cost_weight: float = 0.25
+    full_cost: float = 0.0
+    diagram: Diagram | None = None
+    query: Query | None = None
+
+    @property
+    def discrete(self) -> bool:
+        """Whether the variables have states, not ranges."""
+        return isinstance(self.values[self.response], States)
+
+    @cached_property
+    def means(self) -> Floats:
+        """The observations' means."""
+        return frozen(np.ones(len(self.data)) @ self.data / len(self.data))
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """The observations' covariance matrix, which serves every linear regression."""
+        centred = (block - self.means for block in blocks(self.data))
+        return frozen(sum(block.T @ block for block in centred) / (len(self.data) - 1))
+
+    def private(self) -> "Task":
+        """Return the same task with array objects of its own, whose shapes can be reassigned."""
+        twin = copy.copy(self)
+        for name in ("costs", "data", "means", "covariance"):
+            vars(twin)[name] = getattr(self, name).view()
+        return twin
+
+    def affordable(self, variables: Collection[int], budget: float) -> list[int]:
+        """Keep the variables that are allowed and cost no more than the budget."""
+        return [v for v in variables if self.costs[v] <= budget and self.costs[v] < np.inf]
+
+    def in_stock(self, variable: int, bought: int) -> bool:
+        """Return whether a variable that was bought this often can be bought again."""
+        return not self.stock or bought < self.stock[variable]
+
+    def cost_of_each(self, variables: Collection[int]) -> float:
+        """Return the price of buying once each of these variables that is allowed."""
+        return float(sum(self.costs[v] for v in self.affordable(variables, np.inf)))

@@ -1,0 +1,41 @@
+"""Find the goals, and what they log and measure."""
+
+import importlib
+import pkgutil
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from causal_env.errors import InputError, unknown
+from causal_env.goals.goal import Goal
+from causal_env.goals.measure import SCORE, SPENDING, Measure
+
+
+@cache
+def all_goals() -> dict[str, type[Goal]]:
+    """Return every goal in this package by name, the default first."""
+    found = {}
+    for module in pkgutil.iter_modules([str(Path(__file__).parent)], f"{__package__}."):
+        for value in vars(importlib.import_module(module.name)).values():
+            if isinstance(value, type) and issubclass(value, Goal) and value is not Goal:
+                found[value.name] = value
+    return {name: found[name] for name in sorted(found, key=lambda name: (name != "orient", name))}
+
+
+def goal_named(name: str) -> type[Goal]:
+    """Return a goal, or refuse its name."""
+    if name not in all_goals():
+        raise InputError(unknown("goal", name, all_goals()))
+    return all_goals()[name]
+
+
+def goals_among(names: Iterable[str]) -> list[type[Goal]]:
+    """Return the goals with these names. Results may also name one that is not installed."""
+    wanted = set(names)
+    return [goal for name, goal in all_goals().items() if name in wanted]
+
+
+def measures_of(goals: Iterable[type[Goal]]) -> dict[str, Measure]:
+    """Return by name the score, these goals' own measures, and those of spending."""
+    own = (measure for goal in goals for measure in goal.measures)
+    return {measure.name: measure for measure in (SCORE, *own, *SPENDING)}

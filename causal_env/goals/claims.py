@@ -1,0 +1,97 @@
+"""Comparing a claimed graph with the truth. Every goal logs this where edges start open."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Self
+
+from causal_env.agent import Agent
+from causal_env.errors import IllegalChoiceError
+from causal_env.graphs.partial_dag import Edge, PartialDAG, named
+
+EDGE_COLUMNS: dict[str, type] = {
+    "open_edges": int,
+    "recovered": int,
+    "wrong": int,
+    "undecided": int,
+    "spurious": int,
+    "solved": bool,
+}
+EDGE_STEP_COLUMNS: dict[str, type] = {
+    "recovered": int,
+    "wrong": int,
+    "recovered_edges": list,
+    "wrong_edges": list,
+    "undecided_edges": list,
+    "spurious_edges": list,
+    "probabilities": list,
+}
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A graph and, if the agent has any, the probabilities of its directions."""
+
+    graph: PartialDAG
+    probabilities: Mapping[Edge, float] | None = None
+
+    @classmethod
+    def of(cls, agent: Agent, size: int) -> Self:
+        """Take an agent's claim as it stands, or raise `IllegalChoiceError`."""
+        if not hasattr(agent, "graph"):
+            raise IllegalChoiceError("reset() must call super().reset(task, graph, rng)")
+        if not isinstance(agent.graph, PartialDAG) or agent.graph.size != size:
+            raise IllegalChoiceError("self.graph must stay a PartialDAG over the task's variables")
+        probabilities = dict(agent.edge_probabilities() or {})
+        positions = range(size)
+        for (a, b), p in probabilities.items():
+            if not (
+                isinstance(p, float | Real) and 0 <= p <= 1 and a in positions and b in positions
+            ):
+                raise IllegalChoiceError(
+                    f"edge_probabilities() gave {p!r} for {(a, b)}; map pairs of positions to "
+                    "numbers from 0 to 1"
+                )
+        return cls(agent.graph, probabilities or None)
+
+    def logged_probabilities(self, names: Sequence[str]) -> list[tuple[str, str, float]] | None:
+        """Return the probabilities as a step's row holds them."""
+        listed = sorted((self.probabilities or {}).items())
+        return [(names[int(a)], names[int(b)], round(float(p), 6)) for (a, b), p in listed] or None
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A claim's open edges, each in its true direction, and its other errors."""
+
+    recovered: list[Edge]
+    wrong: list[Edge]
+    undecided: list[Edge]
+    spurious: list[Edge]
+
+    @property
+    def solved(self) -> bool:
+        """Whether every open edge is recovered, and nothing is spurious."""
+        return not (self.wrong or self.undecided or self.spurious)
+
+    def counts(self) -> dict[str, Any]:
+        """Return the columns of an episode's row."""
+        return {
+            "open_edges": len(self.recovered) + len(self.wrong) + len(self.undecided),
+            "recovered": len(self.recovered),
+            "wrong": len(self.wrong),
+            "undecided": len(self.undecided),
+            "spurious": len(self.spurious),
+            "solved": self.solved,
+        }
+
+    def edges(self, names: Sequence[str]) -> dict[str, Any]:
+        """Return the columns of a step's row, in which a wrong edge points as it was claimed."""
+        return {
+            "recovered": len(self.recovered),
+            "wrong": len(self.wrong),
+            "recovered_edges": named(self.recovered, names),
+            "wrong_edges": named(((b, a) for a, b in self.wrong), names),
+            "undecided_edges": named(self.undecided, names),
+            "spurious_edges": named(self.spurious, names),
+        }

@@ -1,0 +1,124 @@
+"""The goal ``orient``: find the direction of each open edge. The claim is the answer."""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from causal_env.agent import Task
+from causal_env.design.rivals import Floor, floor
+from causal_env.errors import LimitError
+from causal_env.goals.goal import Columns, Goal, Submission
+from causal_env.goals.measure import Measure
+from causal_env.graphs.equivalence import local_orientations
+from causal_env.graphs.partial_dag import PartialDAG, named
+from causal_env.inference.regression import first_slopes
+from causal_env.wording import arrows, count
+from causal_env.worlds.world import World, WorldSource
+
+
+class Orient(Goal):
+    """Earns the share of open edges recovered, less a penalty for each error."""
+
+    merit_text = "the share of open edges recovered, less a penalty for each error"
+    columns = {"effect_error": float}
+    measures = (
+        Measure(
+            "recovered",
+            "Open edges recovered",
+            "Open edges claimed in the true direction, over all open edges. An open edge is an "
+            "edge at the response or one of its ancestors that the starting graph does not show in "
+            "its true direction.",
+            digits=1,
+            share=True,
+            over="open_edges",
+        ),
+        Measure(
+            "wrong",
+            "Open edges wrong",
+            "Open edges claimed in reverse, over all open edges.",
+            digits=1,
+            share=True,
+            over="open_edges",
+        ),
+        Measure(
+            "solved",
+            "Worlds solved",
+            "Worlds with every open edge recovered, and no other error at the response's "
+            "ancestors.",
+            digits=1,
+            share=True,
+        ),
+    )
+    agents = ("bayes", "min-cost", "aci", "max-siblings", "random", "prior")
+
+    @classmethod
+    def refusal(cls, worlds: WorldSource, start: str, readout: str) -> str | None:
+        return "a known diagram leaves no edge to orient" if start == "diagram" else None
+
+    @classmethod
+    def priced(cls, task: Task, world: World, start: PartialDAG) -> Collection[int]:
+        return start.undirected_variables()
+
+    @cached_property
+    def floor(self) -> Floor | None:
+        if self.task.learned:
+            return None
+        return floor(self.world.dag, self.start, self.task.response, self.task.costs.tolist())
+
+    def judge(self, submission: Submission) -> tuple[float, Columns]:
+        assert submission.claim
+        claim = submission.claim.graph
+        counted = self.tally(claim)
+        errors = len(counted.wrong) + len(counted.spurious)
+        points = len(counted.recovered) - self.task.wrong_penalty * errors
+        merit = points / len(self.open_edges) if self.open_edges else float(counted.solved)
+        return merit, {"effect_error": self._effect_error(claim)}
+
+    def question(self, names: Sequence[str]) -> str:
+        if not self.open_edges:
+            return "nothing: the starting graph shows every ancestor edge"
+        return (
+            f"{count(len(self.open_edges), 'open edge')}: {arrows(named(self.open_edges, names))}"
+        )
+
+    def verdict(self, row: Mapping[str, Any]) -> str:
+        return (
+            f"{'solved' if row['solved'] else 'not solved'}: {row['recovered']} of "
+            f"{row['open_edges']} recovered, {row['wrong']} wrong, {row['undecided']} undecided, "
+            f"{row['spurious']} spurious"
+        )
+
+    def _effect_error(self, claim: PartialDAG) -> float | None:
+        """Return the root mean square error of the claim's standardized total effects on Y."""
+        y = self.world.response
+        truth = self.world.model.standardized_effects(y)
+        if truth is None:
+            return None
+        effects, sds = truth
+        claim = claim.copy()
+        claim.propagate()
+        try:
+            families = [
+                [x, *parents]
+                for x in claim.possible_ancestors(y)
+                for parents in local_orientations(claim, x)
+            ]
+        except LimitError:
+            return None
+        owners = np.array([family[0] for family in families])
+        adjusted = np.array([y not in family for family in families])
+        estimates = np.zeros(len(families))
+        estimates[adjusted] = first_slopes(
+            self.task.covariance, y, list(compress(families, adjusted))
+        )
+        errors = estimates * sds[owners] / sds[y] - effects[owners]
+        squared_errors = effects**2  # right for the variables that the claim gives no effect
+        squared_errors[owners] = (
+            np.bincount(owners, errors**2)[owners] / np.bincount(owners)[owners]
+        )
+        squared_errors[y] = 0
+        return math.sqrt(squared_errors.sum() / (len(effects) - 1))
