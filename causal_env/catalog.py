@@ -1,15 +1,17 @@
 """Find agents, scenarios and tournaments: built in, installed by other packages, or in a file."""
 
 import importlib
+import inspect
 import pkgutil
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 
 from causal_env.agent import Agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import read_toml
-from causal_env.usercode.modules import agent_in, imported, run_file
+from causal_env.usercode.modules import run_file
 
 
 def agent_names() -> list[str]:
@@ -51,14 +53,43 @@ def load_agent(spec: str, source: UserFile | None = None) -> type[Agent]:
     place, colon, class_name = spec.rpartition(":")
     if path := agent_file(spec):
         module = run_file(source or UserFile.read(path))
-        return agent_in(module, "" if spec.endswith(".py") else class_name, spec)
+        return _agent_in(module, "" if spec.endswith(".py") else class_name, spec)
     if colon:
-        return agent_in(imported(place, spec), class_name, spec)
+        return _agent_in(_imported(place, spec), class_name, spec)
     if spec in (built_in := built_in_agents()):
-        return agent_in(importlib.import_module(built_in[spec]), "", spec)
+        return _agent_in(importlib.import_module(built_in[spec]), "", spec)
     for point in entry_points(group="causal_env.agents", name=spec):
-        return agent_in(imported(point.module, spec), point.attr or "", spec)
+        return _agent_in(_imported(point.module, spec), point.attr or "", spec)
     raise InputError(f"{unknown('agent', spec, agent_names())} (or give ./file.py:Class)")
+
+
+def _imported(module: str, spec: str) -> ModuleType:
+    """Import the module that an agent's spec names."""
+    try:
+        return importlib.import_module(module)
+    except Exception as error:
+        raise InputError(f"agent {spec!r}: cannot import {module!r}: {error}") from error
+
+
+def _agent_in(module: ModuleType, class_name: str, spec: str) -> type[Agent]:
+    """Return a module's agent class of this name or, given no name, its only one."""
+    agents = {
+        name: value
+        for name, value in vars(module).items()
+        if inspect.isclass(value) and issubclass(value, Agent)
+    }
+    own = [name for name, agent in agents.items() if agent.__module__ == module.__name__]
+    if not class_name:
+        if len(own) != 1:
+            raise InputError(
+                f"agent {spec!r}: it defines {len(own)} agents; add :Class to name one"
+            )
+        class_name = own[0]
+    if class_name in agents:
+        return agents[class_name]
+    if hasattr(module, class_name):
+        raise InputError(f"agent {spec!r}: {class_name} must subclass causal_env.Agent")
+    raise InputError(f"agent {spec!r}: {unknown('class', class_name, own)}")
 
 
 def listed_files() -> dict[str, Path]:

@@ -13,10 +13,8 @@ import torch
 from sb3_contrib import MaskablePPO
 
 import causal_env
-from causal_env.rl.policy_agent import PolicyAgent, RandomPolicy
-from causal_env.rl.saved_policy import SavedPolicy
-from causal_env.rl.wrapper import ChoiceWrapper
-from causal_env.tournament.statistics.standings import pairwise
+from causal_env.rl import ChoiceWrapper, PolicyAgent, RandomPolicy, SavedPolicy
+from causal_env.tournament import pairwise
 
 
 def train(scenario: str, inference: str, steps: int, seed: int) -> MaskablePPO:

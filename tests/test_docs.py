@@ -45,6 +45,22 @@ def test_the_manual_covers_every_page_agent_scenario_and_key():
     assert [name for name in [*listed_files(), *keys] if f"`{name}`" not in scenarios] == []
 
 
+def test_the_architecture_page_names_every_package_and_only_real_files():
+    page, root = (ROOT / "docs/architecture.md").read_text(), ROOT / "causal_env"
+    packages = {path.parent.name for path in root.glob("**/__init__.py")} - {root.name}
+    assert [name for name in packages if f"`{name}/`" not in page] == []
+    files = re.findall(r"`((?!causal_env/)[\w/]+\.py)`", page)
+    assert files and [name for name in files if not (root / name).exists()] == []
+
+
+def test_users_are_shown_no_import_below_a_package():
+    shown = [*PAGES, *ROOT.glob("examples/*.py")]
+    texts = [path.read_text() for path in shown]
+    for path in [*ROOT.glob("causal_env/**/*.py"), *ROOT.glob("agents/*.py")]:
+        texts += re.findall(r">>> .*", path.read_text())
+    assert re.findall(r"(?:from|import) causal_env\.\w+\.\w+", "\n".join(texts)) == []
+
+
 def test_ci_runs_the_readmes_test_command():
     (command,) = re.findall(r"^pip install .*pytest[^#\n]*", (ROOT / "README.md").read_text(), re.M)
     assert command.strip() in (ROOT / ".ci/run").read_text()

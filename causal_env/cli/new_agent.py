@@ -15,7 +15,7 @@ from causal_env.errors import InputError
 
 TEMPLATE = '''\
 import causal_env
-from causal_env.inference.belief import Belief
+from causal_env.inference import Belief
 
 
 class {name}(causal_env.InferringAgent):

@@ -1,1 +1,5 @@
 """What to buy: one hitting-set solver, fed by hedges or by rival DAGs."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

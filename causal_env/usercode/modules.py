@@ -1,13 +1,10 @@
-"""Load a user's Python file or module, and find the agent in it."""
+"""Load a user's Python file as a module."""
 
-import importlib
-import inspect
 import sys
 import traceback
 from types import ModuleType
 
-from causal_env.agent import Agent
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.usercode.local_imports import allow_neighbours
 
@@ -28,32 +25,3 @@ def run_file(source: UserFile) -> ModuleType:
             place = source.name + "".join(lines[-1:])
             raise InputError(f"{place}: loading failed: {type(error).__name__}: {error}") from error
     return sys.modules[name]
-
-
-def imported(module: str, spec: str) -> ModuleType:
-    """Import the module that an agent's spec names."""
-    try:
-        return importlib.import_module(module)
-    except Exception as error:
-        raise InputError(f"agent {spec!r}: cannot import {module!r}: {error}") from error
-
-
-def agent_in(module: ModuleType, class_name: str, spec: str) -> type[Agent]:
-    """Return a module's agent class of this name or, given no name, its only one."""
-    agents = {
-        name: value
-        for name, value in vars(module).items()
-        if inspect.isclass(value) and issubclass(value, Agent)
-    }
-    own = [name for name, agent in agents.items() if agent.__module__ == module.__name__]
-    if not class_name:
-        if len(own) != 1:
-            raise InputError(
-                f"agent {spec!r}: it defines {len(own)} agents; add :Class to name one"
-            )
-        class_name = own[0]
-    if class_name in agents:
-        return agents[class_name]
-    if hasattr(module, class_name):
-        raise InputError(f"agent {spec!r}: {class_name} must subclass causal_env.Agent")
-    raise InputError(f"agent {spec!r}: {unknown('class', class_name, own)}")

@@ -14,8 +14,7 @@ from causal_env import load_results
 from causal_env.report.markup import to_markdown
 
 GOAL = """
-from causal_env.goals.goal import Goal
-from causal_env.goals.measure import Measure
+from causal_env.goals import Goal, Measure
 
 
 class Busy(Goal):

@@ -23,7 +23,7 @@ _OVERCHARGE = 1.4
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class KernelRegression:
     """Maps a row of causes to the effect's expected value."""
 
     means: Floats
@@ -46,7 +46,7 @@ class Curve:
         return np.column_stack([np.ones(len(x)), x]), np.exp(-squares / (2 * self.width**2))
 
 
-def fit_curve(causes: Floats, effect: Floats) -> tuple[Curve, Floats]:
+def fit_curve(causes: Floats, effect: Floats) -> tuple[KernelRegression, Floats]:
     """Return the curve, and its residuals, widened to make up for what the fit absorbed.
 
     Examples
@@ -60,17 +60,21 @@ def fit_curve(causes: Floats, effect: Floats) -> tuple[Curve, Floats]:
     means, sds = causes.mean(axis=0), causes.std(axis=0)
     x = (causes - means) / sds
     grid = np.linspace(x.min(axis=0), x.max(axis=0), _BUMPS_PER_CAUSE)
-    shapes = [Curve(means, sds, grid, width, additive=True) for width in _WIDTHS]
+    shapes = [KernelRegression(means, sds, grid, width, additive=True) for width in _WIDTHS]
     if parents > 1:
         some = np.random.default_rng(0).permutation(x)[:_JOINT_BUMPS]
-        shapes += [Curve(means, sds, some, w * parents**0.5, additive=False) for w in _WIDTHS]
+        shapes += [
+            KernelRegression(means, sds, some, w * parents**0.5, additive=False) for w in _WIDTHS
+        ]
     _, freedom, curve = min(
         (_best_penalty(shape, causes, effect) for shape in shapes), key=lambda fit: fit[0]
     )
     return curve, (effect - curve(causes)) * (rows / (rows - freedom)) ** 0.5
 
 
-def _best_penalty(shape: Curve, causes: Floats, effect: Floats) -> tuple[float, float, Curve]:
+def _best_penalty(
+    shape: KernelRegression, causes: Floats, effect: Floats
+) -> tuple[float, float, KernelRegression]:
     """Return the cross-validated error, the degrees of freedom and the fitted curve."""
     line, bumps = shape.features(causes)
     rows, onto_line = len(effect), np.linalg.pinv(line)

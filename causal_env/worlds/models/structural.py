@@ -31,9 +31,8 @@ class StructuralModel(Model):
 
     Examples
     --------
-    >>> from causal_env.worlds.models.mechanisms import AdditiveNoise
-    >>> square = AdditiveNoise(lambda causes: causes[:, 0] ** 2, noise_sd=0)
-    >>> model = StructuralModel(((), (0,)), (Linear(np.zeros(0)), square))
+    >>> triple = Linear(np.array([3.0]), noise_sd=0)
+    >>> model = StructuralModel(((), (0,)), (Linear(np.zeros(0)), triple))
     >>> model.intervene(Request({0: np.full(2, 3.0)}, 1, 2, np.random.default_rng(0))).y
     array([9., 9.])
     """

@@ -29,7 +29,7 @@ from causal_env.worlds.sources.table_extract import (
     whole_table,
 )
 
-Family = Literal["linear", "nonlinear", "discrete"]
+MechanismFamily = Literal["linear", "nonlinear", "discrete"]
 
 
 class FittedWorlds(MeasuredSource):
@@ -42,7 +42,7 @@ class FittedWorlds(MeasuredSource):
         noise drawn from its residuals. ``"discrete"``: smoothed counts.
     """
 
-    mechanisms: Family = "linear"
+    mechanisms: MechanismFamily = "linear"
 
     def extract(self) -> TableExtract:
         discrete = self.mechanisms == "discrete"
@@ -76,7 +76,7 @@ def _extract(
 
 @lru_cache(KEPT_MODELS)
 def _fit(
-    graph: UserFile, matrix: MatrixDirection | None, file: UserFile, family: Family
+    graph: UserFile, matrix: MatrixDirection | None, file: UserFile, family: MechanismFamily
 ) -> NamedModel:
     names, dag = read_dag(graph, matrix)
     table = open_table(file, names)
@@ -127,7 +127,7 @@ def _fit_table(causes: Floats, effect: Floats) -> ProbabilityTable:
     return ProbabilityTable(counts / counts.sum(axis=-1, keepdims=True))
 
 
-_FITS: dict[Family, Callable[[Floats, Floats], Mechanism]] = {
+_FITS: dict[MechanismFamily, Callable[[Floats, Floats], Mechanism]] = {
     "linear": _fit_line,
     "nonlinear": _fit_curve,
     "discrete": _fit_table,

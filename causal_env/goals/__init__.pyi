@@ -1,0 +1,3 @@
+from .goal import Goal as Goal
+from .goal import Submission as Submission
+from .measure import Measure as Measure

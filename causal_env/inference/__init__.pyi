@@ -1,0 +1,10 @@
+from .belief import Belief as Belief
+from .change_tests import NeighboursChanged as NeighboursChanged
+from .change_tests import ResponseChanged as ResponseChanged
+from .estimators import Estimator as Estimator
+from .estimators import Forecast as Forecast
+from .estimators import estimator_for as estimator_for
+from .identifying_agent import IdentifyingAgent as IdentifyingAgent
+from .inference import Inference as Inference
+from .inferring_agent import InferringAgent as InferringAgent
+from .nearest_reading import NearestReading as NearestReading

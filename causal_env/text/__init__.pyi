@@ -1,0 +1,1 @@
+from .text_agent import TextAgent as TextAgent
