@@ -73,13 +73,13 @@ class Bayes(InferringAgent):
         for x in task.affordable(belief.variables, budget):
             worth = edges_per_nat * self.stakes(x)
             # Exact evidence is for comparing the cost of settling a world, so settle it.
-            price = 0 if task.exact else task.costs[x] * edges_per_cost / worth
+            price = 0 if task.exact else task.prices[x] * edges_per_cost / worth
             needed = max(price, LEAST_INFORMATION)
             if belief.doubt(x) <= needed or not task.in_stock(x, self.bought[x]):
                 continue
             for value in task.values[x]:
                 if (information := belief.information(x, value)) > needed:
-                    yield information / max(task.costs[x], 1e-12) ** COST_EXPONENT, x, float(value)
+                    yield information / max(task.prices[x], 1e-12) ** COST_EXPONENT, x, float(value)
 
     def stakes(self, x: int) -> float:
         """Return how much more a nat is worth at x, where it may settle many edges at once."""

@@ -25,5 +25,5 @@ class MinCost(InferringAgent):
                 component = WeightedComponent(self.graph, part, self.inference.readings)
                 for x in members:
                     information = entropy(component.reading_probabilities(x))
-                    worth[x] = information / max(self.task.costs[x], 1e-12)
+                    worth[x] = information / max(self.task.prices[x], 1e-12)
         return self.experiment(self.best(worth, worth.__getitem__))

@@ -16,7 +16,7 @@ class MinCostBatch(InferringAgent):
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
-        costs = task.costs.tolist()
+        costs = task.prices.tolist()
         self.batch = sorted(
             cheapest_batch(graph, self.inference.readings, costs), key=costs.__getitem__
         )

@@ -107,7 +107,10 @@ def advise(
     start = given_start(given, observations) if given else learned_start(observations)
     names, y = observations.names, observations.response
     check_components(start.graph, relevant_components(start.graph, y))
-    task = replace(_task(observations, prices, results, samples), learned=start.doubtful)
+    task = replace(
+        _task(observations, prices, results, samples),
+        start="learned" if start.doubtful else "essential",
+    )
 
     belief, set_aside, misfits = weigh(task, start.graph, results)
     usable = [result for result in results if set_aside.isdisjoint(result.do)]

@@ -3,9 +3,10 @@
 from causal_env.agent.base import Agent
 from causal_env.agent.experiment import Choice, Experiment, Result, Treatment
 from causal_env.agent.task import Query, Task
-from causal_env.agent.values import RANDOMIZE, Range, States, Value, Varied
+from causal_env.agent.values import BOTH_ENDS, RANDOMIZE, Range, States, Value, Varied
 
 __all__ = [
+    "BOTH_ENDS",
     "RANDOMIZE",
     "Agent",
     "Choice",

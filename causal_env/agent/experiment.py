@@ -1,20 +1,22 @@
 """An experiment, with its price and the rules that it must keep, and its result."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from numbers import Real
+from numbers import Integral, Real
 from typing import Self
 
 import numpy as np
 
 from causal_env.agent.task import Task
-from causal_env.agent.values import Value, Varied
+from causal_env.agent.values import BOTH_ENDS, RANDOMIZE, Value, Varied
 from causal_env.arrays import Floats
 from causal_env.errors import IllegalChoiceError
 
 Treatment = Mapping[int, Value]
 """The variables to set, each with its value."""
+
+_WORDS = {RANDOMIZE: "random", BOTH_ENDS: "both ends"}
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class Experiment:
     do
         Each target's value.
     samples
-        How many samples to take; by default ``task.samples``.
+        How many samples to take, from ``task.fewest_samples`` to ``task.samples``, the default.
 
     Examples
     --------
@@ -63,12 +65,25 @@ class Experiment:
 
     def price(self, task: Task) -> float:
         """Return what it costs."""
-        return float(sum(task.costs[v] for v in self.targets))
+        targets = sum(task.costs[v] for v in self.targets)
+        return float(targets + task.sample_cost * self.sample_count(task))
+
+    def assign(self, task: Task, rng: Callable[[int], np.random.Generator]) -> dict[int, Floats]:
+        """Return each target's value in each sample. `rng` gives a target's generator."""
+        count, assigned = self.sample_count(task), {}
+        for v, value in self.do.items():
+            if value is RANDOMIZE:
+                assigned[v] = task.values[v].draw(rng(v), count)
+            elif value is BOTH_ENDS:
+                assigned[v] = np.resize(np.array(task.values[v], float), count)
+            else:
+                assigned[v] = np.full(count, value, float)
+        return assigned
 
     def describe(self, names: Sequence[str], digits: int = 3) -> str:
         """Write it as ``X1 = 2, X4 = random``."""
         return ", ".join(
-            f"{names[v]} = {'random' if isinstance(value, Varied) else f'{value:.{digits}g}'}"
+            f"{names[v]} = {_WORDS[value] if isinstance(value, Varied) else f'{value:.{digits}g}'}"
             for v, value in self.do.items()
         )
 
@@ -87,9 +102,11 @@ class Experiment:
         for v in self.do:
             _check_target(task, v)
         do = {int(v): _checked_value(task, v, self.do[v]) for v in self.targets}
-        if self.samples not in (None, task.samples):
+        count = self.sample_count(task)
+        if not (isinstance(count, int | Integral) and task.fewest_samples <= count <= task.samples):
             raise IllegalChoiceError(
-                f"an experiment takes {task.samples} samples here, not {self.samples!r:.40}"
+                f"an experiment takes from {task.fewest_samples} to {task.samples} samples, not "
+                f"{count!r:.40}; see task.fewest_samples"
             )
         if (price := self.price(task)) > budget:
             raise IllegalChoiceError(
@@ -103,7 +120,7 @@ class Experiment:
             raise IllegalChoiceError(
                 f"every row for {task.names[first]} has been served; see task.stock"
             )
-        return type(self)(do, task.samples)
+        return type(self)(do, int(count))
 
 
 Choice = Experiment | Treatment
@@ -150,12 +167,15 @@ class Result:
     y
         The samples of the response.
     assigned
-        For each target, the value that it had in each sample; NaN where that is unknown.
+        For each target, the value that was asked for in each sample; NaN where that is unknown.
     data
         Under a full readout, the samples of every variable.
+    batch
+        Results with one number share their offset. By default each is a batch of its own.
     """
 
     do: Treatment
     y: Floats = field(repr=False)
     assigned: Mapping[int, Floats] = field(repr=False)
     data: Floats | None = field(default=None, repr=False)
+    batch: int | None = None

@@ -37,13 +37,18 @@ class Task:
     values
         Each variable's allowed `Range` or `States`.
     samples
-        How many samples an experiment returns; replayed data may return fewer.
+        How many samples an experiment returns unless it asks for fewer.
+        Replayed data may return fewer.
     exact
         Whether sample means and covariances equal the true ones.
     max_targets
         How many variables one experiment may set.
-    learned
-        Whether the starting graph was estimated, and so may be wrong.
+    start, learner
+        What the starting graph is, as in the scenario, and how a graph is to be learned.
+    fewest_samples, sample_cost
+        An experiment may ask for this many samples or more, and pays this much for each.
+    shift, drift, efficacy
+        The scenario's rules for offsets and weak doses. What was drawn from them is hidden.
     stock
         How often each variable can be bought, where that is limited (replayed data).
     values_known
@@ -64,7 +69,13 @@ class Task:
     samples: int
     exact: bool = False
     max_targets: int = 1
-    learned: bool = False
+    start: str = "essential"
+    learner: str = "orders"
+    fewest_samples: int = 0
+    sample_cost: float = 0.0
+    shift: float = 0.0
+    drift: float = 0.0
+    efficacy: tuple[float, float] = (1.0, 1.0)
     stock: tuple[float, ...] = ()
     values_known: bool = True
     goal: str = "orient"
@@ -73,6 +84,24 @@ class Task:
     full_cost: float = 0.0
     diagram: Diagram | None = None
     query: Query | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "fewest_samples", self.fewest_samples or self.samples)
+
+    @property
+    def learned(self) -> bool:
+        """Whether the graph must come from the observations, and so may be wrong."""
+        return self.start in ("learned", "none")
+
+    @property
+    def ideal(self) -> bool:
+        """Whether experiments share the observations' conditions, and reach their values."""
+        return not (self.shift or self.drift) and self.efficacy == (1, 1)
+
+    @cached_property
+    def prices(self) -> Floats:
+        """The price of setting each variable alone, with the usual number of samples."""
+        return frozen(self.costs + self.sample_cost * self.samples)
 
     @property
     def discrete(self) -> bool:
@@ -93,13 +122,13 @@ class Task:
     def private(self) -> "Task":
         """Return the same task with array objects of its own, whose shapes can be reassigned."""
         twin = copy.copy(self)
-        for name in ("costs", "data", "means", "covariance"):
+        for name in ("costs", "prices", "data", "means", "covariance"):
             vars(twin)[name] = getattr(self, name).view()
         return twin
 
     def affordable(self, variables: Collection[int], budget: float) -> list[int]:
         """Keep the variables that are allowed and cost no more than the budget."""
-        return [v for v in variables if self.costs[v] <= budget and self.costs[v] < np.inf]
+        return [v for v in variables if self.prices[v] <= budget and self.prices[v] < np.inf]
 
     def in_stock(self, variable: int, bought: int) -> bool:
         """Return whether a variable that was bought this often can be bought again."""
@@ -107,4 +136,4 @@ class Task:
 
     def cost_of_each(self, variables: Collection[int]) -> float:
         """Return the price of buying once each of these variables that is allowed."""
-        return float(sum(self.costs[v] for v in self.affordable(variables, np.inf)))
+        return float(sum(self.prices[v] for v in self.affordable(variables, np.inf)))

@@ -15,6 +15,7 @@ class Varied(enum.Enum):
     """The ways to give an experiment's samples different values. Logs hold each one's text."""
 
     RANDOMIZE = "randomized"
+    BOTH_ENDS = "both ends"
 
     def __repr__(self) -> str:
         return self.name
@@ -22,6 +23,12 @@ class Varied(enum.Enum):
 
 RANDOMIZE: Final = Varied.RANDOMIZE
 """In place of a value: draw one for each sample, uniformly from those allowed."""
+
+BOTH_ENDS: Final = Varied.BOTH_ENDS
+"""In place of a value: give the samples each end of the range, or each state, in turn.
+
+They share one batch, so their difference is free of any offset.
+"""
 
 Value = float | Varied
 

@@ -41,7 +41,7 @@ def graph_from(found: Any) -> PartialDAG:
 def learn_graph(
     data: Floats,
     rng: np.random.Generator,
-    learner: Learner = "boss",
+    learner: str = "boss",
     *,
     discrete: bool = False,
     names: Sequence[str] = (),
@@ -87,7 +87,7 @@ def learn_graph(
     return essential_graph(any_member(PartialDAG.from_matrix(matrix)))
 
 
-def _search(data: Floats, rng: np.random.Generator, learner: Learner, discrete: bool) -> PartialDAG:
+def _search(data: Floats, rng: np.random.Generator, learner: str, discrete: bool) -> PartialDAG:
     andrey = discovery_library()
     score = "local_score_BDeu" if discrete else "local_score_BIC_from_cov"
     if not discrete:

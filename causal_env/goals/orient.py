@@ -61,13 +61,14 @@ class Orient(Goal):
 
     @classmethod
     def priced(cls, task: Task, world: World, start: PartialDAG) -> Collection[int]:
-        return start.undirected_variables()
+        return range(start.size) if task.start == "none" else start.undirected_variables()
 
     @cached_property
     def floor(self) -> Floor | None:
         if self.task.learned:
             return None
-        return floor(self.world.dag, self.start, self.task.response, self.task.costs.tolist())
+        least = self.task.costs + self.task.sample_cost * self.task.fewest_samples
+        return floor(self.world.dag, self.start, self.task.response, least.tolist())
 
     def judge(self, submission: Submission) -> tuple[float, Columns]:
         assert submission.claim

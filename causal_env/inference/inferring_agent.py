@@ -87,7 +87,7 @@ class InferringAgent(Agent):
 
     def prices(self, budget: float) -> list[float]:
         """Return each variable's cost, or ``inf`` where `untried` would drop it."""
-        costs = enumerate(self.task.costs.tolist())
+        costs = enumerate(self.task.prices.tolist())
         return [cost if cost <= budget and not self.bought[v] else np.inf for v, cost in costs]
 
     def best(self, candidates: Iterable[int], merit: Callable[[int], float]) -> int | None:

@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numpy as np
-
-from causal_env.agent import RANDOMIZE, Choice, Experiment, Result, Value
-from causal_env.arrays import Floats, frozen
+from causal_env.agent import Choice, Experiment, Result
+from causal_env.arrays import frozen
 from causal_env.errors import InputError, LabError
 from causal_env.goals.claims import Claim
 from causal_env.goals.goal import Columns, Submission
@@ -54,10 +52,15 @@ class Bench:
         targets, count = experiment.targets, experiment.sample_count(task)
         repeat = self.bought[targets]
         rng = self.setup.stream("experiment", list(targets), repeat)
-        assigned = {v: self._assign(v, value, count, repeat) for v, value in experiment.do.items()}
-        request = Request(assigned, task.response, count, rng, self._full, task.exact, repeat)
+        assigned = experiment.assign(task, lambda v: self.setup.stream("values", v, repeat))
+        flaws = self.setup.imperfections
+        reached = flaws.reached(assigned) if flaws else assigned
+        request = Request(reached, task.response, count, rng, self._full, task.exact, repeat)
         with self._blamed_on_the_lab("running an experiment"):
             samples = self.setup.world.model.intervene(request)
+        if flaws:
+            samples = flaws.offset(samples, self.setup.stream("drift", list(targets), repeat))
+            samples = samples._replace(assigned=assigned) if task.values_known else samples
         self.experiments.append(experiment)
         self.bought[targets] += 1
         self.spent += experiment.price(task)
@@ -90,11 +93,6 @@ class Bench:
         with self._blamed_on_the_lab("scoring"):
             edges = self.setup.goal.tally(claim.graph).edges(names)
             return {**edges, "probabilities": claim.logged_probabilities(names)}
-
-    def _assign(self, v: int, value: Value, count: int, repeat: int) -> Floats:
-        if value is RANDOMIZE:
-            return self.setup.task.values[v].draw(self.setup.stream("values", v, repeat), count)
-        return np.full(count, value)
 
     @contextmanager
     def _blamed_on_the_lab(self, work: str) -> Iterator[None]:

@@ -183,7 +183,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
             for slot, (target, values) in enumerate(result.assigned.items()):
                 targets[slot] = target
                 assigned[:count, slot] = values if task.values_known else 0
-        allowed = task.costs <= min(budget, UNLIMITED)
+        allowed = task.costs + task.sample_cost * task.fewest_samples <= min(budget, UNLIMITED)
         if task.stock:
             allowed &= [task.in_stock(v, self._bench.bought[v,]) for v in range(len(allowed))]
         return {

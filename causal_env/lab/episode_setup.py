@@ -1,6 +1,7 @@
 """Everything about an episode that does not depend on the agent, built once for all of them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.equivalence import check_components, essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components
+from causal_env.lab.imperfections import Imperfections
 from causal_env.lab.scenario import Scenario
 from causal_env.lab.streams import stream
 from causal_env.worlds.world import World
@@ -41,6 +43,12 @@ class Setup:
         return self.scenario.lab.max_steps or 4 * self.start.size
 
     @cached_property
+    def imperfections(self) -> Imperfections | None:
+        """The world's offsets and weak doses, unless the lab is ideal."""
+        ideal = self.task.ideal
+        return None if ideal else Imperfections.drawn(self.task, self.world.model, self.stream)
+
+    @cached_property
     def goal(self) -> Goal:
         """The goal in this world."""
         return self.scenario.goal_type(self.world, self.task, self.start)
@@ -65,18 +73,35 @@ def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
         exact = rules.evidence == "exact"
         data = frozen(world.model.observe(rules.observations, rng("observations"), exact))
         task = _task(scenario, world, data)
-        if task.learned:
-            start = learn_graph(
-                data, rng("start"), rules.learner, discrete=task.discrete, names=world.names
-            )
-        else:
-            start = world.dag.copy() if scenario.has_diagram else essential_graph(world.dag)
+        _check_imperfections(task)
+        start = _start(task, world, rng)
         check_components(start, relevant_components(start, world.response))
     except InputError as error:
         raise type(error)(f"scenario {scenario.name!r}, episode {episode}: {error}") from error
     return Setup(
         scenario, seed, episode, world, scenario.goal_type.briefed(task, world, start), start
     )
+
+
+def _start(task: Task, world: World, rng: Callable[[str], np.random.Generator]) -> PartialDAG:
+    if task.start == "learned":
+        return learn_graph(
+            task.data, rng("start"), task.learner, discrete=task.discrete, names=world.names
+        )
+    if task.start == "none":
+        return PartialDAG.from_edges(world.dag.size)
+    return world.dag.copy() if task.diagram else essential_graph(world.dag)
+
+
+def _check_imperfections(task: Task) -> None:
+    if task.discrete and not task.ideal:
+        raise InputError(
+            "lab.shift, drift and efficacy need numbers, but these variables have states"
+        )
+    if not task.values_known and (task.efficacy != (1, 1) or task.fewest_samples < task.samples):
+        raise InputError(
+            "replayed data has fixed doses and rows; remove lab.efficacy and fewest_samples"
+        )
 
 
 def _task(scenario: Scenario, world: World, data: Floats) -> Task:
@@ -99,7 +124,13 @@ def _task(scenario: Scenario, world: World, data: Floats) -> Task:
         samples=rules.samples,
         exact=rules.evidence == "exact",
         max_targets=min(rules.max_targets, size - 1),
-        learned=rules.start == "learned",
+        start=rules.start,
+        learner=rules.learner,
+        fewest_samples=rules.least_samples,
+        sample_cost=rules.sample_cost,
+        shift=rules.shift,
+        drift=rules.drift,
+        efficacy=rules.efficacy,
         stock=tuple(stock.get(v, math.inf) for v in range(size)) if stock else (),
         values_known=world.model.values_known,
         wrong_penalty=scenario.score.wrong_penalty,

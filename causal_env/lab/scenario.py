@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import pydantic
 
@@ -22,13 +22,15 @@ MAX_CELLS = 50_000_000
 
 NEEDS = ("full-readout", "diagram")
 
+Share = Annotated[float, pydantic.Field(ge=0, le=1)]
+
 
 class Rules(Settings):
     """The ``[lab]`` table; docs/scenarios.md explains each key."""
 
     readout: Literal["response", "all"] = "response"
     evidence: Literal["samples", "exact"] = "samples"
-    start: Literal["essential", "learned", "diagram"] = "essential"
+    start: Literal["essential", "learned", "none", "diagram"] = "essential"
     learner: Learner = "boss"
     observations: int = pydantic.Field(2500, ge=2)
     samples: int = pydantic.Field(1000, ge=1)
@@ -37,13 +39,29 @@ class Rules(Settings):
     max_steps: int | None = pydantic.Field(None, ge=1)
     budget: float = pydantic.Field(math.inf, ge=0, allow_inf_nan=True)
     values: tuple[float, float] | None = None
+    fewest_samples: int | None = pydantic.Field(None, ge=1)
+    sample_cost: float = pydantic.Field(0, ge=0)
+    shift: float = pydantic.Field(0, ge=0)
+    drift: float = pydantic.Field(0, ge=0)
+    efficacy: tuple[Share, Share] = (1, 1)
 
-    @pydantic.field_validator("values")
+    @pydantic.field_validator("values", "efficacy")
     @classmethod
     def _low_then_high(cls, values: tuple[float, float] | None) -> tuple[float, float] | None:
         if values and values[0] > values[1]:
             raise ValueError(f"give [low, high], not {list(values)}")
         return values
+
+    @pydantic.model_validator(mode="after")
+    def _fewest_are_fewer(self) -> Self:
+        if self.least_samples > self.samples:
+            raise ValueError(f"fewest_samples cannot be above samples, which is {self.samples}")
+        return self
+
+    @property
+    def least_samples(self) -> int:
+        """The fewest samples that an experiment may ask for."""
+        return self.fewest_samples or self.samples
 
 
 class Weights(Settings):
@@ -85,7 +103,7 @@ class Scenario(Settings):
         if lab.evidence == "exact":
             if not self.world.linear_gaussian():
                 raise ValueError('lab.evidence = "exact" needs linear-Gaussian worlds')
-            if lab.observations <= size or lab.samples < 3:
+            if lab.observations <= size or lab.least_samples < 3:
                 raise ValueError(f"exact evidence needs over {size} observations, and 3 samples")
         if max(lab.observations, lab.samples) * size > MAX_CELLS:
             raise ValueError(
@@ -152,7 +170,7 @@ class Scenario(Settings):
             "full-readout" in agent.needs or self.lab.readout == "all",
         )
         fewest = size + min(self.lab.max_targets, size - 1) + 1
-        if shown and self.lab.evidence == "exact" and self.lab.samples < fewest:
+        if shown and self.lab.evidence == "exact" and self.lab.least_samples < fewest:
             raise InputError(
                 f"agent {name!r}: an exact full readout of scenario {self.name!r} takes at least "
                 f"{fewest} samples; raise lab.samples"

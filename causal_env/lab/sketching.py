@@ -3,6 +3,8 @@
 from collections import deque
 from collections.abc import Iterable
 
+import numpy as np
+
 from causal_env.drawing.sketch import Sketch
 from causal_env.graphs.partial_dag import Edge, named
 from causal_env.graphs.readings import relevant_variables
@@ -25,6 +27,10 @@ def sketch(setup: Setup) -> Sketch:
         found = [u for u in [*start.siblings(v), *start.parents(v)] if u not in towards_y]
         towards_y.update(dict.fromkeys(found, v))
         queue += found
+    if setup.task.start == "none":  # with no edge to follow, nearness is correlation
+        covariance = setup.task.covariance
+        strengths = abs(covariance[world.response]) / np.sqrt(covariance.diagonal() + 1e-300)
+        towards_y |= dict.fromkeys(np.argsort(-strengths).tolist(), world.response)
     kept = {world.response}
     undecided = relevant_variables(start, world.response)
     for v in towards_y if setup.task.diagram or setup.task.learned else undecided:

@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from causal_env.agent import RANDOMIZE, Experiment, Task, Value
+from causal_env.agent import BOTH_ENDS, RANDOMIZE, Experiment, Task, Value, Varied
 from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab.scenario import Scenario
@@ -19,6 +19,8 @@ EMPTY = -1
 
 UNLIMITED = 1e30
 """Stands for an infinite budget or bound, which Gymnasium's checker warns about."""
+
+_VARIED = (None, RANDOMIZE, BOTH_ENDS)
 
 
 def slot_count(scenario: Scenario) -> int:
@@ -41,8 +43,10 @@ def action_space(scenario: Scenario) -> spaces.Dict:
     fields: dict[str, spaces.Space[Any]] = {
         "targets": _slots(scenario),
         "values": spaces.Box(-1, 1, (slots,), np.float64),
-        "randomize": spaces.MultiBinary(slots),
+        "randomize": spaces.MultiDiscrete([len(_VARIED)] * slots, np.int8),
     }
+    if (fewest := scenario.lab.least_samples) < scenario.lab.samples:
+        fields["samples"] = spaces.Discrete(scenario.lab.samples - fewest + 1, start=fewest)
     if not scenario.has_diagram:
         fields["claim"] = spaces.MultiBinary((size, size))
     fields |= scenario.goal_type.action_fields(size, slots)
@@ -90,13 +94,16 @@ def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment | Non
         if target in do or target not in range(len(task.names)):
             raise IllegalChoiceError(f"target {target} is repeated, or not in this world")
         scaled = float(action["values"][slot])
-        if action["randomize"][slot]:
-            do[int(target)] = RANDOMIZE
+        if (code := action["randomize"][slot]) not in range(len(_VARIED)):
+            raise IllegalChoiceError(f"an action's randomize holds 0, 1 or 2, unlike {code}")
+        if varied := _VARIED[int(code)]:
+            do[int(target)] = varied
         elif -1 <= scaled <= 1:
             do[int(target)] = task.values[int(target)].decode(scaled)
         else:
             raise IllegalChoiceError(f"an action's values lie from -1 to 1, unlike {scaled}")
-    return Experiment(do) if do else None
+    samples = np.asarray(action.get("samples", task.samples)).item()
+    return Experiment(do, samples) if do else None
 
 
 def encode_experiment(experiment: Experiment | None, task: Task, slots: int) -> Arrays:
@@ -109,12 +116,15 @@ def encode_experiment(experiment: Experiment | None, task: Task, slots: int) -> 
         )
     values, randomize = np.zeros(slots), np.zeros(slots, np.int8)
     for slot, (target, value) in enumerate(do.items()):
-        if value is RANDOMIZE:
-            randomize[slot] = 1
+        if isinstance(value, Varied):
+            randomize[slot] = _VARIED.index(value)
         else:
             values[slot] = task.values[target].encode(value)
     targets = padded(np.array(list(do), np.int64), (slots,), EMPTY)
-    return {"targets": targets, "values": values, "randomize": randomize}
+    action = {"targets": targets, "values": values, "randomize": randomize}
+    count = experiment.sample_count(task) if experiment else task.samples
+    chosen = task.fewest_samples < task.samples or count != task.samples
+    return action | ({"samples": np.asarray(count)[()]} if chosen else {})
 
 
 def decode_claim(action: Mapping[str, Any], task: Task) -> PartialDAG:

@@ -66,7 +66,7 @@ def build_menu(
     edges, full_cost = _relevant_edges(start, task.response), task.full_cost or 1.0
     offers = sorted(
         (offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION),
-        key=lambda offer: -offer.information / max(task.costs[offer.x], 1e-12),
+        key=lambda offer: -offer.information / max(task.prices[offer.x], 1e-12),
     )
     episode = {
         "edges": edges / 10,
@@ -78,7 +78,7 @@ def build_menu(
     offers = offers[:slots]
     rows = np.zeros((slots, len(OFFER_FEATURES[inference])))
     for slot, offer in enumerate(offers):
-        price = task.cost_weight * task.costs[offer.x] / full_cost
+        price = task.cost_weight * task.prices[offer.x] / full_cost
         features = {
             "offered": 1,
             "worth": offer.information / max(edges * price, 1e-12),

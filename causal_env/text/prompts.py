@@ -138,7 +138,7 @@ def question(budget: float, results: Sequence[str], max_targets: int, orients: b
 
 def _variable(task: Task, v: int) -> str:
     allowed = task.values[v]
-    text = f"- {task.names[v]}: cost {number(task.costs[v])}; {allowed.describe()}"
+    text = f"- {task.names[v]}: cost {number(task.prices[v])}; {allowed.describe()}"
     text += f"; observed {allowed.summarize(task.data[:, v])}"
     limited = task.stock and task.stock[v] < math.inf
     return f"{text}; can be bought {task.stock[v]:g} time(s)" if limited else text

@@ -70,7 +70,11 @@ class Model(ABC):
 
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
         """Return each variable's default range, its mean plus or minus 2 sd, or its states."""
-        return ranges_around(data.mean(axis=0), data.std(axis=0))
+        return ranges_around(*self.moments(data))
+
+    def moments(self, data: Floats) -> tuple[Floats, Floats]:
+        """Return the means and sds: exact ones if they are known, and else the observations'."""
+        return data.mean(axis=0), data.std(axis=0)
 
     def stock(self, count: int) -> dict[int, int]:
         """Return how many experiments of `count` samples exist, for variables with a limit."""

@@ -11,10 +11,9 @@ from typing import Self
 
 import numpy as np
 
-from causal_env.agent import Range
 from causal_env.arrays import Floats, blocks
 from causal_env.errors import InputError
-from causal_env.worlds.world import Model, Positions, Request, Samples, ranges_around
+from causal_env.worlds.world import Model, Positions, Request, Samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,8 +104,8 @@ class LinearGaussian(Model):
             confounders=None if self.confounders is None else self.confounders[:, order],
         )
 
-    def allowed_values(self, data: Floats) -> tuple[Range, ...]:
-        return ranges_around(self.means, self.sds)
+    def moments(self, data: Floats) -> tuple[Floats, Floats]:
+        return self.means, self.sds
 
     def slopes(self, targets: list[int], response: int) -> Floats:
         return self.joint_effects(targets)[:, response]
