@@ -46,6 +46,8 @@ class Identify(Goal):
     def refusal(cls, worlds: WorldSource, start: str, readout: str) -> str | None:
         if (start, readout) != ("diagram", "all"):
             return 'it needs lab.start = "diagram" and lab.readout = "all"'
+        if not worlds.has_query():
+            return "it needs an effect to identify; name world.treatment"
         return None
 
     @classmethod

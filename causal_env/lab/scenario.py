@@ -94,10 +94,8 @@ class Scenario(Settings):
     @pydantic.model_validator(mode="after")
     def _rules_suit_the_worlds(self) -> Self:
         lab, size = self.lab, self.world.largest()
-        if self.world.has_query() and lab.start != "diagram":
-            raise ValueError('confounded worlds need lab.start = "diagram"')
-        if lab.start == "diagram" and not self.world.has_query():
-            raise ValueError('lab.start = "diagram" needs world.kind = "confounded"')
+        if self.world.has_confounders() and lab.start != "diagram":
+            raise ValueError('worlds with hidden common causes need lab.start = "diagram"')
         if reason := self.goal_type.refusal(self.world, lab.start, lab.readout):
             raise ValueError(f"the goal {self.goal!r} does not suit this scenario: {reason}")
         if lab.evidence == "exact":

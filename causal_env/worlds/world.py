@@ -105,7 +105,7 @@ class World:
     confounded
         The pairs that share a hidden cause.
     treatment
-        The variables whose effect on the response is asked for, in a confounded scenario.
+        The variables whose effect on the response is asked for, if the world names any.
     """
 
     name: str
@@ -152,5 +152,9 @@ class WorldSource(Settings, ABC):
         return False
 
     def has_query(self) -> bool:
-        """Return whether the worlds have hidden confounders and an effect to estimate."""
+        """Return whether the worlds name a treatment, whose effect is asked for."""
+        return False
+
+    def has_confounders(self) -> bool:
+        """Return whether two variables may share a hidden cause."""
         return False

@@ -26,7 +26,7 @@ def written(folder, text, name="mine.toml"):
         ("[world]\n[lab]\nsamples = 1000000000", "a table may hold"),
         ('[world]\ngraph = "tree"\nedge_probability = 0.5', "world: edge_probability applies to"),
         ('[world]\npath = "gone.jsonl"', "world.path: .*gone.jsonl: cannot read"),
-        ('[world]\n[lab]\nstart = "diagram"', 'lab.start = "diagram" needs'),
+        ('[world]\nkind = "confounded"', "worlds with hidden common causes need"),
         ("[world]\n[lab]\nbudget = true", "lab: budget takes a number"),
         ("[lab]", "world: this key is required"),
         ("[world", "not valid TOML"),

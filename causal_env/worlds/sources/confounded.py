@@ -35,6 +35,9 @@ class ConfoundedWorlds(WeightedGraphSource):
     def has_query(self) -> bool:
         return True
 
+    def has_confounders(self) -> bool:
+        return True
+
     def draw(self, episode: int, rng: np.random.Generator) -> World:
         size, response, names = self.variables, self.variables - 1, self.variable_names()
         for _ in range(10 * MAX_DRAWS):

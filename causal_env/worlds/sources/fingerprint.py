@@ -11,15 +11,18 @@ import numpy as np
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
 from causal_env.usercode.fingerprints import value_fingerprint
+from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.sources.functions import TRIAL_ROWS, FunctionModel, UserFunction
 from causal_env.worlds.sources.named_model import NamedModel
 
 
 def fingerprint(named: NamedModel) -> str:
     """Return a hash that changes with the graph or with any of its functions."""
-    model = named.model
+    model = named.model.whole if isinstance(named.model, PartlyHidden) else named.model
     assert isinstance(model, FunctionModel)
     parts: list[Any] = [named.names, model.parents]
+    if isinstance(named.model, PartlyHidden):
+        parts.append(named.model.shown)
     data = model.observe(TRIAL_ROWS, np.random.default_rng(0))
     for mechanism, parents in zip(model.mechanisms, model.parents, strict=True):
         assert isinstance(mechanism, UserFunction)

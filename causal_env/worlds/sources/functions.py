@@ -2,6 +2,7 @@
 
 A function is called as ``mechanism(parents, rng, n)``, with each parent's n values by its node, and
 returns n values. All are tried before any episode starts, so that a mistake costs no run.
+A node with ``hidden=True`` is never shown or set; the diagram keeps what it implies for the others.
 """
 
 import traceback
@@ -16,7 +17,9 @@ from numpy.typing import ArrayLike
 from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
+from causal_env.graphs.diagram import Diagram, project_latents
 from causal_env.worlds.models.mechanisms import Mechanism
+from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.in_memory import node_names
 from causal_env.worlds.sources.named_model import NamedModel, check_varies, checked_dag
@@ -111,10 +114,23 @@ def function_model(graph: Any, source: str) -> NamedModel:
         )
     model = FunctionModel(parents, tuple(functions))
     data = model.observe(TRIAL_ROWS, np.random.default_rng(0))
+    shown = [v for v, node in enumerate(nodes) if not _is_hidden(source, node, graph.nodes[node])]
     if continuous:  # a state may be too rare to show, but a range needs some spread
-        check_varies(source, names, data)
-    _try_out(model, names, data)
-    return NamedModel(names, dag, model)
+        check_varies(source, [names[v] for v in shown], data[:, shown])
+    _try_out(model, names, data, set(shown))
+    if len(shown) == len(names):
+        return NamedModel(names, dag, model)
+    diagram = project_latents(Diagram(names, edges), set(names) - {names[v] for v in shown})
+    names, dag = checked_dag(f"{source}, less its hidden nodes", diagram.nodes, diagram.directed)
+    confounded = tuple((diagram.position(a), diagram.position(b)) for a, b in diagram.bidirected)
+    return NamedModel(names, dag, PartlyHidden(model, tuple(shown)), confounded)
+
+
+def _is_hidden(source: str, node: Hashable, attributes: Mapping[str, Any]) -> bool:
+    hidden = attributes.get("hidden", False)
+    if hidden not in (True, False):
+        raise InputError(f"{source}: node {node!r}: give hidden as True or False, not {hidden!r}")
+    return bool(hidden)
 
 
 def _function(
@@ -139,8 +155,8 @@ def _function(
     return UserFunction(f"{source}: the mechanism of {node!r}", function, parents, allowed)
 
 
-def _try_out(model: FunctionModel, names: tuple[str, ...], data: Floats) -> None:
-    """Call each function on observations, and with each parent at the ends of its range."""
+def _try_out(model: FunctionModel, names: tuple[str, ...], data: Floats, shown: set[int]) -> None:
+    """Call each function on observations, and with each shown parent at the ends of its range."""
     allowed = model.allowed_values(data)
     for mechanism, parents in zip(model.mechanisms, model.parents, strict=True):
         assert isinstance(mechanism, UserFunction)
@@ -152,6 +168,8 @@ def _try_out(model: FunctionModel, names: tuple[str, ...], data: Floats) -> None
                 "repeated; draw every random number from rng"
             )
         for column, parent in enumerate(parents):
+            if parent not in shown:
+                continue
             extreme = causes[:100].copy()
             extreme[:, column] = np.resize(allowed[parent], len(extreme))
             try:

@@ -41,7 +41,7 @@ class Mixture(WorldSource):
     @pydantic.model_validator(mode="after")
     def _parts_agree(self) -> Self:
         if len({part.has_query() for part in self.parts}) > 1:
-            raise ValueError("confounded worlds cannot be mixed with others")
+            raise ValueError("worlds that name a treatment cannot be mixed with others")
         return self
 
     def draw(self, episode: int, rng: np.random.Generator) -> World:
@@ -56,6 +56,9 @@ class Mixture(WorldSource):
 
     def has_query(self) -> bool:
         return self.parts[0].has_query()
+
+    def has_confounders(self) -> bool:
+        return any(part.has_confounders() for part in self.parts)
 
 
 KINDS: dict[str, type[WorldSource]] = {

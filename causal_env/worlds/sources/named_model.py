@@ -7,7 +7,7 @@ name, so the order in which a file lists them changes no episode.
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pydantic
@@ -16,7 +16,7 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.formats.names import matcher
 from causal_env.graphs.equivalence import topological_order
-from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.sources.costs import Pricing
 from causal_env.worlds.world import MAX_VARIABLES, Model, World, WorldSource
@@ -27,11 +27,12 @@ KEPT_MODELS = 16
 
 @dataclass(frozen=True, eq=False)
 class NamedModel:
-    """A world, less its response and costs."""
+    """A world, less its response, treatment and costs."""
 
     names: tuple[str, ...]
     dag: PartialDAG
     model: Model
+    confounded: tuple[Edge, ...] = ()
 
 
 class FixedModelSource(Pricing, WorldSource):
@@ -41,9 +42,18 @@ class FixedModelSource(Pricing, WorldSource):
     ----------
     response
         Y's name.
+    treatment
+        The variables whose joint effect on Y is asked for, by the goals that ask for one.
     """
 
     response: str = pydantic.Field(coerce_numbers_to_str=True)
+    treatment: tuple[str, ...] = ()
+
+    @pydantic.field_validator("treatment", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        several = isinstance(given, Iterable) and not isinstance(given, str)
+        return sorted(map(str, given if several else [given]))
 
     @abstractmethod
     def load(self) -> NamedModel:
@@ -58,8 +68,16 @@ class FixedModelSource(Pricing, WorldSource):
         loaded = self.load()
         response = position(self.response, loaded.names, "response")
         costs = self.draw_costs(loaded.names, response, rng)
+        treatment = self._treatment(loaded.names, response)
         return World(
-            f"{self.kind}-{episode}", loaded.names, response, costs, loaded.dag, loaded.model
+            f"{self.kind}-{episode}",
+            loaded.names,
+            response,
+            costs,
+            loaded.dag,
+            loaded.model,
+            loaded.confounded,
+            treatment,
         )
 
     def largest(self) -> int:
@@ -67,6 +85,18 @@ class FixedModelSource(Pricing, WorldSource):
 
     def linear_gaussian(self) -> bool:
         return isinstance(self.load().model, LinearGaussian)
+
+    def has_query(self) -> bool:
+        return bool(self.treatment)
+
+    def has_confounders(self) -> bool:
+        return bool(self.load().confounded)
+
+    def _treatment(self, names: Sequence[str], response: int) -> tuple[int, ...]:
+        found = {position(name, names, "treatment") for name in self.treatment}
+        if response in found:
+            raise InputError(f"treatment: {names[response]!r} is the response; name its causes")
+        return tuple(sorted(found))
 
 
 def position(name: str, names: Sequence[str], place: str) -> int:

@@ -1,0 +1,60 @@
+import networkx as nx
+import numpy as np
+import pytest
+
+from causal_env import RANDOMIZE, InputError, scenario_from, set_up
+from causal_env.lab.bench import Bench
+
+LAB = {"start": "diagram", "readout": "all", "names": "real", "samples": 20_000}
+
+
+def summed(parents, rng, n):
+    return rng.normal(sum(parents.values()), size=n)
+
+
+def world(hidden="um"):
+    graph = nx.DiGraph(["zx", "ux", "uy", "xm", "my"])
+    for node in graph:
+        graph.add_node(node, mechanism=summed, hidden=node in hidden)
+    return graph
+
+
+@pytest.mark.parametrize("episode", range(3))
+def test_agents_see_the_other_variables_and_their_projected_diagram(episode):
+    setup = set_up(scenario_from(world(), "y", treatment="X", lab=LAB), 0, episode)
+    task = setup.task
+    x, y, z = map(task.names.index, "xyz")
+    assert set(task.diagram.directed) == {(z, x), (x, y)}
+    assert task.diagram.bidirected == (tuple(sorted((x, y))),)
+    assert task.query.treatment == (x,)
+    assert task.data.var(axis=0)[[z, x, y]] == pytest.approx([1, 3, 8], rel=0.1)
+    assert task.values[z] == pytest.approx((-2, 2), abs=0.15)
+    result = Bench(setup).run({x: RANDOMIZE})
+    assert np.polyfit(result.assigned[x], result.y, 1)[0] == pytest.approx(1, abs=0.03)
+    assert np.array_equal(result.data[:, [x, y]].T, [result.assigned[x], result.y])
+
+
+def test_only_a_hidden_common_cause_needs_the_diagram():
+    assert len(set_up(scenario_from(world("m"), "y"), 0, 0).task.names) == 4
+    with pytest.raises(InputError, match="hidden common causes need"):
+        scenario_from(world("u"), "y")
+
+
+@pytest.mark.parametrize(
+    ("hidden", "treatment", "message"),
+    [
+        ("uy", "x", "response: unknown variable 'y'"),
+        ("u", "u", "treatment: unknown variable 'u'"),
+        ("u", ["x", "y"], "'y' is the response"),
+        ("uxmz", "x", "less its hidden nodes: a world needs at least 2"),
+        ("u", [], "name world.treatment"),
+    ],
+)
+def test_mistakes_are_named(hidden, treatment, message):
+    with pytest.raises(InputError, match=message):
+        scenario_from(world(hidden), "y", treatment=treatment, lab=LAB)
+
+
+def test_hiding_a_variable_changes_the_scenario():
+    dumps = [scenario_from(world(h), "y", treatment="x", lab=LAB).dump() for h in ("u", "u", "um")]
+    assert dumps[0] == dumps[1] != dumps[2]
