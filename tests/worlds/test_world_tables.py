@@ -98,6 +98,9 @@ def test_a_star_is_a_missing_value_and_no_state(tmp_path):
         load_scenario(CASES / "faults/missing-mark.toml")
     shutil.copy(CASES / "faults/missing-mark.toml", tmp_path)
     lines = (CASES / "faults/missing-mark.tsv").read_text().splitlines()
+    (tmp_path / "missing-mark.tsv").write_text("\n".join(lines).replace("*", "?"))
+    with pytest.raises(InputError, match=r"line 22, column 'smokes': the value is missing \('\?'"):
+        load_scenario(tmp_path / "missing-mark.toml")
     (tmp_path / "missing-mark.tsv").write_text("\n".join(lines[:21]))
     assert set_up(load_scenario(tmp_path / "missing-mark.toml"), 0, 0).task.values == ((0, 1),) * 2
 

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from causal_env.errors import InputError, unknown
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
 from causal_env.formats.graph.markup import shown_text
+from causal_env.formats.graph.yed_live import LiveStyles, live_labels
 
 GML_OPENING = re.compile(r"(?m)^[ \t]*graph\s*\[(?=\s*(?:#|\w+(?:\s+[^=\s]|\s*\[)))")
 GRAPHML_OPENING = re.compile(r"<(?:\w+:)?graphml\b")
@@ -84,7 +85,7 @@ def read_graphml(name: str, text: str) -> GraphFile:
         raise InputError(f"{name}: expected one graph, with no hyperedges")
     keys = {key.get("id", ""): key for key in root.findall("{*}key")}
     graph = GraphBuilder(name)
-    groups = set()
+    groups, styles = set(), LiveStyles.of(root)
     for node in graphs[0].iterfind(".//{*}node"):
         if node.find("{*}graph") is None:
             graph.add_new_node(node.get("id", ""), _data(node, "node", keys))
@@ -100,7 +101,10 @@ def read_graphml(name: str, text: str) -> GraphFile:
                 raise _edge_to_group(place)
             if end not in graph.nodes:
                 raise InputError(f"{place}: {unknown('node', end, graph.nodes)}")
-        graph.add_edge(tail, arrow_from(_data(edge, "edge", keys), default, place), head)
+        stated = _data(edge, "edge", keys)
+        if ends := styles.arrowheads(edge):
+            stated |= _drawn_ends(*ends)
+        graph.add_edge(tail, arrow_from(stated, default, place), head)
     return graph.finish(labelled=True)
 
 
@@ -118,8 +122,8 @@ def _data(
     for data in element.findall("{*}data"):
         key = data.get("key", "")
         attributes[titles.get(key, key)] = _plain(data.text or "").strip()
-    drawn = (_plain(label.text or "").strip() for label in element.iterfind(".//{*}NodeLabel"))
-    if label := next(filter(None, drawn), ""):
+    drawn = [label.text or "" for label in element.iterfind(".//{*}NodeLabel")]
+    if label := next(filter(None, (_plain(t).strip() for t in drawn + live_labels(element))), ""):
         attributes["label"] = label
     if (arrows := element.find(".//{*}Arrows")) is not None:
         attributes |= _drawn_ends(arrows.get("source"), arrows.get("target"))

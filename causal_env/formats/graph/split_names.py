@@ -1,9 +1,10 @@
 """Catch a name with spaces that was typed without quotes.
 
 To the grammar, ``salt -> blood pressure -> stroke`` is two edges, just as ``u -> x u -> y`` is.
-What tells them apart is whether the words also stand on their own.
+What tells them apart is whether the words also stand on their own, or are mere symbols.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -11,6 +12,8 @@ from typing import NamedTuple
 
 from causal_env.errors import InputError
 from causal_env.formats.graph.dot_text import Tokens
+
+_SYMBOLS = re.compile(r"[^\W\d]_?\d*(?: [^\W\d]_?\d*)+|\d+(?: \d+)+")  # "b c", "x1 x2" or "2 3"
 
 
 class Mention(NamedTuple):
@@ -39,6 +42,7 @@ def refuse_split_names(tokens: Tokens, mentions: Sequence[Mention], *, braced: b
         joined, in_edges = " ".join(m.name for m in run), [m.in_edge for m in run]
         on_its_own = [len(places.get(m.name, ())) == 2 for m in run]
         plausible = all(on_its_own) and all(in_edges) if punctuated else any(on_its_own)
+        plausible |= all(in_edges) and bool(_SYMBOLS.fullmatch(joined))
         if joined in places or (not plausible and (any(in_edges) or not braced)):
             raise InputError(
                 f'{tokens.place(run[0].start)}: write "{joined[:60]}" in double quotes if it is '
