@@ -98,7 +98,7 @@ def run_tournament(
             versions = recorded_versions(config, played_with)
             if opened or versions != recorded_versions(config):
                 config.update(versions)
-                store.configure(config, [])
+                store.amend(config)
             stored += store.add([one for one in outcomes if not isinstance(one, OpenedFile)])
             if progress:
                 progress(Progress(folder, stored, backlog.total))

@@ -24,6 +24,7 @@ from causal_env.usercode.pickling import is_global_generator
 from causal_env.usercode.sources import Sources
 
 _MAKER_OF_ROWS = "causal_env.tournament.execution.worker_program"
+_MAKER_OF_PICTURES = "causal_env.lab.sketching"
 _JUMPS = frozenset(dis.hasjrel + dis.hasjabs)
 _BOOKKEEPING = {
     "__annotations__",
@@ -40,7 +41,7 @@ _BOOKKEEPING = {
 
 def toolkit_fingerprint() -> str:
     """Hash the parts of this package that build worlds, and play and score every episode."""
-    sources = Sources("causal_env")
+    sources = Sources("causal_env", without=[_MAKER_OF_PICTURES])
     sources.add(_MAKER_OF_ROWS)
     return _hashed(sources)
 

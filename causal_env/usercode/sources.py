@@ -3,6 +3,7 @@
 import importlib.util
 import pkgutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -20,6 +21,8 @@ class Sources:
     ----------
     packages
         Packages that count even if they are installed.
+    without
+        Modules and packages that are not followed.
 
     Attributes
     ----------
@@ -27,11 +30,11 @@ class Sources:
         For each module that was reached, the hash of its meaning, and its file.
     """
 
-    def __init__(self, *packages: str) -> None:
+    def __init__(self, *packages: str, without: Iterable[str] = ()) -> None:
         self.digests: dict[str, str] = {}
         self.paths: dict[str, Path] = {}
         self._packages = packages
-        self._specs: dict[str, ModuleSpec | None] = {}
+        self._specs: dict[str, ModuleSpec | None] = dict.fromkeys(without)
 
     def add_imports(self, source: bytes, package: str = "") -> None:
         """Add what a source imports."""

@@ -50,6 +50,22 @@ def test_a_run_plays_on_past_an_open_cursor_and_loses_nothing(notebook, monkeypa
     assert "close that connection" in caplog.text
 
 
+def test_a_first_run_plays_on_too_and_records_its_versions(here, monkeypatch):
+    monkeypatch.setattr(store, "_PATIENCE_SECONDS", 0.2)
+    notebooks = []
+
+    def look(progress):
+        if notebooks:
+            notebooks[0].close()
+        else:
+            notebooks.append(sqlite3.connect("out/results.sqlite"))
+            notebooks[0].execute("BEGIN IMMEDIATE")
+
+    results = run_tournament(**STUDY, progress=look)
+    assert len(results.episodes) == 3
+    assert "numpy" in results.config["versions"]
+
+
 def test_ctrl_c_is_heard_while_a_run_waits(notebook):
     cursor = notebook.execute("SELECT * FROM steps")
     before = signal.signal(signal.SIGINT, signal.default_int_handler)

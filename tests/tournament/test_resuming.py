@@ -127,7 +127,7 @@ def resumes(file=None, addition="ADDED = 1"):
     finally:
         path.write_text(before)
 
-unused = ["text/replies.py", "rl/menu.py", "report/page.py", "agents/bayes.py"]
+unused = ["text/replies.py", "rl/menu.py", "report/page.py", "drawing/layout.py", "agents/bayes.py"]
 print(json.dumps({
     "first": resumes(),
     "used": {file: resumes(file) for file in used},
@@ -145,7 +145,7 @@ def test_a_change_is_refused_in_just_the_folders_that_an_episode_uses(here, fami
     assert len(used) > 5
     assert all(Path(file).is_relative_to(here) for file in used)
     assert [file for file, accepted in used.items() if accepted] == []
-    assert resumes == {"first": True, "unused": [True] * 4, "comment": [True] * 2}
+    assert resumes == {"first": True, "unused": [True] * 5, "comment": [True] * 2}
 
 
 def test_other_random_streams_are_refused(begun, monkeypatch):

@@ -87,6 +87,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
         self._connection, self._path = connection, path
         self._unsaved: list[Record] = []
+        self._unsaved_config: str | None = None
         self._locked_since: float | None = None
         self._told = False
 
@@ -129,6 +130,10 @@ class Store:
                 [(file.digest, file.name, file.content) for file in files],
             )
 
+    def amend(self, config: Mapping[str, Any]) -> None:
+        """Record a changed configuration together with the next episodes, so it never waits."""
+        self._unsaved_config = json.dumps(config)
+
     def add(self, records: Sequence[Record]) -> int:
         """Store these episodes, or keep them for later if the store is locked.
 
@@ -138,7 +143,7 @@ class Store:
             How many episodes were stored now, with those that were kept before.
         """
         self._unsaved += records
-        if not self._unsaved:
+        if not (self._unsaved or self._unsaved_config):
             return 0
         # Ctrl-C may have come between an earlier BEGIN and its inserts.
         if self._connection.in_transaction or self._unless_locked("BEGIN EXCLUSIVE"):
@@ -148,14 +153,17 @@ class Store:
 
     def flush(self) -> int:
         """Store the episodes that were kept for later, waiting for a while, and count them."""
-        if not self._unsaved:
+        if not (self._unsaved or self._unsaved_config):
             return 0
         self.select("BEGIN EXCLUSIVE")
         return self._commit_unsaved()
 
     def _commit_unsaved(self) -> int:
         records, self._unsaved = self._unsaved, []
+        config, self._unsaved_config = self._unsaved_config, None
         with self._connection as database:
+            if config:
+                database.execute("UPDATE config SET json = ?", [config])
             for more, alike in itertools.groupby(records, lambda r: r.more_columns):
                 self._insert("episodes", episode_columns(more), (r.episode for r in alike))
             self._insert("steps", STEPS, (step for r in records for step in r.steps))
