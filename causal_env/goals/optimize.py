@@ -1,0 +1,180 @@
+"""The goal ``optimize``: recommend the intervention that moves the response's mean the most."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from causal_env.agent import Agent, Experiment, Task, Varied
+from causal_env.errors import IllegalChoiceError, InputError
+from causal_env.goals.goal import Columns, Goal, Submission
+from causal_env.goals.measure import Measure
+from causal_env.graphs.diagram import Diagram
+from causal_env.graphs.intervention_sets import minimal_sets
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.worlds.optimum import Optimum, TrueMeans
+from causal_env.worlds.world import World
+
+LEAST_STAKES = 0.2
+"""In sds of Y. Regret is measured against the best gain, or against this if that is smaller."""
+
+_EMPTY = -1
+
+
+class Optimize(Goal):
+    """Earns the share of the best gain that the recommendation reaches."""
+
+    merit_text = (
+        f"1 minus the regret over the best gain (or over {LEAST_STAKES} sd of the response, if "
+        "that is more), and at least -1"
+    )
+    columns = {
+        "regret": float,
+        "best_gain": float,
+        "cumulative_regret": float,
+        "best_gain_error": float,
+        "recommended": list,
+    }
+    measures = (
+        Measure(
+            "regret",
+            "Regret",
+            "How much of the best gain the recommendation misses, in the response's units.",
+        ),
+        Measure(
+            "best_gain",
+            "Best gain",
+            "How far the best intervention moves the response's true mean, in its units.",
+        ),
+        Measure(
+            "cumulative_regret",
+            "Cumulative regret",
+            "The regret of each experiment, times its number of samples, summed over the episode.",
+            digits=1,
+            paired=False,  # a failed episode has none
+        ),
+    )
+
+    @classmethod
+    def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:
+        if task.stock:
+            raise InputError('replayed data has no true optimum; use world.kind = "fitted"')
+        _ = cls(world, task, start).optimum  # now, so that no agent is charged for the search
+        return super().briefed(task, world, start)
+
+    @cached_property
+    def optimum(self) -> Optimum:
+        """The best intervention that an agent may recommend."""
+        task, order = self.task, self._order
+        diagram = Diagram(order, self.world.dag.directed_edges())
+        settable = task.affordable(order, np.inf)
+        allowed = tuple(
+            (tuple(self._place[v] for v in targets), tuple(task.values[v] for v in targets))
+            for targets in minimal_sets(diagram, task.response, settable, task.max_targets)
+        )
+        found = self._means.best(allowed, task.sign)
+        return found._replace(do={order[v]: value for v, value in found.do.items()})
+
+    def regret(self, do: Mapping[int, Any]) -> float:
+        """Return how far an intervention's mean falls short of the best. Values may be arrays."""
+        mean = self._means.under({self._place[v]: value for v, value in do.items()})
+        return max(0.0, self.task.sign * (self.optimum.mean - mean))
+
+    def hand_in(self, agent: Agent) -> dict[int, float] | None:
+        return self._checked(agent.recommend())
+
+    def judge(self, submission: Submission) -> tuple[float, Columns]:
+        do = submission.answer or {}
+        columns = self.unanswered() | {
+            "regret": self.regret(do),
+            "cumulative_regret": float(
+                sum(self.regret(each) * len(next(iter(each.values()))) for each in submission.applied)
+            ),
+            "recommended": [(self.world.names[v], value) for v, value in do.items()],
+        }
+        stakes = max(columns["best_gain"], LEAST_STAKES * self._means.sd)
+        return max(-1.0, 1 - columns["regret"] / stakes) if columns["regret"] else 1.0, columns
+
+    def unanswered(self) -> Columns:
+        gain = self.regret({})
+        return {"regret": gain, "best_gain": gain, "best_gain_error": self.optimum.error}
+
+    @classmethod
+    def action_fields(cls, size: int, slots: int) -> dict[str, spaces.Space[Any]]:
+        return {
+            "recommended": spaces.MultiDiscrete([size + 1] * slots, start=[_EMPTY] * slots),
+            "recommended_values": spaces.Box(-1, 1, (slots,), np.float64),
+        }
+
+    @classmethod
+    def observation_fields(cls, size: int) -> dict[str, spaces.Space[Any]]:
+        return {"maximize": spaces.MultiBinary(1)}
+
+    def observed(self, size: int) -> Columns:
+        return {"maximize": np.array([self.task.direction == "max"], np.int8)}
+
+    def encode(self, answer: Any, size: int, slots: int) -> Columns:
+        targets, values = np.full(slots, _EMPTY, np.int64), np.zeros(slots)
+        for slot, (v, value) in enumerate((self._checked(answer) or {}).items()):
+            targets[slot], values[slot] = v, self.task.values[v].encode(value)
+        return {"recommended": targets, "recommended_values": values}
+
+    def decode(self, action: Mapping[str, Any]) -> dict[int, float] | None:
+        do = {}
+        for v, scaled in zip(action["recommended"], action["recommended_values"], strict=True):
+            if v == _EMPTY:
+                continue
+            if v in do or v not in range(len(self.task.names)) or not -1 <= scaled <= 1:
+                raise IllegalChoiceError(
+                    f"recommend each variable of this world once, at a value from -1 to 1, unlike "
+                    f"{v} at {scaled}"
+                )
+            do[int(v)] = self.task.values[int(v)].decode(float(scaled))
+        return self._checked(do)
+
+    def question(self, names: Sequence[str]) -> str:
+        aim = "highest" if self.task.direction == "max" else "lowest"
+        return f"the intervention that gives {names[self.task.response]} its {aim} mean"
+
+    def verdict(self, row: Mapping[str, Any]) -> str:
+        names = self.world.names
+        chosen = {names.index(name): value for name, value in row["recommended"] or ()}
+        said, best = (
+            f"do({Experiment(do).describe(names)})" if do else "to set nothing"
+            for do in (chosen, self.optimum.do)
+        )
+        error = f" (standard error {row['best_gain_error']:.1g})" * bool(row["best_gain_error"])
+        return (
+            f"recommends {said}, with regret {row['regret']:.3g}; the best is {best}, which gains "
+            f"{row['best_gain']:.3g}{error}"
+        )
+
+    @cached_property
+    def _order(self) -> list[int]:
+        """The variables by name, so that episodes which shuffle one model share one search."""
+        return sorted(range(len(self.world.names)), key=self.world.names.__getitem__)
+
+    @cached_property
+    def _place(self) -> dict[int, int]:
+        return {v: place for place, v in enumerate(self._order)}
+
+    @cached_property
+    def _means(self) -> TrueMeans:
+        model = self.world.model.reordered(np.array(self._order))
+        return TrueMeans(model, self._place[self.task.response])
+
+    def _checked(self, answer: Any) -> dict[int, float] | None:
+        if answer is None or (isinstance(answer, Mapping) and not answer):
+            return None
+        if not isinstance(answer, Mapping) or any(isinstance(x, Varied) for x in answer.values()):
+            raise IllegalChoiceError(
+                f"recommend() returned {answer!r:.60}; return {{variable: number}}, or None to "
+                "leave things alone"
+            )
+        try:
+            do = Experiment(answer).checked(self.task).do
+        except IllegalChoiceError as error:
+            raise IllegalChoiceError(f"recommend() returned {answer!r:.60}: {error}") from None
+        return {v: value for v, value in do.items() if not isinstance(value, Varied)}
