@@ -62,6 +62,10 @@ class Agent(ABC):
         """Return the queried effect, one slope per treatment, in a confounded scenario."""
         return None
 
+    def recommend(self) -> Mapping[int, float] | None:
+        """Return ``{variable: value}`` for the goal ``optimize``, or None to leave things alone."""
+        return None
+
     def edge_probabilities(self) -> Mapping[Edge, float] | None:
         """Return the probability of a → b for any pairs (a, b), to be logged at each step."""
         return None

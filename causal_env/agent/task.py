@@ -55,6 +55,8 @@ class Task:
         False where an experiment's value can be neither chosen nor seen (replayed data).
     goal
         The name of what is scored, such as ``"orient"``.
+    direction
+        Under the goal ``optimize``, whether Y's mean is to be high (``"max"``) or low (``"min"``).
     wrong_penalty, cost_weight, full_cost
         The score's weights, and the cost that it measures spending against.
     diagram, query
@@ -84,6 +86,7 @@ class Task:
     full_cost: float = 0.0
     diagram: Diagram | None = None
     query: Query | None = None
+    direction: str = "max"
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fewest_samples", self.fewest_samples or self.samples)
@@ -102,6 +105,11 @@ class Task:
     def prices(self) -> Floats:
         """The price of setting each variable alone, with the usual number of samples."""
         return frozen(self.costs + self.sample_cost * self.samples)
+
+    @property
+    def sign(self) -> int:
+        """1 where Y is to be high and -1 where low, so that ``sign * y`` is always maximized."""
+        return 1 if self.direction == "max" else -1
 
     @property
     def discrete(self) -> bool:

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from gymnasium.spaces import Space
 
 from causal_env.agent import Agent, Experiment, Task
+from causal_env.arrays import Floats
 from causal_env.design.rivals import Floor
 from causal_env.goals.claims import Claim, Tally
 from causal_env.goals.measure import Measure
@@ -30,11 +31,14 @@ class Submission(NamedTuple):
         What the goal asks for, from `Goal.hand_in` or `Goal.decode`.
     experiments
         All that was bought, in order.
+    applied
+        For each of those, the value that each target really took in each sample.
     """
 
     claim: Claim | None
     answer: Any
     experiments: Sequence[Experiment]
+    applied: Sequence[Mapping[int, Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +146,7 @@ class Goal(ABC):
         return {}
 
     def decode(self, action: Mapping[str, Any]) -> Any:
-        """Read the answer that `encode` wrote."""
+        """Read the answer that `encode` wrote, or raise `IllegalChoiceError`."""
         return None
 
     # Narration

@@ -14,7 +14,7 @@ from causal_env.goals.measure import Measure
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.intervention_sets import minimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.worlds.optimum import Optimum, TrueMeans
+from causal_env.worlds.optimum import Optimum, TrueMeans, true_means
 from causal_env.worlds.world import World
 
 LEAST_STAKES = 0.2
@@ -87,11 +87,10 @@ class Optimize(Goal):
 
     def judge(self, submission: Submission) -> tuple[float, Columns]:
         do = submission.answer or {}
+        missed = (self.regret(each) * len(next(iter(each.values()))) for each in submission.applied)
         columns = self.unanswered() | {
             "regret": self.regret(do),
-            "cumulative_regret": float(
-                sum(self.regret(each) * len(next(iter(each.values()))) for each in submission.applied)
-            ),
+            "cumulative_regret": float(sum(missed)),
             "recommended": [(self.world.names[v], value) for v, value in do.items()],
         }
         stakes = max(columns["best_gain"], LEAST_STAKES * self._means.sd)
@@ -163,7 +162,7 @@ class Optimize(Goal):
     @cached_property
     def _means(self) -> TrueMeans:
         model = self.world.model.reordered(np.array(self._order))
-        return TrueMeans(model, self._place[self.task.response])
+        return true_means(model, self._place[self.task.response])
 
     def _checked(self, answer: Any) -> dict[int, float] | None:
         if answer is None or (isinstance(answer, Mapping) and not answer):

@@ -58,7 +58,7 @@ def possibly_optimal_sets(diagram: Diagram, response: Node, allowed: Iterable[No
     spreading = [a | b for a, b in zip(graph.children, graph.siblings, strict=True)]
 
     def territory(targets: int) -> int:
-        """Return what hidden causes tie to the response, with its effects, after an intervention."""
+        """Return the variables that hidden causes tie to the response, and their effects."""
         return reach(y, spreading, reach(y, graph.parents, ~targets))
 
     # The sets are the territories' borders. Setting one more variable shrinks a territory.

@@ -5,12 +5,12 @@ The Gymnasium environment and the episode loop both work at this bench, so they 
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 from causal_env.agent import Choice, Experiment, Result
-from causal_env.arrays import frozen
+from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError, LabError
 from causal_env.goals.claims import Claim
 from causal_env.goals.goal import Columns, Submission
@@ -27,6 +27,8 @@ class Bench:
         The cost so far.
     experiments
         What was bought, in order.
+    applied
+        For each experiment, the values that its targets really took.
     bought
         How often each set of targets was bought.
     """
@@ -35,6 +37,7 @@ class Bench:
         self.setup = setup
         self.spent = 0.0
         self.experiments: list[Experiment] = []
+        self.applied: list[Mapping[int, Floats]] = []
         self.bought: Counter[tuple[int, ...]] = Counter()
         self._full = full_readout or setup.scenario.lab.readout == "all"
 
@@ -62,6 +65,7 @@ class Bench:
             samples = flaws.offset(samples, self.setup.stream("drift", list(targets), repeat))
             samples = samples._replace(assigned=assigned) if task.values_known else samples
         self.experiments.append(experiment)
+        self.applied.append(request.assigned)
         self.bought[targets] += 1
         self.spent += experiment.price(task)
         return Result(
@@ -80,7 +84,7 @@ class Bench:
         """Return the merit of what is handed in, and the columns of the episode's row."""
         goal = self.setup.goal
         with self._blamed_on_the_lab("scoring"):
-            merit, columns = goal.judge(Submission(claim, answer, self.experiments))
+            merit, columns = goal.judge(Submission(claim, answer, self.experiments, self.applied))
             edges = goal.tally(claim.graph).counts() if claim else {}
         score = merit - self.penalty(self.spent)
         return merit, {**edges, **columns, "score": score, "cost": self.spent}

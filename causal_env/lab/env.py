@@ -123,7 +123,11 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         reward = -bench.penalty(bench.spent - before)
         if self._ended:
             claim = Claim(self._last_claim) if self._last_claim else None
-            merit, columns = bench.judge(claim, bench.setup.goal.decode(action))
+            try:
+                answer = bench.setup.goal.decode(action)
+            except IllegalChoiceError as error:
+                answer, info["illegal"] = None, str(error)
+            merit, columns = bench.judge(claim, answer)
             reward += merit
             info.update({key: value for key, value in columns.items() if value is not None})
         return self._observation(), reward, self._ended, False, info
@@ -133,6 +137,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         do: Choice | None = None,
         claim: PartialDAG | None = None,
         estimate: Any = None,
+        recommend: Any = None,
     ) -> Arrays:
         """Build an action from plain values.
 
@@ -142,13 +147,14 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
             The experiment; None stops.
         claim
             The graph to hand in, by default the start.
-        estimate
-            The answer that the goal asks for, as an `Agent` would return it.
+        estimate, recommend
+            The answer that the goal asks for, as an `Agent`'s method of that name would return it.
         """
         action = spaces.encode_experiment(Experiment.of(do) if do else None, self.task, self._slots)
         if not self.scenario.has_diagram:
             action["claim"] = padded((claim or self.start).to_matrix(), (self._size,) * 2)
-        return action | self._bench.setup.goal.encode(estimate, self._size, self._slots)
+        answer = estimate if recommend is None else recommend
+        return action | self._bench.setup.goal.encode(answer, self._size, self._slots)
 
     def render(self) -> Any:
         """Show the claim and the last experiment; right and wrong appear only at the end."""

@@ -69,6 +69,7 @@ class Weights(Settings):
 
     wrong_penalty: float = pydantic.Field(3, ge=0)
     cost_weight: float = pydantic.Field(0.25, ge=0)
+    direction: Literal["max", "min"] = "max"
 
 
 def _usual_goal(rules: Rules) -> str:

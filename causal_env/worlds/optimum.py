@@ -6,8 +6,7 @@ same noise under every intervention, so that differences are sharper than the me
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -39,57 +38,62 @@ class Optimum(NamedTuple):
     error: float
 
 
-@dataclass(frozen=True)
 class TrueMeans:
-    """What a model's response does on average. Equal models share what was worked out."""
+    """What a model's response does on average. It remembers what it has worked out.
 
-    model: Model
-    response: int
+    Examples
+    --------
+    >>> from causal_env.worlds.models.linear import LinearGaussian
+    >>> chain = LinearGaussian(np.array([[0, 2.0], [0, 0]]), np.zeros(2), np.ones(2))
+    >>> true_means(chain, response=1).best((((), ()), ((0,), (Range(-1, 3),))), sign=-1)
+    Optimum(do={0: -1.0}, mean=-2.0, error=0.0)
+    """
+
+    def __init__(self, model: Model, response: int) -> None:
+        self.model, self.response = model, response
+        self._at = lru_cache(1024)(self._mean_at)
+        self._optima = lru_cache(4)(partial(_best, self))
 
     def under(self, do: Mapping[int, float] | Mapping[int, Floats]) -> float:
         """Return the mean response. Targets may have a value for each of several samples."""
         targets = tuple(sorted(do))
-        values = np.array([do[v] for v in targets], float, ndmin=2).reshape(len(do), -1 if do else 1)
+        values = np.array([np.atleast_1d(do[v]) for v in targets] or np.empty((0, 1)), float)
         if (values == values[:, :1]).all():
-            return _mean_at(self, targets, tuple(values[:, 0].tolist()))
-        if exact := self.model.mean_response(list(targets), self.response):
-            return float(exact(values.T).mean())
-        return float(self.simulated(targets, values, DRAWS).mean())
+            return self._at(targets, *values[:, 0].tolist())
+        return self._mean_at(targets, *values)
 
     def best(self, allowed: Allowed, sign: int) -> Optimum:
         """Return the intervention with the largest ``sign * mean``; the smaller set wins a tie."""
-        return _best(self, allowed, sign)
+        return self._optima(allowed, sign)
 
     @cached_property
     def sd(self) -> float:
         """The standard deviation of the response when nothing is set."""
         if linear := self.model.standardized_effects(self.response):
             return float(linear[1][self.response])
-        return _simulated_sd(self)
+        return float(self.simulated((), (), DRAWS).std())
 
-    def simulated(self, targets: Targets, values: Sequence[float] | Floats, draws: int) -> Floats:
+    def simulated(self, targets: Targets, values: Sequence[float | Floats], draws: int) -> Floats:
         """Draw the response, always from the same noise."""
         assigned = {
-            v: np.resize(x, draws) if np.ndim(x) else np.full(draws, float(x))
+            v: np.tile(x, -(-draws // np.size(x)))[:draws]
             for v, x in zip(targets, values, strict=True)
         }
         rng = np.random.default_rng(draws)
         return self.model.intervene(Request(assigned, self.response, draws, rng)).y
 
-
-@lru_cache(256)
-def _mean_at(means: TrueMeans, targets: Targets, values: tuple[float, ...]) -> float:
-    if exact := means.model.mean_response(list(targets), means.response):
-        return float(exact(np.array([values]))[0])
-    return float(means.simulated(targets, values, DRAWS).mean())
+    def _mean_at(self, targets: Targets, *values: float | Floats) -> float:
+        if exact := self.model.mean_response(list(targets), self.response):
+            return float(exact(np.column_stack(values) if values else np.empty((1, 0))).mean())
+        return float(self.simulated(targets, values, DRAWS).mean())
 
 
-@lru_cache(16)
-def _simulated_sd(means: TrueMeans) -> float:
-    return float(means.simulated((), (), DRAWS).std())
+@lru_cache(8)
+def true_means(model: Model, response: int) -> TrueMeans:
+    """Return the one `TrueMeans` that equal models share."""
+    return TrueMeans(model, response)
 
 
-@lru_cache(16)
 def _best(means: TrueMeans, allowed: Allowed, sign: int) -> Optimum:
     _check_size(sum(math.prod(map(len, ranges)) for _, ranges in allowed), MAX_EXACT_SETTINGS)
     finalists: list[tuple[float, dict[int, float]]] = []
@@ -124,7 +128,7 @@ def _searched(means: TrueMeans, allowed: Allowed, sign: int) -> list[dict[int, f
         heights = sign * np.array(
             [means.simulated(targets, point, _SCREENING_DRAWS).mean() for point in points]
         )
-        places = range(len(points))
+        places = list(range(len(points)))
         if isinstance(ranges[0], Range):
             places = _peaks(heights.reshape([len(axis) for axis in grid]))
         peaks += [(heights[i], targets, ranges, points[i]) for i in places]

@@ -1,7 +1,7 @@
 """A world: the hidden model, its graph, its response and its costs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -14,6 +14,8 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
 
 Positions = NDArray[np.intp]
+MeanResponse = Callable[[Floats], Floats]
+"""Maps settings, with a row for each and a column for each target, to the means of Y."""
 
 MAX_VARIABLES = 2_000
 
@@ -82,6 +84,10 @@ class Model(ABC):
 
     def slopes(self, targets: list[int], response: int) -> Floats | None:
         """Return Y's slope on each target, with the others held fixed; None if not linear."""
+        return None
+
+    def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
+        """Return Y's exact mean as a function of the targets' values; None if it is not known."""
         return None
 
     def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_env.arrays import Floats, blocks
 from causal_env.errors import InputError
-from causal_env.worlds.world import Model, Positions, Request, Samples
+from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +109,10 @@ class LinearGaussian(Model):
 
     def slopes(self, targets: list[int], response: int) -> Floats:
         return self.joint_effects(targets)[:, response]
+
+    def mean_response(self, targets: list[int], response: int) -> MeanResponse:
+        slopes = self.slopes(targets, response) if targets else np.zeros(0)
+        return lambda values: self.means[response] + (values - self.means[targets]) @ slopes
 
     def standardized_effects(self, response: int) -> tuple[Floats, Floats]:
         return self.effects[:, response] * self.sds / self.sds[response], self.sds

@@ -8,10 +8,10 @@ import numpy as np
 from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.world import Model, Positions, Request, Samples
+from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class PartlyHidden(Model):
     """Samples the whole model, and leaves out the hidden variables.
 
@@ -35,6 +35,9 @@ class PartlyHidden(Model):
 
     def reordered(self, order: Positions) -> Self:
         return replace(self, shown=tuple(self.shown[v] for v in order.tolist()))
+
+    def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
+        return self.whole.mean_response([self.shown[v] for v in targets], self.shown[response])
 
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
         padded = np.zeros((len(data), len(self.whole.parents)))

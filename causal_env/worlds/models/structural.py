@@ -15,12 +15,13 @@ from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.worlds.models.exact_sums import mean_table
 from causal_env.worlds.models.linear import LinearGaussian
-from causal_env.worlds.models.mechanisms import Linear, Mechanism
-from causal_env.worlds.world import Model, Positions, Request, Samples
+from causal_env.worlds.models.mechanisms import Linear, Mechanism, ProbabilityTable
+from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class StructuralModel(Model):
     """One mechanism for each variable. The variables are all continuous, or all discrete.
 
@@ -51,7 +52,7 @@ class StructuralModel(Model):
 
     def intervene(self, request: Request) -> Samples:
         y, assigned = request.response, request.assigned
-        wanted = range(len(self.parents)) if request.full else set(self.dag.ancestors(y))
+        wanted = range(len(self.parents)) if request.full else self._causes(y, assigned)
         data = self._sample(wanted, assigned, request.count, request.rng)
         return Samples(data[:, y].copy(), assigned, data if request.full else None)
 
@@ -72,6 +73,22 @@ class StructuralModel(Model):
     def slopes(self, targets: list[int], response: int) -> Floats | None:
         return self.gaussian_twin.slopes(targets, response) if self.gaussian_twin else None
 
+    def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
+        if self.gaussian_twin:
+            return self.gaussian_twin.mean_response(targets, response)
+        tables = [m.probabilities for m in self.mechanisms if isinstance(m, ProbabilityTable)]
+        if len(tables) < len(self.mechanisms):
+            return None
+        summed = self._causes(response, targets).difference(targets)
+        means = mean_table(
+            {v: tables[v] for v in self._order if v in summed},
+            self.parents,
+            {v: tables[v].shape[-1] for v in targets},
+        )
+        if means is None:
+            return None
+        return lambda values: np.resize(means[tuple(values.T.astype(np.intp))], len(values))
+
     def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
         return self.gaussian_twin.standardized_effects(response) if self.gaussian_twin else None
 
@@ -91,6 +108,15 @@ class StructuralModel(Model):
         intercepts, noise_sd = np.array([(m.intercept, m.noise_sd) for m in linear], float).T
         return LinearGaussian(weights, intercepts, np.abs(noise_sd))
 
+    def _causes(self, response: int, targets: Collection[int]) -> set[int]:
+        """Return the response and all that still affects it once the targets are set."""
+        found, waiting = {response}, [response]
+        for v in waiting:
+            if v not in targets:
+                waiting += [p for p in self.parents[v] if p not in found]
+                found.update(self.parents[v])
+        return found
+
     def _sample(
         self,
         wanted: Collection[int],
@@ -98,7 +124,7 @@ class StructuralModel(Model):
         count: int,
         rng: np.random.Generator,
     ) -> Floats:
-        """Fill the columns of `wanted`, which holds all its members' ancestors."""
+        """Fill the columns of `wanted`, which holds the parents of each member that is not set."""
         key = int(rng.integers(2**63))
         data = np.zeros((count, len(self.parents)), order="F")
         for v in self._order:
