@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from causal_env.agent import Query
 from causal_env.arrays import Floats
 from causal_env.design.hedges.min_cost import InfeasibleError, Plan, check_method, min_cost_design
 from causal_env.design.solver.search_limit import DESIGN_STEPS
@@ -33,8 +34,15 @@ class MinCostID(IdentifyingAgent):
         self.method, self.max_steps = method, max_steps
 
     def design(self) -> Iterable[Iterable[int]]:
+        design: list[Iterable[int]] = []
+        for part in self.query.parts:
+            if not self.diagram.identifies(*part, design):
+                design += self._cheapest(part)
+        return design
+
+    def _cheapest(self, query: Query) -> Iterable[Iterable[int]]:
         try:
-            plan = self._solve(*self.query, self.task.costs, self.max_steps)
+            plan = self._solve(*query, self.task.costs, self.max_steps)
         except InfeasibleError:
             return []
         if all(len(targets) <= self.task.max_targets for targets in plan.experiments):

@@ -1,4 +1,4 @@
-"""The base of agents for confounded scenarios, which write only the design."""
+"""The base of agents that are given a diagram and a query, and write only the design."""
 
 from abc import abstractmethod
 from collections.abc import Iterable
@@ -13,9 +13,13 @@ from causal_env.inference.identification import identified_effect
 
 
 class IdentifyingAgent(Agent):
-    """Runs a design with randomized values, and estimates by the identification formula."""
+    """Runs a design with randomized values, and estimates by the identification formula.
 
-    needs = frozenset({"diagram"})
+    The formula reads every variable, so where a scenario shows only Y, such an agent is a reference.
+    """
+
+    needs = frozenset({"diagram", "full-readout"})
+    goals = frozenset({"identify", "estimate"})
     diagram: Diagram
     query: Query
 
@@ -52,6 +56,12 @@ class IdentifyingAgent(Agent):
             self._data[targets] = np.concatenate([earlier, result.data])
 
     def estimate(self) -> Floats | None:
+        parts = [self.estimate_part(part) for part in self.query.parts]
+        found = [slopes for slopes in parts if slopes is not None]
+        return np.hstack(found) if len(found) == len(parts) else None
+
+    def estimate_part(self, part: Query) -> Floats | None:
+        """Return the slopes of one joint treatment, or None if the data do not identify them."""
         largest_first = sorted(self._data.items(), key=lambda item: -len(item[1]))
         covariances = {targets: np.cov(data, rowvar=False) for targets, data in largest_first}
-        return identified_effect(self.diagram, self.query, covariances)
+        return identified_effect(self.diagram, part, covariances)

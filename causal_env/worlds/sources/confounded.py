@@ -6,10 +6,14 @@ import pydantic
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.inference.path_model import PathModel
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
 from causal_env.worlds.sources.sealing import standardized
 from causal_env.worlds.world import World
+
+LEAST_OPEN = 0.1
+"""How far an open effect must move, as the parameters move by 1 with no change in the observations."""
 
 
 class ConfoundedWorlds(WeightedGraphSource):
@@ -23,11 +27,15 @@ class ConfoundedWorlds(WeightedGraphSource):
         The chance that a pair of variables shares a hidden cause of its own.
     treatments
         How many variables the query sets.
+    open_if_linear
+        Whether to draw only queries that no number of observations would settle, even for an
+        agent that knows the world to be linear.
     """
 
     variables: int = pydantic.Field(12, ge=2, le=100)
     confounding_probability: float = pydantic.Field(0.2, gt=0, le=1)
     treatments: int = pydantic.Field(1, ge=1)
+    open_if_linear: bool = False
 
     def linear_gaussian(self) -> bool:
         return True
@@ -49,19 +57,17 @@ class ConfoundedWorlds(WeightedGraphSource):
             treatment = tuple(sorted(causes[: self.treatments].tolist()))
             costs = self.draw_costs(names, response, rng)
             diagram = Diagram(range(size), dag.directed_edges(), pairs)
-            if len(treatment) == self.treatments and _worth_asking(
+            if len(treatment) < self.treatments or not _worth_asking(
                 diagram, treatment, costs.tolist()
             ):
-                break
-        else:
-            raise InputError(
-                "world: no draw gave a query that needs an experiment and allows one; raise "
-                "edge_probability or confounding_probability, or lower treatments or "
-                "forbidden_share"
-            )
-        model = self._model(edges, pairs, rng)
-        return World(
-            f"confounded-{size}-{episode}", names, response, costs, dag, model, pairs, treatment
+                continue
+            model = self._model(edges, pairs, rng)
+            if not self.open_if_linear or _left_open(diagram, model, treatment):
+                name = f"confounded-{size}-{episode}"
+                return World(name, names, response, costs, dag, model, pairs, treatment)
+        raise InputError(
+            "world: no draw gave a query that needs an experiment and allows one; raise "
+            "edge_probability or confounding_probability, or lower treatments or forbidden_share"
         )
 
     def _model(
@@ -86,3 +92,13 @@ def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[floa
     return not diagram.identifies(treatment, outcome) and diagram.identifies(
         treatment, outcome, widest
     )
+
+
+def _left_open(diagram: Diagram, model: LinearGaussian, treatment: tuple[int, ...]) -> bool:
+    paths = PathModel(diagram, diagram.nodes[-1])
+    noise = model.mixing - model.mixing @ model.weights
+    truth = paths.at(paths.pack(model.weights, noise.T @ noise)[None])
+    strengths, directions = np.linalg.eigh(truth.information[0])
+    unseen = directions[:, strengths < 1e-12 * strengths[-1]]
+    movements = truth.predict(treatment).gradients[0, :-1] @ unseen
+    return bool(np.linalg.norm(movements) > LEAST_OPEN * len(treatment) ** 0.5)
