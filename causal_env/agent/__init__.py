@@ -2,7 +2,7 @@
 
 from causal_env.agent.base import Agent
 from causal_env.agent.experiment import Choice, Experiment, Result, Treatment
-from causal_env.agent.task import Query, Task
+from causal_env.agent.task import Query, SeparateQuery, Task
 from causal_env.agent.values import BOTH_ENDS, RANDOMIZE, Range, States, Value, Varied
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Query",
     "Range",
     "Result",
+    "SeparateQuery",
     "States",
     "Task",
     "Treatment",

@@ -59,7 +59,7 @@ class Agent(ABC):
         """Learn from an experiment, which this agent may not have chosen."""
 
     def estimate(self) -> float | Sequence[float] | Floats | None:
-        """Return the queried effect, one slope per treatment, in a confounded scenario."""
+        """Return a slope for each of ``task.query.treatment``, if the goal asks for an effect."""
         return None
 
     def recommend(self) -> Mapping[int, float] | None:

@@ -14,10 +14,30 @@ from causal_env.graphs.diagram import Diagram
 
 
 class Query(NamedTuple):
-    """The effect to estimate in a confounded scenario: the slope of Y on each treatment."""
+    """The effect to estimate: Y's slope on each treatment, when all of them are set together."""
 
     treatment: tuple[int, ...]
     outcome: tuple[int, ...]
+
+    @property
+    def joint(self) -> bool:
+        """Whether each slope holds the other treatments fixed."""
+        return True
+
+    @property
+    def parts(self) -> "list[Query]":
+        """The joint queries whose slopes, in order, answer this one."""
+        return [self] if self.joint else [Query((v,), self.outcome) for v in self.treatment]
+
+
+class SeparateQuery(Query):
+    """Asks for each treatment's own total effect, with nothing else set."""
+
+    __slots__ = ()
+
+    @property
+    def joint(self) -> bool:
+        return False
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +79,10 @@ class Task:
         Under the goal ``optimize``, whether Y's mean is to be high (``"max"``) or low (``"min"``).
     wrong_penalty, cost_weight, full_cost
         The score's weights, and the cost that it measures spending against.
-    diagram, query
-        In confounded scenarios, the known diagram and the effect to estimate.
+    diagram
+        The causal diagram, where it is known.
+    query, tolerance
+        The effect to estimate, if the goal asks for one, and the error at which it earns nothing.
     """
 
     names: tuple[str, ...]
@@ -86,6 +108,7 @@ class Task:
     full_cost: float = 0.0
     diagram: Diagram | None = None
     query: Query | None = None
+    tolerance: float = 0.2
     direction: str = "max"
 
     def __post_init__(self) -> None:

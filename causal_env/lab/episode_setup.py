@@ -135,6 +135,7 @@ def _task(scenario: Scenario, world: World, data: Floats) -> Task:
         values_known=world.model.values_known,
         wrong_penalty=scenario.score.wrong_penalty,
         cost_weight=scenario.score.cost_weight,
+        tolerance=scenario.score.tolerance,
         direction=scenario.score.direction,
         diagram=Diagram(range(size), world.dag.directed_edges(), world.confounded)
         if scenario.has_diagram

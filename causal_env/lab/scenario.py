@@ -69,11 +69,14 @@ class Weights(Settings):
 
     wrong_penalty: float = pydantic.Field(3, ge=0)
     cost_weight: float = pydantic.Field(0.25, ge=0)
+    tolerance: float = pydantic.Field(0.2, gt=0)
     direction: Literal["max", "min"] = "max"
 
 
 def _usual_goal(rules: Rules) -> str:
-    return "identify" if rules.start == "diagram" else "orient"
+    if rules.start != "diagram":
+        return "orient"
+    return "identify" if rules.readout == "all" else "estimate"
 
 
 class Scenario(Settings):
