@@ -36,9 +36,7 @@ class Estimate(Goal):
             paired=False,  # agents leave different episodes without an estimate
         ),
     )
-    agents: ClassVar[Sequence[str]] = (
-        "min-cost-proxy", "direct", "fit-only", "naive", "bayes", "min-cost", "aci", "random"
-    )
+    agents: ClassVar[Sequence[str]] = ("min-cost-proxy", "direct", "fit-only", "naive")
 
     @classmethod
     def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:
@@ -46,7 +44,9 @@ class Estimate(Goal):
         kind = Query if task.diagram and world.treatment else SeparateQuery
         query = kind(world.treatment or others, (task.response,))
         if reason := _why_no_slope(task, world, query):
-            raise InputError(f"the goal {cls.name!r} does not suit the world {world.name}: {reason}")
+            raise InputError(
+                f"the goal {cls.name!r} does not suit the world {world.name}: {reason}"
+            )
         return super().briefed(replace(task, query=query), world, start)
 
     @classmethod

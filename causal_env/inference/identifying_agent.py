@@ -15,7 +15,7 @@ from causal_env.inference.identification import identified_effect
 class IdentifyingAgent(Agent):
     """Runs a design with randomized values, and estimates by the identification formula.
 
-    The formula reads every variable, so where a scenario shows only Y, such an agent is a reference.
+    The formula reads every variable, so where only Y is shown, such an agent is a reference.
     """
 
     needs = frozenset({"diagram", "full-readout"})

@@ -2,7 +2,7 @@
 
 The likelihood can have ridges and several peaks, so there are many fits. Each starts elsewhere and
 has a weak prior around its own start, which spreads them along whatever the data leave open. They
-climb together by Fisher scoring, for a fixed number of steps at most. All is in sds of the variables.
+climb together by Fisher scoring, for a limited number of steps. All is in sds of the variables.
 """
 
 from collections.abc import Mapping, Sequence

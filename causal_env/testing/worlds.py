@@ -15,8 +15,12 @@ def small_scenarios(agent: type[Agent]) -> list[Scenario]:
     """Return quick scenarios that suit what an agent declares. Its episodes take turns in them."""
     homes: list[tuple[str, dict[str, Any]]]
     if "diagram" in agent.needs:
-        homes = [("confounded", {"world.variables": 7}), ("confounded", {"world.variables": 9})]
+        name = "confounded" if agent.goals is None or "identify" in agent.goals else "proxy"
+        homes = [(name, {"world.variables": 7}), (name, {"world.variables": 9})]
     else:
         sparse = {"world.variables": 12, "world.edge_probability": 0.25}
         homes = [("chordal", {"world.variables": 7}), ("standard", sparse)]
-    return [load_scenario(name).changed(_SMALL | changes) for name, changes in homes]
+    scenarios = [load_scenario(name).changed(_SMALL | changes) for name, changes in homes]
+    if agent.goals and scenarios[0].goal not in agent.goals and "estimate" in agent.goals:
+        return [scenario.changed({"goal": "estimate"}) for scenario in scenarios]
+    return scenarios

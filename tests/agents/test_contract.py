@@ -10,6 +10,7 @@ import pytest
 from causal_env import RANDOMIZE, InputError, load_agent, load_scenario, play, set_up
 from causal_env.catalog import agent_names
 from causal_env.lab.bench import Bench
+from causal_env.testing.worlds import small_scenarios
 from tests.helpers import file_scenario, rows, setups, total, write_worlds
 
 SMALL = {"world.variables": 7, "lab.observations": 300, "lab.samples": 100}
@@ -33,7 +34,7 @@ def name(request):
 
 
 def home_of(name):
-    return "confounded" if "diagram" in load_agent(name).needs else "chordal"
+    return small_scenarios(load_agent(name))[0].name
 
 
 @pytest.mark.parametrize("rules", HARSH)
@@ -93,7 +94,7 @@ def test_five_samples_give_wrong_edges():
 
 def test_agents_are_refused_where_they_make_no_sense():
     with pytest.raises(InputError, match="needs a diagram"):
-        rows(setups("line", 1), "min-cost-id")
+        rows(setups("line", 1, {"goal": "estimate"}), "min-cost-id")
     with pytest.raises(InputError, match="orients edges"):
         rows(setups("confounded", 1), "aci")
     with pytest.raises(InputError, match="at least 9 samples"):

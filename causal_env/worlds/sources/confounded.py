@@ -13,7 +13,7 @@ from causal_env.worlds.sources.sealing import standardized
 from causal_env.worlds.world import World
 
 LEAST_OPEN = 0.1
-"""How far an open effect must move, as the parameters move by 1 with no change in the observations."""
+"""How far an open effect moves, per unit of a change that the observations cannot show."""
 
 
 class ConfoundedWorlds(WeightedGraphSource):
