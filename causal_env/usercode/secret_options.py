@@ -24,6 +24,10 @@ _ORDINARY_NAME = re.compile(
     r"(sort|cache|group|primary|rng|random|score|metric)_keys?$"
     r"|(bos|eos|pad|unk|sep|mask|stop|start|end|max|per)_token$|(first|second|one|single|two)_pass$"
 )
+_IN_ADDRESS = re.compile(
+    r"(?i)://(?:[^\s/:@]*:(?P<password>[^\s/@]+)@"
+    r"|[^\s?]{0,2000}\?(?:[^\s&]*&){0,50}(?:api_?key|key|(?:access_)?token)=(?P<key>[^\s&]+))"
+)
 _SHORTEST = 4
 _TELLING_PART = 10
 _DEEPEST = 8
@@ -136,7 +140,14 @@ def _replaced(
             _replaced(part, replace, f"{place}[{i}]", secret or (i == 1 and _is_named_pair(value)))
             for i, part in enumerate(value)
         ]
+    secret = secret or _is_mark(value) or bool(_in_address(value))
     return replace(place[1:], value) if secret and _can_be_secret(value) else value
+
+
+def _in_address(value: object) -> str:
+    """Return the password or key inside a URL, which is a secret under any option's name."""
+    found = _IN_ADDRESS.search(value) if isinstance(value, str) else None
+    return found["password"] or found["key"] if found else ""
 
 
 def _is_named_pair(value: Any) -> bool:
@@ -165,6 +176,8 @@ def _secrets_in(value: Any, secret: bool, depth: int, seen: set[tuple[int, bool]
     if isinstance(value, str | bytes | int | float):
         if secret and _can_be_secret(value) and not _is_mark(value):
             yield value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+        if password := _in_address(value):
+            yield password
     elif depth and (id(value), secret) not in seen and not isinstance(value, type | ModuleType):
         seen.add((id(value), secret))
         for name, part in _named_parts(value):

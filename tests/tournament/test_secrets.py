@@ -113,3 +113,14 @@ def test_secrets_are_found_by_name_wherever_they_are():
 
     held = {"ask": functools.partial(print, token=KEY), "client": SimpleNamespace(_api_key=BEARER)}
     assert Secrets.among(held).hidden(f"{KEY} and {BEARER}") == "<secret> and <secret>"
+
+
+@pytest.mark.parametrize(
+    "url", [f"postgresql://ann:{BEARER}@db.invalid/lab", f"https://a.invalid/v1?n=2&key={BEARER}"]
+)
+def test_a_password_inside_an_address_is_a_secret_under_any_name(url):
+    options = {"base_url": url, "home": "https://ann@a.invalid:8080/v1?sort_key=name"}
+    stored = concealed(options)
+    assert not leaks(json.dumps(stored)) and stored["home"] == options["home"]
+    assert revealed(stored, {"base_url": url}.get) == options
+    assert Secrets.among(options).hidden(url) == url.replace(BEARER, "<secret>")
