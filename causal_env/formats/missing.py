@@ -15,7 +15,14 @@ MISSING_MARKS = frozenset(
 
 _SCALES = {"+": {"-", "--", "–"}, "**": {"*"}}
 _NINES = [10**digits - 1 for digits in range(2, 10)]
-_LONG_CODES = [*_NINES, 99.9, 99.99, 999.9, 999.99, 9999.9, 777, 888, 997, 998, 7777, 8888, 9998]
+_REPEATED = [
+    float(f"{digit * whole}.{digit * decimals}")
+    for digit in "6789"
+    for whole in range(3, 7)
+    for decimals in range(4)
+]
+_FULL_INTEGERS = [2**15 - 1, 2**15, 2**16 - 1, 2**31 - 1, 2**31]  # as loggers and rasters write
+_LONG_CODES = [*_NINES, *_REPEATED, *_FULL_INTEGERS, 99.9, 99.99, 997, 998, 9998]
 _CODES = np.array([-1, -9, -77, -88, -98, *_LONG_CODES, *(-code for code in _LONG_CODES)])
 
 

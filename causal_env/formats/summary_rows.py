@@ -18,7 +18,7 @@ _SURE_WORDS = (
     r"|summe|gesamt|mittelwert|somme|moyenne|totale|promedio"
 )
 _SURE = re.compile(rf"(?:{_SURE_WORDS})[.:]?")
-_POSSIBLE = re.compile(rf"\b(?:{_SURE_WORDS}|s\.?d|std|sem?|min|max|count)\b")
+_POSSIBLE = re.compile(rf"\b(?:{_SURE_WORDS}|s\.?d|std|sem?|var|m(?:in|ax)(?:imum)?|count|n)\b")
 _FOOT = 10
 """How many rows at a table's end may be summaries."""
 
@@ -61,16 +61,34 @@ def _matching(data: Floats, labelled: Sequence[int], once: Sequence[int]) -> Ite
     others = np.delete(data, labelled, axis=0)
     for before, row in zip([-1, *labelled], labelled, strict=False):
         groups = [data[before + 1 : row], *([others] if row in once else [])]
-        if any(len(group) > 1 and _chance(data[row], group) < limit for group in groups):
+        if any(len(group) > 1 and _chance(data[row], group) < limit for group in groups) or (
+            row in once and len(others) >= _FEWEST_ABOVE and _describes(data[row], others)
+        ):
             yield row
+
+
+def _describes(row: Floats, group: Floats) -> bool:
+    """Spot a statistic that only a label tells from an observation, as a minimum may be one."""
+    with np.errstate(all="ignore"):
+        variance, count = group.var(axis=0, ddof=1), len(group)
+        statistics = [group.min(axis=0), group.max(axis=0), count, variance]
+        statistics += [np.median(group, axis=0), np.sqrt(variance / count)]
+        slack = list(map(_rounding, row.tolist()))
+        unusual = (abs(group - row) <= slack).mean(axis=0).prod() < _LABELLED_CHANCE
+        return bool(unusual) and any((abs(row - each) <= slack).all() for each in statistics)
+
+
+def _rounding(value: float) -> float:
+    """Return how far a number may be from the one that it was rounded from."""
+    decimals = next((d for d in range(9) if round(value, d) == value), 9)
+    return 0.5 * 10.0**-decimals + 1e-9 * abs(value)
 
 
 def _chance(row: Floats, group: Floats) -> float:
     """Return roughly how often an observation would match the group's statistics so well."""
     chance = 1.0
     for value, column in zip(row.tolist(), group.T, strict=True):
-        decimals = next((d for d in range(9) if round(value, d) == value), 9)
-        slack = 0.5 * 10.0**-decimals + 1e-9 * abs(value)
+        slack = _rounding(value)
         with np.errstate(all="ignore"):
             total, mean, sd = float(column.sum()), float(column.mean()), float(column.std())
             unbiased = float(column.std(ddof=1))

@@ -73,6 +73,18 @@ def test_a_summary_is_known_by_its_numbers(statistic, labelled, plants, tmp_path
         effects_of(saved(table, tmp_path, index=labelled))
 
 
+@pytest.mark.parametrize(
+    ("label", "statistic"),
+    [("Min", "min"), ("Maximum", "max"), ("N", "count"), ("SEM", "sem"), ("Var", "var")],
+)
+def test_other_summaries_are_known_by_label_and_numbers(label, statistic, plants, clean):
+    pots = plants.assign(pot=[*map("pot {}".format, range(39)), label])
+    assert effects_of(pots) == clean
+    pots.loc[39] = [*plants[:39].agg(statistic).round(2), label]
+    with pytest.raises(InputError, match="row 39: this looks like a total"):
+        effects_of(pots)
+
+
 def test_summaries_are_found_in_any_place_and_all_named(plants, tmp_path):
     pots = plants.assign(pot=[f"pot {n}" for n in range(40)])
 
@@ -99,7 +111,7 @@ def test_words_that_only_resemble_a_summary_are_data(plants, clean):
     assert effects_of(plants.assign(soil=["poor", "average"] * 20, **notes)) == clean
 
 
-@pytest.mark.parametrize("code", [9999, -99, 999.9, -9])
+@pytest.mark.parametrize("code", [9999, -99, 999.9, -9, -888.8, -9999.99, -32768])
 def test_other_codes_for_a_missing_value_are_named(code, plants):
     plants.loc[[3, 30], "water"] = code
     with pytest.raises(InputError, match=f"'water': {code} is likely a code .* rows 3, 30;"):
