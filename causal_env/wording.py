@@ -1,5 +1,6 @@
 """Users' names as harmless text, and small pieces of prose."""
 
+import html
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -86,3 +87,25 @@ def wrapped(text: str, width: int, label: str = "", indent: str | None = None) -
         break_long_words=False,
         break_on_hyphens=False,
     ).replace(TIE, " ")
+
+
+def html_table(
+    caption: str, headings: Sequence[str], rows: Iterable[Sequence[object]], note: str = ""
+) -> str:
+    """Write a table for a notebook's ``_repr_html_``. No text in it can become markup or a formula.
+
+    Examples
+    --------
+    >>> "<td>&lt;b&gt;</td>" in html_table("Names", ["name"], [["<b>"]])
+    True
+    """
+
+    def tagged(tag: str, *texts: object) -> str:
+        return "".join(f"<{tag}>{html.escape(plain(text))}</{tag}>" for text in texts)
+
+    body = "".join(f"<tr>{tagged('td', *row)}</tr>" for row in rows)
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p>{tagged("b", caption)}</p><table>'
+        f"<thead><tr>{tagged('th', *headings)}</tr></thead><tbody>{body}</tbody></table>"
+        f"{tagged('p', note) if note else ''}</div>"
+    )

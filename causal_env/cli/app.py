@@ -14,6 +14,7 @@ COMMANDS = (
     "play",
     "list",
     "report",
+    "compare",
     "export",
     "design",
     "advise",

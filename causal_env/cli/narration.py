@@ -14,6 +14,8 @@ from causal_env.wording import TIE, arrows, count, plain, title, wrapped
 _WIDTH = 88
 _LABEL = 10
 _LISTED = 30
+_MOVES_LISTED = 6
+_SMALLEST_MOVE = 0.05
 _CLAIMS = {"recovered_edges": "right", "wrong_edges": "WRONG", "spurious_edges": "SPURIOUS"}
 
 
@@ -51,6 +53,7 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
         if number:
             lines += _experiment(setup, number, results[number - 1])
             lines += changes or [_line("", "no open edge changes")] * (not setup.task.diagram)
+            lines += _moves(setup, log.steps[number - 1], step)
         elif changes:
             lines += [_line("Step 0", "before any experiment"), *changes]
     if log.steps and not results:
@@ -125,6 +128,27 @@ def _changes(before: Row, after: Row) -> list[str]:
         if reopened := [edge for edge in edges(after, "undecided_edges") if edge not in known]:
             lines.append(_line("", f"undecided again: {arrows(reopened, '--')}"))
     return lines
+
+
+def _moves(setup: Setup, before: Row, after: Row) -> list[str]:
+    """Give the probabilities that moved most: each pair once, and a true edge as it points."""
+    was, now = ({(a, b): p for a, b, p in step["probabilities"] or []} for step in (before, after))
+    true = set(named(setup.world.dag.directed_edges(), setup.world.names))
+    moves: dict[frozenset[str], tuple[str, str]] = {}
+    for edge in sorted(
+        was.keys() & now.keys(), key=lambda e: (e not in true, -abs(now[e] - was[e]), e)
+    ):
+        if abs(now[edge] - was[edge]) >= _SMALLEST_MOVE:
+            moves.setdefault(frozenset(edge), edge)
+    largest = sorted(moves.values(), key=lambda edge: -round(abs(now[edge] - was[edge]), 2))
+    lines = [
+        f"P({a} -> {b}) {was[a, b]:.2f} to {now[a, b]:.2f}"
+        + ", a false edge" * ((a, b) not in true)
+        for a, b in largest[:_MOVES_LISTED]
+    ]
+    if rest := len(largest) - len(lines):
+        lines.append(f"and {rest} more moved by {_SMALLEST_MOVE} or over")
+    return [_line("", line) for line in lines]
 
 
 def _outcome(setup: Setup, log: Log) -> list[str]:

@@ -5,16 +5,18 @@ from __future__ import annotations
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from causal_env.cli import options
 from causal_env.errors import InputError
 
 if TYPE_CHECKING:
     from causal_env.agent import Result
     from causal_env.lab.episode import Log
     from causal_env.lab.episode_setup import Setup
+    from causal_env.lab.scenario import Scenario
     from causal_env.tournament.entrants import AgentTable
 
 
@@ -30,6 +32,7 @@ def command(
     ],
     episode: Annotated[int, typer.Option(metavar="K", min=0, max=2**62)] = 0,
     seed: Annotated[int | None, typer.Option(metavar="S", help="By default 0, or DIR's.")] = None,
+    changes: options.Changes = None,
     scenario: Annotated[
         str | None, typer.Option(metavar="NAME", help="Which of DIR's scenarios.")
     ] = None,
@@ -42,22 +45,34 @@ def command(
     trust: Annotated[
         bool, typer.Option("--trust", help="Let a Python world file kept in DIR run.")
     ] = False,
+    draw: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draw the steps, as PNG, SVG or PDF.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
+    ] = False,
 ) -> None:
     """Narrate one episode of a scenario, or replay one from a results folder."""
     from causal_env.cli import narration
     from causal_env.lab.episode_setup import set_up
     from causal_env.lab.scenario import load_scenario
-    from causal_env.tournament.entrants import AgentTable
     from causal_env.tournament.replay import find_logged, one_thread
     from causal_env.tournament.storage.results import load_results
 
+    if draw:
+        from causal_env.drawing.picture import check_destination
+
+        check_destination(draw, overwrite)
     if not _is_study(target):
         if scenario is not None or variant is not None:
             raise InputError(f"{target}: --scenario and --variant are for a results folder")
+        chosen, table = _changed(load_scenario(target), agent, options.changes(changes))
         with one_thread():
-            setup = set_up(load_scenario(target), seed or 0, episode)
-        _play(setup, AgentTable(use=agent))
+            setup = set_up(chosen, seed or 0, episode)
+        _draw(setup, _play(setup, table), draw)
         return
+    if changes:
+        raise InputError(f"{target}: a replay keeps its study's settings; drop --set")
     results = load_results(target)
     logged = find_logged(results, agent, episode, scenario, variant, trust)
     row = logged.log.episode
@@ -68,9 +83,41 @@ def command(
         differs = f"The logged episode differs: status {row['status']}, score {row['score']:.3f}."
         same = _outcome(again) == _outcome(logged.log)
         print("\nThis is the same as the logged episode." if same else f"\n{differs}")
+        _draw(logged.setup, again, draw)
         return
     print(narration.opening(logged.setup, row["agent"], row["variant"]))
     print(narration.story(logged.setup, logged.log, logged.results()))
+    _draw(logged.setup, logged.log, draw)
+
+
+def _changed(
+    scenario: Scenario, agent: str, changes: dict[str, Any]
+) -> tuple[Scenario, AgentTable]:
+    from causal_env.errors import unknown
+    from causal_env.settings import parse
+    from causal_env.tournament.entrants import AgentTable, as_entrant
+    from causal_env.tournament.sweeps import split_keys
+
+    (keys, by_agent), table = split_keys(changes), parse(AgentTable, agent, "--agent")
+    for name, own in by_agent.items():
+        if name != (known := as_entrant(table).name):
+            raise InputError(f"--set: {unknown('agent', name, [known])}")
+        table = table.model_copy(update={"options": own})
+    return scenario.changed(keys) if keys else scenario, table
+
+
+def _draw(setup: Setup, log: Log, path: Path | None) -> None:
+    if path is None:
+        return
+    from causal_env.drawing.picture import save_figure
+    from causal_env.lab.sketching import sketch
+    from causal_env.report.storyboard import plot_steps
+    from causal_env.wording import plain
+
+    if not log.steps:
+        raise InputError(f"{plain(path)}: a failed episode has no steps to draw")
+    save_figure(plot_steps(sketch(setup), log.steps), path, dpi=150)
+    print(f"\nDrew the steps in {plain(path)}")
 
 
 def _is_study(target: str) -> bool:
@@ -108,7 +155,7 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     print(narration.opening(setup, entrant.name, variant), flush=True)
     seen: list[Result] = []
     try:
-        log, agent = play_here(setup, entrant.load(), entrant.name, seen.append)
+        log, agent = play_here(setup, entrant, seen.append)
     except (Exception, SystemExit) as error:
         print(narration.unfinished(setup, seen), flush=True)
         if isinstance(error, InputError):

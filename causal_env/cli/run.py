@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from causal_env.cli import options
+
 
 def command(
     target: Annotated[
@@ -13,7 +15,14 @@ def command(
     ] = "quickstart",
     agents: Annotated[
         list[str] | None,
-        typer.Option(metavar="A,B", help="Names, ./file.py:Class or package.module:Class."),
+        typer.Option(
+            metavar="A,B",
+            help="Names, ./file.py:Class or package.module:Class; NAME=SPEC names one.",
+        ),
+    ] = None,
+    changes: options.Changes = None,
+    metrics: Annotated[
+        list[str] | None, typer.Option(metavar="F,G", help="Your own measures: ./file.py:function.")
     ] = None,
     episodes: Annotated[
         int | None, typer.Option(metavar="N", help="Worlds of each scenario. By default 100.")
@@ -32,6 +41,15 @@ def command(
             help="By default a fresh folder under results/. An existing one is resumed.",
         ),
     ] = None,
+    replace: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="Drop this agent's episodes in DIR, and play them again."
+        ),
+    ] = None,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Play the failed episodes in DIR again.")
+    ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="URL", help="Play on this Dask scheduler's workers.")
     ] = None,
@@ -42,15 +60,18 @@ def command(
     from causal_env.cli.run_text import failure_lines, progress_bar
     from causal_env.tournament.run import run_tournament
 
-    specs = agents and [s.strip() for listed in agents for s in listed.split(",") if s.strip()]
-    with progress_bar() as progress:
+    with progress_bar(bool(replace)) as progress:
         results = run_tournament(
             target,
-            specs,
+            options.listed(agents),
+            changes=options.changes(changes),
+            metrics=options.listed(metrics),
             episodes=episodes,
             seed=seed,
             timeout=timeout,
             out=out,
+            replace=options.listed(replace),
+            retry_failed=retry_failed,
             workers=workers,
             scheduler=scheduler,
             progress=progress,

@@ -10,16 +10,17 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
+from causal_env.report.replays import replay_command
 from causal_env.tournament.run import Progress
 from causal_env.tournament.storage.results import Results
-from causal_env.wording import cause, count, nearby, plain, title
+from causal_env.wording import cause, count, plain, title
 
 _LOG_SECONDS = 30
 _LONGEST_CAUSE = 400
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[Progress], None]]:
+def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]]:
     """Show a bar, or in a log file a line now and then. After Ctrl-C, say how to resume."""
     console = Console(stderr=True)
     bar = bars.Progress(
@@ -56,6 +57,8 @@ def progress_bar() -> Iterator[Callable[[Progress], None]]:
             _say(
                 "Interrupted. The finished episodes are stored; to resume, run the same command "
                 f"with --out {shlex.quote(str(latest.folder))}"
+                + ", and without --replace"
+                * replacing
             )
         raise typer.Exit(130) from None
 
@@ -68,15 +71,12 @@ def failure_lines(results: Results) -> Iterator[str]:
         first = rows.iloc[0]
         verb = "timed out" if status == "timeout" else "failed"
         why = cause(first["traceback"]).removeprefix("IllegalChoiceError: ")
-        command = ["causal-env", "play", nearby(results.folder), "--agent", agent]
-        command += ["--scenario", first["scenario"]] * (len(results.config["scenarios"]) > 1)
-        command += ["--variant", first["variant"]] * (episodes["variant"].nunique() > 1)
         yield (
             f"\n{plain(agent)} {verb} in {count(len(rows), 'episode')}. The first is episode "
             f"{first['episode']} of {title(first['scenario'], first['variant'])}:"
         )
         yield f"  {plain(why[:_LONGEST_CAUSE])}"
-        yield f"  See: {plain(shlex.join(map(str, command)))} --episode {first['episode']}"
+        yield f"  See: {replay_command(results, first.to_dict())}"
 
 
 def _opening(start: Progress) -> str:

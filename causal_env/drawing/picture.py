@@ -173,15 +173,15 @@ def save(picture: Picture, path: str | Path, *, overwrite: bool = False) -> None
     check_destination(path, overwrite)
     scene = _arrange(picture)
     width, height = (scene.high - scene.low) / 72
-    buffer, kind = io.BytesIO(), Path(path).suffix[1:].lower()
-    _figure(picture, scene, max(width, 7), max(height + 1, 3.5)).savefig(
-        buffer,
-        format=kind,
-        dpi=min(150, 6000 / max(width, height)),
-        bbox_inches="tight",
-        metadata={"Creator": _MAKER},
-    )
-    write_whole(Path(path), [buffer.getvalue()])
+    figure = _figure(picture, scene, max(width, 7), max(height + 1, 3.5))
+    save_figure(figure, Path(path), dpi=min(150, 6000 / max(width, height)))
+
+
+def save_figure(figure: Figure, path: Path, dpi: float) -> None:
+    """Write a figure with the mark by which `check_destination` knows a drawing."""
+    buffer, kind = io.BytesIO(), path.suffix[1:].lower()
+    figure.savefig(buffer, format=kind, dpi=dpi, bbox_inches="tight", metadata={"Creator": _MAKER})
+    write_whole(path, [buffer.getvalue()])
 
 
 @dataclass(frozen=True, eq=False)

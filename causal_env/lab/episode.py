@@ -28,16 +28,23 @@ class Log:
 
 
 def play(
-    setup: Setup, agent: Agent, name: str, watch: Callable[[Result], None] | None = None
+    setup: Setup,
+    agent: Agent,
+    name: str,
+    watch: Callable[[Result], None] | None = None,
+    *,
+    stream: str | None = None,
 ) -> Log:
     """Play an episode to its end; an exception from the agent passes through.
 
     Parameters
     ----------
     name
-        The agent's name, which seeds its own random stream.
+        The agent's name, for the row.
     watch
         Called with each result, after the agent's update.
+    stream
+        The name that seeds the agent's random stream; by default its own.
 
     Examples
     --------
@@ -52,7 +59,7 @@ def play(
     task = setup.task.private()
 
     began = time.perf_counter()
-    agent.reset(task, setup.start.copy(), setup.stream("agent", name))
+    agent.reset(task, setup.start.copy(), setup.stream("agent", stream or name))
     steps = [_step_row(bench, agent, None)]
     while len(steps) <= setup.max_steps and (choice := agent.choose(bench.budget)) is not None:
         result = bench.run(choice)
@@ -88,6 +95,7 @@ def _blank_row(setup: Setup, name: str) -> Row:
         "scenario": setup.scenario.name,
         "agent": name,
         "episode": setup.episode,
+        "seed": setup.seed,
         "world": setup.world.name,
         "goal": goal.name,
         "status": "ok",

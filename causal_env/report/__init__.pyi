@@ -1,4 +1,6 @@
 from .export import export_table as export_table
+from .markup import summary_to_latex as summary_to_latex
+from .markup import summary_to_markdown as summary_to_markdown
 from .markup import to_latex as to_latex
 from .markup import to_markdown as to_markdown
 from .plots import plot_pairwise as plot_pairwise

@@ -47,15 +47,22 @@ class Column(Measure):
             return f"{value:.3g}"
         return f"{value:z.{self.digits}f}"
 
+    def written(self, value: float) -> str:
+        """Write a value with its unit."""
+        text = self.number(value)
+        return text + "%" * (self.share and text != EMPTY)
+
+    def between(self, low: float, high: float) -> str:
+        """Write an interval, or nothing if there is none."""
+        return "" if math.isnan(low) else f"{self.number(low)}, {self.number(high)}"
+
     def value(self, row: Standing) -> str:
         """Write an agent's value."""
-        text = self.number(row[self.name])
-        return text + "%" * (self.share and text != EMPTY)
+        return self.written(row[self.name])
 
     def interval(self, row: Standing) -> str:
         """Write an agent's interval, or nothing if it has none."""
-        low, high = row[f"{self.name}_low"], row[f"{self.name}_high"]
-        return "" if math.isnan(low) else f"{self.number(low)}, {self.number(high)}"
+        return self.between(row[f"{self.name}_low"], row[f"{self.name}_high"])
 
 
 SCORE = Column.of(common.SCORE)
@@ -115,6 +122,19 @@ def rank(row: Standing) -> str:
     return f"{best}" if best == worst else f"{best}-{worst}"
 
 
+def grid(board: Board, every_interval: bool) -> list[list[str]]:
+    """Write a table as text cells, with its headings first."""
+    headings = [column.heading for column in board.columns]
+    lines = [["rank", "agent", *headings, *["failed"] * board.failed]]
+    for row in board.rows:
+        cells = [rank(row), plain(row["agent"])]
+        for column in board.columns:
+            interval = column.interval(row) if every_interval or column.name == "score" else ""
+            cells.append(column.value(row) + f" [{interval}]" * bool(interval))
+        lines.append(cells + [str(row["failed"])] * board.failed)
+    return lines
+
+
 def key(shown: list[Board]) -> list[str]:
     """Explain the ranks and failures that these tables show."""
     rows = [row for board in shown for row in board.rows]
@@ -169,7 +189,8 @@ def _notes(
             f"Unfinished: agents are compared on the worlds that all have played, which leaves out "
             f"{count(aside, 'episode')}. Resume the run to use them."
         )
-    for column in (column for column in columns if not column.paired):
+    own = own_measures(episodes)
+    for column in (column for column in columns if not column.paired or column.name in own):
         missing = episodes["agent"][episodes[column.numerator].isna()].value_counts()
         if listed := ", ".join(f"{name} {n:,}" for name, n in missing.items() if n):
             yield f"The {column.heading} leaves out episodes that have none: {plain(listed)}."

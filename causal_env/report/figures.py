@@ -7,23 +7,27 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from causal_env.report.boards import SCORE, SPENDING, Board, accuracy_in, is_ranked
+from causal_env.report.boards import SCORE, SPENDING, Board, Column, accuracy_in, is_ranked
 from causal_env.report.plots import (
     plot_pairwise,
     plot_recovery,
     plot_sweep,
     plot_tradeoff,
 )
-from causal_env.report.selection import of_scenario, of_variant, sweep_lines, swept_keys
+from causal_env.report.selection import of_scenario, of_variant
 from causal_env.report.storyboard import plot_episode, telling_episodes
+from causal_env.report.sweep_layout import Sweep
+from causal_env.tournament.points import label
+from causal_env.tournament.statistics.measures import own_measures
 from causal_env.tournament.storage.results import Results
 from causal_env.wording import count, plain
 
+_MOST_PANELS = 6
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
@@ -34,6 +38,7 @@ class Plot:
     name: str
     caption: str
     draw: Callable[[], Figure]
+    wide: bool = False
 
 
 def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
@@ -48,6 +53,10 @@ def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
     if SPENDING["cost_over_floor"] in board.columns:
         caption += " The floor is the least cost that settles a world, known in hindsight."
     yield Plot("accuracy-by-cost", caption, partial(plot_tradeoff, *where))
+    own = own_measures(results.episodes)
+    for column in (column for column in board.columns if column.name in own):
+        draw = partial(plot_tradeoff, *where, measure=column.name)
+        yield Plot(f"{column.name}-by-cost", f"{column.label} against cost.", draw)
 
 
 def pairwise_plots(results: Results, board: Board) -> Iterator[Plot]:
@@ -58,26 +67,40 @@ def pairwise_plots(results: Results, board: Board) -> Iterator[Plot]:
 
 
 def sweep_plots(results: Results, own: list[Board]) -> Iterator[Plot]:
-    """Yield score and accuracy against each swept key, with the others at their first values."""
-    scenario, variants = own[0].scenario, [board.variant for board in own]
-    for key in swept_keys(variants):
-        holding, line = max(sweep_lines(variants, key).items(), key=lambda item: len(item[1]))
-        if len(line) < 2:
+    """Yield score, accuracy and users' metrics against each swept key.
+
+    Other keys get panels while there is room, and are otherwise held at their first values.
+    """
+    scenario = own[0].scenario
+    rows = of_scenario(results.episodes, scenario)
+    sweep = Sweep(results, rows)
+    for key in sweep.swept_keys():
+        held: dict[str, Any] = {}
+        while len(panels := sweep.panels(key, held)) > _MOST_PANELS:
+            free = (item for panel in panels for item in panel.point.items() if item[0] not in held)
+            held.update([next(free)])
+        series = [line for panel in panels for line in panel.series]
+        if max(len(line.values) for line in series) < 2:
             continue
-        rows = of_scenario(results.episodes, scenario)
-        accuracy = accuracy_in(rows[rows["variant"].isin(line)])
+        drawn = rows[
+            rows["variant"].isin({variant for line in series for variant, _ in line.cells})
+        ]
+        accuracy, wide, holding = accuracy_in(drawn), len(panels) > 1, label(held)
+        metrics = [
+            Column.of(m) for m in own_measures(drawn).values() if drawn[m.name].notna().any()
+        ]
         against = plain(f"against {key}{f', at {holding}' * bool(holding)}")
         draw = partial(plot_sweep, results, scenario, key, holding=holding)
-        for column in dict.fromkeys([SCORE, accuracy]):
+        for column in dict.fromkeys([SCORE, accuracy, *metrics]):
             caption = f"{column.label} {against}."
-            yield Plot(f"{column.name}-by-{key}", caption, partial(draw, measure=column.name))
+            yield Plot(f"{column.name}-by-{key}", caption, partial(draw, measure=column.name), wide)
         if key == "lab.budget" and accuracy.name == "recovered":
             caption = (
                 f"Open edges recovered {against}, with an undecided edge as half, as if oriented "
                 "at random. This is the measure of Figure 4 of the ACI paper."
             )
             figure_4 = partial(draw, measure="recovered", undecided_as_half=True)
-            yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4)
+            yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4, wide)
 
 
 def episode_plots(results: Results, board: Board) -> Iterator[Plot]:

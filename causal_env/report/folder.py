@@ -14,7 +14,7 @@ LEDGER = ".causal-env-files"
 # without hidden files. Unlike anyone else's from matplotlib, its figures carry no date.
 _LOOKS = {
     ".html": rb'\s*<!doctype html>\n.*<body>\n<header>\n<p class="brand">causal-env report</p>.*',
-    ".md": rb"(## [^\n]*\n\n\| rank \| agent \| score .*)?Brackets hold 95% intervals\.[^\n]*\n",
+    ".md": rb"(## [^\n]*\n\n\| (rank \| )?agent \| .*)?Brackets hold 95% intervals\.[^\n]*\n",
     ".tex": rb"% Needs \\usepackage\{booktabs\}\.(\n.*Brackets hold 95.*\\end\{table\}\n)?",
     ".svg": rb"(?!.*<dc:date>).*<dc:title>Matplotlib v.*",
     ".pdf": rb"(?!.*/CreationDate).*/Creator \(Matplotlib v.*",

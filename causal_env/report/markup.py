@@ -1,14 +1,18 @@
 """The leaderboard as Markdown and LaTeX tables."""
 
 import html
+import math
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
-from causal_env.report.boards import Board, boards, is_ranked, key, rank
-from causal_env.wording import plain
+from causal_env.report.boards import boards, grid, is_ranked, key
+from causal_env.report.summary import Cell, summary
 
 _INTERVALS = "Brackets hold 95% intervals."
+_BOOKTABS = r"% Needs \usepackage{booktabs}."
+_MOST_COLUMNS = 5
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@:]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -28,8 +32,8 @@ def to_markdown(episodes: pd.DataFrame) -> str:
     """Write each table of the leaderboard in Markdown, with every measure's interval."""
     shown, parts = boards(episodes), []
     for board in shown:
-        head, *body = _grid(board, every_interval=True)
-        lines = [head, [":--", ":--", *["--:"] * (len(head) - 2)]]
+        head, *body = grid(board, every_interval=True)
+        lines = [list(map(_markdown, head)), [":--", ":--", *["--:"] * (len(head) - 2)]]
         lines += [[place, _markdown(agent), *cells] for place, agent, *cells in body]
         parts.append(f"## {_markdown(board.title)}: {board.size}")
         parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
@@ -39,38 +43,78 @@ def to_markdown(episodes: pd.DataFrame) -> str:
 
 def to_latex(episodes: pd.DataFrame) -> str:
     r"""Write each table of the leaderboard for ``\input``, with the score's interval."""
-    lines = [r"% Needs \usepackage{booktabs}."]
+    tables = [_BOOKTABS]
     for board in boards(episodes):
-        head, *body = _grid(board, every_interval=False)
+        head, *body = grid(board, every_interval=False)
         caption = [f"{board.title}: {board.size}.", _INTERVALS, *key([board]), *board.notes]
-        lines += [
-            r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{_latex(' '.join(caption))}}}",
-            r"\smallskip",
-            rf"\begin{{tabular}}{{ll{'r' * (len(head) - 2)}}}",
-            r"\toprule",
-            " & ".join(map(_latex, head)) + r" \\",
-        ]
+        lines = [" & ".join(map(_latex, head)) + r" \\"]
         for index, (place, agent, *cells) in enumerate(body):
             if index == 0 or is_ranked(board.rows[index - 1]) > is_ranked(board.rows[index]):
                 lines.append(r"\midrule")
-            figures = [re.sub(r"-(?=\d)", "$-$", cell.replace("%", r"\%")) for cell in cells]
-            lines.append(" & ".join([place.replace("-", "--"), _latex(agent), *figures]) + r" \\")
-        lines += [r"\bottomrule", r"\end{tabular}", r"\end{table}", ""]
-    return "\n".join(lines)
+            texts = [place.replace("-", "--"), _latex(agent), *map(_figure, cells)]
+            lines.append(" & ".join(texts) + r" \\")
+        tables += _latex_table(caption, "ll" + "r" * (len(head) - 2), lines)
+    return "\n".join(tables)
 
 
-def _grid(board: Board, every_interval: bool) -> list[list[str]]:
-    headings = [column.heading for column in board.columns]
-    grid = [["rank", "agent", *headings, *["failed"] * board.failed]]
-    for row in board.rows:
-        cells = [rank(row), plain(row["agent"])]
-        for column in board.columns:
-            interval = column.interval(row) if every_interval or column.name == "score" else ""
-            cells.append(column.value(row) + f" [{interval}]" * bool(interval))
-        grid.append(cells + [str(row["failed"])] * board.failed)
-    return grid
+def summary_to_markdown(episodes: pd.DataFrame, measure: str = "score") -> str:
+    """Write one table of a measure, with a row for each agent and a column for each variant."""
+    table = summary(episodes, measure)
+    lines = [["agent", *map(_markdown, table.headings)], [":--", *["--:"] * len(table.headings)]]
+    for agent, cells in table.rows.items():
+        values = (f"**{cell.value}**" if cell.best else cell.value for cell in cells)
+        texts = (
+            f"{value} {cell.interval}".strip() for value, cell in zip(values, cells, strict=True)
+        )
+        lines.append([_markdown(agent), *texts])
+    body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+    return f"## {_markdown(table.title)}\n\n{body}\n\n{' '.join([_INTERVALS, *table.notes])}\n"
+
+
+def summary_to_latex(episodes: pd.DataFrame, measure: str = "score") -> str:
+    r"""Write the table of `summary_to_markdown` for ``\input``. Many variants take tiers."""
+    table = summary(episodes, measure)
+    tiers = math.ceil(len(table.headings) / _MOST_COLUMNS)
+    width, lines = math.ceil(len(table.headings) / tiers), []
+    for first in range(0, len(table.headings), width):
+        tier = slice(first, first + width)
+        parts = (heading.split(", ") for heading in table.headings[tier])
+        head = (_stacked(map(_latex, heading), "b") for heading in parts)
+        lines += [*[r"\midrule"] * bool(first), " & ".join(["agent", *head]) + r" \\", r"\midrule"]
+        for agent, cells in table.rows.items():
+            lines.append(" & ".join([_latex(agent), *map(_latex_cell, cells[tier])]) + r" \\")
+    caption = [f"{table.title}.", _INTERVALS, *table.notes]
+    return "\n".join([_BOOKTABS, *_latex_table(caption, "l" + "r" * width, lines)])
+
+
+def _latex_cell(cell: Cell) -> str:
+    value = rf"\textbf{{{_figure(cell.value)}}}" if cell.best else _figure(cell.value)
+    return (
+        _stacked([value, rf"{{\scriptsize {_figure(cell.interval)}}}"], "t")
+        if cell.interval
+        else value
+    )
+
+
+def _stacked(lines: Iterable[str], anchor: str) -> str:
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+
+
+def _latex_table(caption: list[str], columns: str, lines: list[str]) -> list[str]:
+    return [
+        r"\begin{table}[htbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\caption{{{_latex(' '.join(caption))}}}",
+        r"\smallskip",
+        rf"\begin{{tabular}}{{{columns}}}",
+        r"\toprule",
+        *lines,
+        *(r"\bottomrule", r"\end{tabular}", r"\end{table}", ""),
+    ]
+
+
+def _figure(text: str) -> str:
+    return re.sub(r"-(?=\d)", "$-$", text.replace("%", r"\%"))
 
 
 def _markdown(text: str) -> str:

@@ -16,7 +16,9 @@ from causal_env.atomic_write import fresh_stem
 from causal_env.report import figures
 from causal_env.report.boards import SCORE, Board, boards, goals_in, is_ranked, key, rank
 from causal_env.report.folder import ReportFolder
-from causal_env.report.markup import to_latex, to_markdown
+from causal_env.report.markup import summary_to_latex, summary_to_markdown, to_latex, to_markdown
+from causal_env.report.replays import replay_command, worst_episodes
+from causal_env.report.selection import of_scenario
 from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import Results
 from causal_env.usercode.secret_options import Secrets, concealed
@@ -27,7 +29,7 @@ MAX_STORYBOARDS = 3
 MAX_FAILURES = 20
 _TRACEBACK_TAIL = 4000
 
-Image = dict[str, str]
+Image = dict[str, Any]
 
 
 def write_report(results: Results, *, complete: bool = False) -> Path:
@@ -40,8 +42,9 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
     ----------
     complete
         Plot every variant, not only `MAX_PLOTTED` of them. Also write each plot into ``figures/``
-        as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``. Where
-        those files exist they are always brought up to date.
+        as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``, and
+        for several variants ``summary.md`` and ``summary.tex``. Where those files exist they are
+        always brought up to date.
     """
     episodes, folder = results.episodes, ReportFolder(results.folder)
     complete = complete or folder.holds("leaderboard.md")
@@ -59,12 +62,16 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
         goals=goals_in(episodes),
         measures={column.name: column for board in shown for column in board.columns}.values(),
         failures=_failures(episodes, Secrets.of_study(results.config)),
+        metric_errors=results.metric_errors(),
         config=json.dumps(_shown(results.config), indent=2, ensure_ascii=False, default=str),
     )
     path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
         folder.write("leaderboard.md", to_markdown(episodes).encode())
         folder.write("leaderboard.tex", to_latex(episodes).encode())
+    if complete and len(variants) > 1:
+        folder.write("summary.md", summary_to_markdown(episodes).encode())
+        folder.write("summary.tex", summary_to_latex(episodes).encode())
     return path
 
 
@@ -80,7 +87,7 @@ class _Gallery:
         for plot in plots:
             figure = plot.draw()
             data = base64.b64encode(figures.render(figure, "page")).decode()
-            images.append({"caption": plot.caption, "data": data})
+            images.append({"caption": plot.caption, "data": data, "wide": plot.wide})
             if self.folder:
                 stem = fresh_stem(f"{subject} {plot.name}", self.stems)
                 self.folder.write(f"figures/{stem}.svg", figures.render(figure, "svg"))
@@ -107,6 +114,8 @@ def _scenarios(results: Results, variants: list[Board], gallery: _Gallery) -> li
             if gallery.folder:  # the page has its own matrix, as a table
                 gallery.images(board.title, figures.pairwise_plots(results, board))
         scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
+        worst = worst_episodes(of_scenario(results.episodes, name)).to_dict("records")
+        scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
         if own[0].title in plotted:
             scenario["sweeps"] = gallery.images(name, figures.sweep_plots(results, own))
         if gallery.folder or number < MAX_STORYBOARDS:

@@ -16,7 +16,7 @@ Examples
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -33,11 +33,23 @@ from causal_env.report.selection import (
     of_scenario,
     of_variant,
     one,
-    sweep_lines,
-    swept_keys,
 )
 from causal_env.report.steps import step_counts
-from causal_env.report.style import INK, LITERAL, MUTED, Style, add_legend, canvas, dress, styles
+from causal_env.report.style import (
+    INK,
+    LITERAL,
+    MUTED,
+    NO_LINE,
+    NO_MARKER,
+    Style,
+    add_legend,
+    canvas,
+    dress,
+    styles,
+)
+from causal_env.report.sweep_drawing import Axis, draw_panel
+from causal_env.report.sweep_layout import Panel, Sweep
+from causal_env.tournament.points import label
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
 from causal_env.tournament.statistics_curves import Against, recovery_curves
@@ -46,8 +58,7 @@ from causal_env.wording import plain, shortened
 
 _MOST_MARKERS = 15
 _STAGGERED_MARKERS = 7
-_NO_LINE: Style = {"linestyle": ""}
-_NO_MARKER: Style = {"marker": ""}
+MAX_PANELS = 12
 
 
 def plot_recovery(
@@ -65,7 +76,7 @@ def plot_recovery(
     `undecided_as_half` counts leftover edges as if oriented at random, as the ACI paper does. The
     axis ends once every curve is within a percentage point of its end.
     """
-    rows = of_agents(of_variant(results.episodes, scenario, variant), agents)
+    rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
     steps = step_counts(results, *rows.iloc[0][["scenario", "variant"]])
     curves = recovery_curves(rows, steps, against, undecided_as_half=undecided_as_half)
     if curves.empty:
@@ -102,12 +113,12 @@ def plot_tradeoff(
     Accuracy is any `measure` of the leaderboard: by default the goal's first, such as the share
     recovered.
     """
-    rows = of_agents(of_variant(results.episodes, scenario, variant), agents)
+    rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
     table = leaderboard(rows)
     y = _column(rows, table, measure or accuracy_in(rows).name)
     table = table[table[y.name].notna()].sort_values(y.name, ascending=False, kind="stable")
     figure, ax = canvas(ax)
-    looks = {agent: look | _NO_LINE for agent, look in styles(results.episodes).items()}
+    looks = {agent: look | NO_LINE for agent, look in styles(results.episodes).items()}
     for row in table.to_dict("records"):
         look, cost, value = looks[row["agent"]], row["cost"], row[y.name]
         bar: Style = {"color": look["color"], "linewidth": 0.9, "alpha": 0.7, "zorder": 2}
@@ -117,8 +128,8 @@ def plot_tradeoff(
     if not math.isnan(floor := table["floor"].max()):
         ax.axvline(floor, color=MUTED, linestyle="--", linewidth=1, zorder=1)
         above: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "va": "bottom"}
-        label = f"floor {SPENDING['cost'].number(floor)}"
-        ax.annotate(label, (floor, 1.01), ha="center", size=8.5, color=MUTED, **above)
+        text = f"floor {SPENDING['cost'].number(floor)}"
+        ax.annotate(text, (floor, 1.01), ha="center", size=8.5, color=MUTED, **above)
     dearest = ax.dataLim.x1 or 1
     ax.set_xlim(-0.04 * dearest, 1.05 * dearest)
     dress(ax, "Mean cost", y)
@@ -132,36 +143,51 @@ def plot_sweep(
     key: str | None = None,
     *,
     measure: str = "score",
-    holding: str | None = None,
+    holding: str | Mapping[str, Any] | None = None,
     undecided_as_half: bool = False,
     agents: Iterable[str] | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Plot a `measure` of the leaderboard against a swept `key`, such as ``"lab.budget"``.
 
-    If other keys were swept too, `holding` gives their values, as in ``"lab.samples=100"``.
+    Each value of the other swept keys gets a panel, unless `holding` fixes them, as in
+    ``"lab.samples=100"`` or ``{"lab.samples": 100}``. Against an agent's option, such as
+    ``"agents.bayes.confidence"``, its copies form one line, and each other agent a level one.
     """
-    rows = of_agents(of_scenario(results.episodes, scenario), agents)
-    variants = rows["variant"].unique()
-    key = one("swept key", key, swept_keys(variants))
-    lines = sweep_lines(variants, key)
-    values = lines[one("value of holding", holding, lines)]
-    table = leaderboard(rows[rows["variant"].isin(values)], undecided_as_half=undecided_as_half)
+    rows = of_agents(of_scenario(results.episodes, scenario), agents, results)
+    sweep = Sweep(results, rows)
+    key = one("swept key", key, sweep.swept_keys())
+    panels = sweep.panels(key, holding or "")
+    series = [line for panel in panels for line in panel.series]
+    cells = [cell for line in series for cell in line.cells]
+    rows = rows[rows["variant"].isin({variant for variant, _ in cells})]
+    table = leaderboard(rows, undecided_as_half=undecided_as_half).set_index(["variant", "agent"])
     y = _column(rows, table, measure)
-    places = pd.to_numeric(pd.Series(values), errors="coerce")
-    if not np.isfinite(places).all():
-        places = pd.Series(range(len(values)), list(values))
-    table = table.assign(place=table["variant"].map(places)).sort_values("place", kind="stable")
-    figure, ax = canvas(ax)
-    _lines(ax, table, "place", measure, results.episodes)
-    if places.min() > 0 and places.max() >= 30 * places.min():
-        ax.set_xscale("log")
-        ax.minorticks_off()
-    if len(values) <= 12:
-        ax.set_xticks(places, [shortened(value, 14) for value in values.values()], **LITERAL)
-    dress(ax, plain(key), y)
-    if undecided_as_half and measure == "recovered":
-        ax.set_ylabel("Open edges recovered, undecided as half")
+    figures = table[[measure, f"{measure}_low", f"{measure}_high"]]
+    axis, looks = Axis([v for line in series for v in line.values]), styles(results.episodes)
+    figure, axes = _panel_axes(panels, ax)
+    for panel, own in zip(panels, axes, strict=True):
+        draw_panel(own, axis, panel.series, figures, looks)
+        dress(own, plain(key), y)
+        if undecided_as_half and measure == "recovered":
+            own.set_ylabel("Open edges recovered, undecided as half")
+        if len(panels) > 1:
+            settings = (shortened(label({k: v}), 34) for k, v in panel.point.items())
+            own.set_title("\n".join(settings), fontsize=9.5, color=INK, **LITERAL)
+            if (place := own.get_subplotspec()) and not place.is_first_col():
+                own.set_ylabel("")
+                own.tick_params(labelleft=False)
+    heights = pd.concat({n: figures.loc[line.cells, measure] for n, line in enumerate(series)})
+    means = heights.groupby([series[n].agent for n, *_ in heights.index], sort=False).mean()
+    order = means.dropna().sort_values(ascending=False, kind="stable").index
+    keys = {line.agent: looks[line.agent] for line in series}
+    keys |= {
+        line.agent: keys[line.agent] | NO_LINE
+        for line in series
+        if line.values and not axis.numeric
+    }
+    names = {line.agent: line.name for line in series}
+    add_legend(figure if len(axes) > 1 else axes[0], order, keys, results.episodes, names)
     return figure
 
 
@@ -174,7 +200,7 @@ def plot_pairwise(
     ax: Axes | None = None,
 ) -> Figure:
     """Plot each row's lead in score over each column, shaded where the two are really apart."""
-    pairs = pairwise(of_agents(of_variant(results.episodes, scenario, variant), agents))
+    pairs = pairwise(of_agents(of_variant(results.episodes, scenario, variant), agents, results))
     if pairs.empty:
         raise InputError("a pairwise matrix needs two ranked agents with a world in common")
     order = [pairs["agent"].iloc[0], *pairs["other"].unique()]
@@ -195,6 +221,25 @@ def plot_pairwise(
     return figure
 
 
+def _panel_axes(panels: list[Panel], ax: Axes | None) -> tuple[Figure, list[Axes]]:
+    if len(panels) == 1:
+        figure, ax = canvas(ax)
+        return figure, [ax]
+    if ax or len(panels) > MAX_PANELS:
+        raise InputError(
+            f"this takes {len(panels)} panels, and there is room for {1 if ax else MAX_PANELS}; "
+            f"fix other keys, as with holding={label(panels[0].point)!r}"
+        )
+    columns = 2 if len(panels) == 4 else min(3, len(panels))
+    lines = math.ceil(len(panels) / columns)
+    size = 2.4 + 2.7 * columns, 0.8 + 2.6 * lines
+    figure = Figure(figsize=size, layout="constrained", facecolor="white")
+    axes: list[Axes] = []
+    for index in range(len(panels)):
+        axes.append(figure.add_subplot(lines, columns, index + 1, sharey=axes[0] if axes else None))
+    return figure, axes
+
+
 def _column(episodes: pd.DataFrame, table: pd.DataFrame, measure: str) -> Column:
     known = measures_in(episodes)
     filled = [name for name in known if table[name].notna().any()]
@@ -204,7 +249,7 @@ def _column(episodes: pd.DataFrame, table: pd.DataFrame, measure: str) -> Column
 
 
 def _lines(
-    ax: Axes, table: pd.DataFrame, x: str, y: str, episodes: pd.DataFrame, stagger: bool = False
+    ax: Axes, table: pd.DataFrame, x: str, y: str, episodes: pd.DataFrame, stagger: bool
 ) -> None:
     """Draw a line and a band an agent, with the key in the order of the lines' heights.
 
@@ -221,7 +266,7 @@ def _lines(
         band = line[f"{y}_low"], line[f"{y}_high"]
         shade = min(0.16, 0.8 / len(order))
         ax.fill_between(places, *band, color=look["color"], alpha=shade, linewidth=0)
-        ax.plot(places, line[y], **look | _NO_MARKER, zorder=3 - index / len(order))
+        ax.plot(places, line[y], **look | NO_MARKER, zorder=3 - index / len(order))
         heights = np.interp(marked, places, line[y])
-        ax.plot(marked, heights, **look | _NO_LINE, zorder=4 - index / len(order))
+        ax.plot(marked, heights, **look | NO_LINE, zorder=4 - index / len(order))
     add_legend(ax, order, looks, episodes)

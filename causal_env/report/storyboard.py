@@ -8,7 +8,9 @@ from matplotlib.figure import Figure
 from causal_env.drawing.picture import draw, legend_handles
 from causal_env.drawing.sketch import Sketch
 from causal_env.errors import InputError
-from causal_env.report.selection import of_agents, of_variant
+from causal_env.lab import sketching
+from causal_env.report.selection import of_variant, one
+from causal_env.tournament.replay import find_logged
 from causal_env.tournament.storage.columns import SKETCHED_EPISODES
 from causal_env.tournament.storage.results import Results
 from causal_env.wording import shortened
@@ -27,23 +29,23 @@ def plot_episode(
     *,
     agent: str,
     episode: int = 0,
+    trust: bool = False,
 ) -> Figure:
-    """Draw one of a variant's first five episodes, a panel a step.
+    """Draw an episode, a panel a step. A long one shows its first steps and its last.
 
-    A long episode shows its first ones and its last.
+    Past a variant's first five, the world is built again. One that is written in Python then needs
+    `trust`, since its code is kept in the results.
     """
-    first = of_agents(of_variant(results.episodes, scenario, variant), [agent]).iloc[0]
-    scenario, variant = str(first["scenario"]), str(first["variant"])
-    sketch = results.sketch(scenario, variant, episode)
-    if sketch is None:
-        raise InputError(
-            f"episode {episode} has no picture; a study keeps the first {SKETCHED_EPISODES} worlds "
-            "of each variant, and `causal-env play` replays any episode"
-        )
+    rows = of_variant(results.episodes, scenario, variant)
+    agent = one("agent", agent, rows["agent"].unique())
+    scenario, variant = map(str, rows.iloc[0][["scenario", "variant"]])
     steps = results.steps_of(scenario, variant, agent, episode)
     if not steps:
         raise InputError(f"{agent!r} has no steps in episode {episode}: it failed or is unplayed")
-    return _panels(sketch, steps)
+    if stored := results.sketch(scenario, variant, episode):
+        return plot_steps(stored, steps)
+    logged = find_logged(results, agent, episode, scenario, variant, trust)
+    return plot_steps(sketching.sketch(logged.setup), steps)
 
 
 def telling_episodes(
@@ -70,7 +72,8 @@ def telling_episodes(
     return [(agent, episode) for agent in (leader, *worst)]
 
 
-def _panels(sketch: Sketch, steps: list[dict[str, Any]]) -> Figure:
+def plot_steps(sketch: Sketch, steps: list[dict[str, Any]]) -> Figure:
+    """Draw a world's sketch once for each logged step."""
     most = MAX_PANELS if len(sketch.nodes) <= _SMALL else MAX_PANELS_IF_LARGE
     if len(steps) > most:
         steps = [*steps[: most - 1], steps[-1]]

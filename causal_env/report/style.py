@@ -1,7 +1,7 @@
 """How plots look. Agents differ in marker and dashes as well as colour, for printing in grey."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -26,6 +26,9 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1.2)), (0, (6, 1.5, 1, 1.5)), (0, (2.5, 2
 _LEGEND_ROWS = 30
 
 Style = dict[str, Any]
+
+NO_LINE: Style = {"linestyle": ""}
+NO_MARKER: Style = {"marker": ""}
 
 
 def styles(episodes: pd.DataFrame) -> dict[str, Style]:
@@ -58,7 +61,7 @@ def canvas(ax: Axes | None, size: tuple[float, float] = (6.4, 3.8)) -> tuple[Fig
 def dress(ax: Axes, x_label: str, y: Column) -> None:
     """Label the axes, and quieten all but the data."""
     ax.set_xlabel(x_label, fontsize=10, color=INK, **LITERAL)
-    ax.set_ylabel(y.label, fontsize=10, color=INK)
+    ax.set_ylabel(y.label, fontsize=10, color=INK, **LITERAL)
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
     ax.tick_params(labelsize=9, color=MUTED, labelcolor=INK, length=3)
@@ -69,18 +72,21 @@ def dress(ax: Axes, x_label: str, y: Column) -> None:
 
 
 def add_legend(
-    ax: Axes, agents: Iterable[str], looks: dict[str, Style], episodes: pd.DataFrame
+    beside: Axes | Figure,
+    agents: Iterable[str],
+    looks: Mapping[str, Style],
+    episodes: pd.DataFrame,
+    names: Mapping[str, str] | None = None,
 ) -> None:
-    """Name the agents beside the axes, in this order."""
+    """Name the agents, in this order, and by other `names` where a line stands for several."""
     references = set(episodes["agent"][episodes["reference"]].unique())
     agents = list(agents)
     handles: list[Artist] = [Line2D([], [], **looks[agent]) for agent in agents]
-    legend = ax.legend(
+    place: Style = {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
+    legend = beside.legend(
         handles,
         ["name"] * len(agents),
-        loc="upper left",
-        bbox_to_anchor=(1.01, 1),
-        borderaxespad=0,
+        **place if isinstance(beside, Axes) else {"loc": "outside right upper"},
         ncols=math.ceil(len(agents) / _LEGEND_ROWS),
         frameon=False,
         fontsize=min(8.5, 145 / min(len(agents), _LEGEND_ROWS)),
@@ -88,4 +94,5 @@ def add_legend(
     )
     # Named afterwards: matplotlib would hide a label that starts with an underscore.
     for text, agent in zip(legend.get_texts(), agents, strict=True):
-        text.set(text=shortened(agent, 26) + " (ref.)" * (agent in references), **LITERAL)
+        name = shortened((names or {}).get(agent, agent), 32)
+        text.set(text=name + " (ref.)" * (agent in references), **LITERAL)

@@ -11,7 +11,7 @@ from causal_env.wording import plain
 
 MAX_TABLES = 12
 _GAP = 2
-_LONGEST_NAME = 24
+_LONGEST_NAME = 32
 _FIRST_TO_GO = (
     "interventions",
     "solved",

@@ -5,6 +5,7 @@ import inspect
 import json
 import linecache
 import pickle
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.metadata import entry_points
@@ -27,15 +28,22 @@ STAND_IN = "<Python object"
 
 
 class AgentTable(Settings):
-    """An entry of ``agents``. A bare spec or class is short for ``{use = ...}``."""
+    """An entry of ``agents``. A bare spec or class is short for ``{use = ...}``.
+
+    A bare spec may start with a name, as in ``v2=./mine.py:Mine``.
+    """
 
     use: Any
     name: str | None = pydantic.Field(None, min_length=1)
+    stream: str | None = pydantic.Field(None, min_length=1)
     options: dict[str, Any] = pydantic.Field(default_factory=dict)
 
     @pydantic.model_validator(mode="before")
     @classmethod
     def _expand_bare_agent(cls, given: Any) -> Any:
+        named = isinstance(given, str) and re.fullmatch(r"([^/\\=]*?)\s*=\s*(.+)", given)
+        if named and not ((path := agent_file(given)) and path.is_file()):
+            return {"name": named[1], "use": named[2]}
         return given if isinstance(given, Mapping) else {"use": given}
 
     @pydantic.field_validator("use")
@@ -79,6 +87,11 @@ class Entrant:
         The options, and the class if there is no spec.
     options
         The options as they are logged, with a fingerprint for each of the `secrets`.
+    stream
+        The name that seeds its random numbers.
+    family, point
+        For a copy that a sweep made, the agent's own name and the swept options. Otherwise its
+        name, and nothing.
     """
 
     name: str
@@ -88,6 +101,9 @@ class Entrant:
     options: dict[str, Any]
     fingerprint: str
     secrets: Secrets
+    stream: str
+    family: str
+    point: Mapping[str, Any] = field(default_factory=dict)
 
     def load(self) -> "AgentFactory":
         """Load the class and its options in this process."""
@@ -142,9 +158,8 @@ def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
     pickled = _pickled((None if spec else agent, options), homes, name)
     fingerprint = source_fingerprint(agent, file) if spec else value_fingerprint(agent)
     logged = json.loads(json.dumps(options, default=_stand_in, skipkeys=True))
-    return Entrant(
-        name, spec, file, pickled, concealed(logged), fingerprint, Secrets.among(options)
-    )
+    secrets, stream = Secrets.among(options), table.stream or name
+    return Entrant(name, spec, file, pickled, concealed(logged), fingerprint, secrets, stream, name)
 
 
 def _is_built_in(agent: type[Agent]) -> bool:

@@ -3,24 +3,29 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pydantic
 
 from causal_env.catalog import find_file, is_tournament
-from causal_env.errors import InputError
+from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.settings import Settings, parse, read_toml
 from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.loading import Loader
-from causal_env.tournament.sweeps import Variant, sweep_points, variant_at
+from causal_env.tournament.metrics import Metric, check_names
+from causal_env.tournament.sweeps import Variant, copies, split_keys, sweep_points, variant_at
 
 Scenarios = str | Path | Scenario | Sequence[str | Path | Scenario]
 
 MAX_EPISODES = 10_000_000
+
+_Options = Mapping[str, dict[str, Any]]
+_Entry = tuple[AgentTable, dict[str, Any]]
+"""An agent to enter and, for a sweep's copy, its `Entrant.family` and `Entrant.point`."""
 
 
 class TournamentFile(Settings):
@@ -33,6 +38,16 @@ class TournamentFile(Settings):
     scenarios: list[Any]
     agents: list[AgentTable] | None = None
     sweep: dict[str, Any] = pydantic.Field(default_factory=dict)
+    metrics: list[Any] = pydantic.Field(default_factory=list)
+
+    @pydantic.field_validator("metrics", mode="before")
+    @classmethod
+    def _specs_or_functions(cls, given: Any) -> Any:
+        metrics = list(given) if isinstance(given, list | tuple) else [given]
+        for metric in metrics:
+            if not (isinstance(metric, str) or callable(metric)):
+                raise ValueError(f"give ./file.py:function or a function, not {metric!r:.60}")
+        return metrics
 
     @pydantic.field_validator("scenarios", "agents", mode="before")
     @classmethod
@@ -65,21 +80,27 @@ class Tournament:
     scenarios: tuple[Scenario, ...]
     variants: tuple[Variant, ...]
     entrants: tuple[Entrant, ...]
+    metrics: tuple[Metric, ...]
 
     def files(self) -> list[UserFile]:
-        """Return the users' world and agent files."""
+        """Return the users' files of worlds, agents and metrics."""
         files = [file for variant in self.variants for file in variant.scenario.files()]
         files += [entrant.file for entrant in self.entrants if entrant.file]
+        files += [metric.file for metric in self.metrics if metric.file]
         return list({file.digest: file for file in files}.values())
 
 
-def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tournament:
+def plan_tournament(
+    scenarios: Scenarios = "quickstart", changes: Mapping[str, Any] | None = None, **given: Any
+) -> Tournament:
     """Check everything that can be checked before the first episode.
 
     Parameters
     ----------
     scenarios
         A tournament's name or file, or one or more scenarios.
+    changes
+        New values for dotted keys, which the sweep then leaves alone.
     given
         Keys of a tournament file. Those that are not None replace the file's.
 
@@ -111,13 +132,30 @@ def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tourna
     with Loader(settings.timeout) as loader, loader.rehearsing():
         with reading("scenarios") as folder:
             loaded = tuple(load_scenario(scenario, folder) for scenario in settings.scenarios)
+        changed_keys, changed_options = split_keys(changes or {})
+        if changed_keys:
+            loaded = tuple(scenario.changed(changed_keys) for scenario in loaded)
+        with reading("scenarios"):
             _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')
         with reading("sweep") as folder:
-            points = sweep_points(settings.sweep)
+            swept_keys, swept_options = split_keys(settings.sweep)
+            points = sweep_points(_without(swept_keys, changed_keys))
             variants = tuple(variant_at(s, point, folder) for s in loaded for point in points)
+        with reading("metrics") as folder:
+            metrics = tuple(loader.load_metric(metric, folder) for metric in settings.metrics)
+            check_names(metrics)
         with reading("agents") as folder:
             tables = settings.agents or _default_agents(variants)
-            entrants = _entrants(tables, variants, folder, loader)
+            if swept_options or changed_options:
+                tables = [_named(one, folder, loader) for one in tables]
+        # A file may sweep the options of an agent that this run leaves out.
+        if "sweep" in given or "agents" not in given:
+            with reading("sweep"):
+                _check_entered(swept_options, tables)
+        _check_entered(changed_options, tables)
+        with reading("agents") as folder:
+            entries = [e for one in tables for e in _entries(one, changed_options, swept_options)]
+            entrants = _entrants(entries, variants, folder, loader)
         for variant in variants:
             loader.check_first_world(variant.scenario, settings.seed)
     return Tournament(
@@ -129,6 +167,7 @@ def plan_tournament(scenarios: Scenarios = "quickstart", **given: Any) -> Tourna
         scenarios=loaded,
         variants=variants,
         entrants=entrants,
+        metrics=metrics,
     )
 
 
@@ -141,16 +180,45 @@ def _default_agents(variants: Sequence[Variant]) -> list[AgentTable]:
     return [AgentTable.model_validate(spec) for spec in specs]
 
 
+def _without(table: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
+def _named(table: AgentTable, folder: Path, loader: Loader) -> AgentTable:
+    return table.model_copy(update={"name": table.name or loader.load(table, folder).name})
+
+
+def _check_entered(options: _Options, tables: Sequence[AgentTable]) -> None:
+    names = [str(table.name) for table in tables]
+    for name, own in options.items():
+        if name not in names:
+            raise InputError(f"agents.{name}.{next(iter(own))}: {unknown('agent', name, names)}")
+
+
+def _entries(table: AgentTable, changed: _Options, swept: _Options) -> Iterator[_Entry]:
+    """Yield an agent with its changed options or, if any are swept, its copies."""
+    family = table.name or ""
+    options = table.options | changed.get(family, {})
+    if not (sweep := _without(swept.get(family, {}), changed.get(family, {}))):
+        yield table.model_copy(update={"options": options}), {}
+        return
+    for name, own, point in copies(family, sweep):
+        copy = {"name": name, "stream": table.stream or family, "options": options | own}
+        yield table.model_copy(update=copy), {"family": family, "point": point}
+
+
 def _entrants(
-    tables: Sequence[AgentTable], variants: Sequence[Variant], folder: Path, loader: Loader
+    entries: Sequence[_Entry], variants: Sequence[Variant], folder: Path, loader: Loader
 ) -> tuple[Entrant, ...]:
     entrants = []
-    for table in tables:
+    for table, origin in entries:
         entrant, declared = loader.enter(table, folder)
         for variant in variants:
             variant.scenario.check_suits(declared, entrant.name)
-        entrants.append(entrant)
-    _check_distinct("agent", [entrant.name for entrant in entrants], '{ use = ..., name = "..." }')
+        entrants.append(replace(entrant, **origin))
+    _check_distinct(
+        "agent", [entrant.name for entrant in entrants], 'NAME=SPEC or { use = ..., name = "..." }'
+    )
     return tuple(entrants)
 
 

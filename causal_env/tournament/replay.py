@@ -19,7 +19,7 @@ from causal_env.lab.bench import Bench
 from causal_env.lab.episode import Log, logged_experiment, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
-from causal_env.tournament.entrants import STAND_IN, AgentTable
+from causal_env.tournament.entrants import STAND_IN, AgentTable, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators
 from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.results import Results
@@ -54,7 +54,8 @@ class Logged:
                 f"agent {name!r} was made of Python objects that only its script or notebook has; "
                 "replay its log without --live"
             )
-        return AgentTable(use=use, name=name, options=revealed(options, ask))
+        stream = self.entry.get("stream")
+        return AgentTable(use=use, name=name, stream=stream, options=revealed(options, ask))
 
 
 def one_thread() -> Any:
@@ -62,14 +63,13 @@ def one_thread() -> Any:
     return threadpool_limits(1)
 
 
-def play_here(
-    setup: Setup, make: Callable[[], Agent], name: str, watch: Callable[[Result], None]
-) -> tuple[Log, Agent]:
+def play_here(setup: Setup, entrant: Entrant, watch: Callable[[Result], None]) -> tuple[Log, Agent]:
     """Play as a worker would, but in reach of a debugger, and return the agent too."""
-    seed_global_generators(setup, name)
+    make = entrant.load()
+    seed_global_generators(setup, entrant.stream)
     agent = make()
     with one_thread():
-        return play(setup, agent, name, watch), agent
+        return play(setup, agent, entrant.name, watch, stream=entrant.stream), agent
 
 
 def find_logged(
@@ -123,7 +123,7 @@ def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path)
     if '"kind": "python"' in json.dumps(variant["settings"]) and not trust:
         raise InputError(
             f"{folder}: rebuilding this world runs Python code kept in these results; add --trust "
-            "if you know where they come from"
+            "(trust=True) if you know where they come from"
         )
     scenario = Scenario.restore(variant["settings"], files)
     if all(way(scenario.files()) != variant["imports"] for way in _IMPORT_FINGERPRINTS):

@@ -1,5 +1,6 @@
 """Run a tournament: check it, play what its folder lacks, and store each episode as it ends."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from numbers import Integral
@@ -13,12 +14,15 @@ from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.jobs import Backlog, Outcome, pack
 from causal_env.tournament.execution.local import play_locally, usable_cores
 from causal_env.tournament.execution.versions import Versions, recorded_versions
+from causal_env.tournament.metrics import MetricFunction
 from causal_env.tournament.plan import Scenarios, plan_tournament
 from causal_env.tournament.storage.data_files import DataFiles
+from causal_env.tournament.storage.replacing import redo_of, removal
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import extended, resolved_config
 from causal_env.tournament.storage.store import fresh_folder, writing
 from causal_env.usercode.opened_files import OpenedFile
+from causal_env.wording import count, plain
 
 
 class Progress(NamedTuple):
@@ -36,8 +40,12 @@ def run_tournament(
     episodes: int | None = None,
     seed: int | None = None,
     sweep: Mapping[str, Any] | None = None,
+    changes: Mapping[str, Any] | None = None,
+    metrics: Sequence[str | MetricFunction] | None = None,
     timeout: float | None = None,
     out: str | Path | None = None,
+    replace: str | Sequence[str] | None = None,
+    retry_failed: bool = False,
     workers: int | None = None,
     scheduler: Any = None,
     progress: Callable[[Progress], None] | None = None,
@@ -55,10 +63,18 @@ def run_tournament(
     episodes, seed, timeout
         The worlds of each variant (100), the seed (0), and the seconds for one episode (60).
     sweep
-        Values for dotted scenario keys, such as ``{"lab.budget": [1, 2]}``.
+        Values for dotted scenario keys, such as ``{"lab.budget": [1, 2]}``, and for
+        agents' options, such as ``{"agents.bayes.confidence": [0.9, 0.99]}``.
+    changes
+        One value for each of some such keys, as ``--set`` gives them.
+    metrics
+        Your own measures: functions, or specs such as ``"./mine.py:distance"``. Each takes a
+        `causal_env.tournament.FinishedEpisode`, and returns a number for a column of its name.
     out
         The results folder, by default a fresh one under ``results/``. An existing study is resumed
         or extended.
+    replace, retry_failed
+        Play again the episodes in `out` of the agents with these names, or those that failed.
     workers
         How many processes play; by default one for each core.
     scheduler
@@ -78,17 +94,28 @@ def run_tournament(
         raise InputError(f"workers: give a whole number, 1 or more, not {workers!r}")
     if workers and scheduler:
         raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
+    if out is None and (replace or retry_failed):
+        flag = "--replace" if replace else "--retry-failed"
+        raise InputError(f"{flag} plays a study's episodes again; give its folder with --out")
     with global_generators_kept(), ExitStack() as stack:
         tournament = plan_tournament(
-            scenarios, agents=agents, episodes=episodes, seed=seed, sweep=sweep, timeout=timeout
+            scenarios,
+            changes,
+            agents=agents,
+            episodes=episodes,
+            seed=seed,
+            sweep=sweep,
+            metrics=metrics,
+            timeout=timeout,
         )
+        redo = redo_of(tournament, replace or (), retry_failed)
         client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
         folder = fresh_folder(tournament.name) if out is None else Path(out).expanduser()
         store = stack.enter_context(writing(folder))
-        before = store.config()
+        before, removed = removal(redo, tournament, store, folder)
         config = extended(before, resolved_config(tournament), folder) | recorded_versions(before)
         data_files = DataFiles(config, tournament, folder, elsewhere=bool(client))
-        store.configure(config, tournament.files())
+        store.configure(config, tournament.files(), removed)
         backlog = Backlog(tournament, store)
         stored = backlog.total - backlog.missing
 
@@ -105,9 +132,17 @@ def run_tournament(
 
         save([], [])
         if backlog.missing and client:
-            cluster.play_on_cluster(pack(tournament), backlog, client, save)
+            cluster.play_on_cluster(pack(tournament, config), backlog, client, save)
         elif backlog.missing:
-            play_locally(pack(tournament), backlog, workers or usable_cores(), save)
+            play_locally(pack(tournament, config), backlog, workers or usable_cores(), save)
         store.flush()
         data_files.check_unmixed()
-    return Results(folder)
+    results = Results(folder)
+    for error in results.metric_errors():
+        logging.getLogger(__name__).warning(
+            "The metric %s failed in %s, whose rows are kept without it. The first error: %s",
+            error.metric,
+            count(error.episodes, "episode"),
+            plain(error.first),
+        )
+    return results

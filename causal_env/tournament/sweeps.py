@@ -1,7 +1,10 @@
-"""A sweep plays each scenario at every combination of some settings; each one is a variant."""
+"""A sweep tries every combination of some settings.
+
+Those of a scenario give its variants. Those of an agent give its copies, which play side by side in
+each variant.
+"""
 
 import itertools
-import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -13,8 +16,12 @@ import numpy as np
 
 from causal_env.errors import InputError, LimitError
 from causal_env.lab.scenario import Scenario
+from causal_env.tournament.points import AGENTS, label, shown
+from causal_env.usercode.secret_options import Secrets, marks_secret
 
 MAX_POINTS = 1_000
+
+Point = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,30 @@ class Variant:
     @property
     def label(self) -> str:
         """The point as the ``variant`` column has it, such as ``"lab.budget=2"``."""
-        return _label(self.point)
+        return label(self.point)
+
+
+def split_keys(table: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Part a scenario's dotted keys from each agent's options.
+
+    Examples
+    --------
+    >>> split_keys({"lab": {"budget": [1, 2]}, "agents.v1.2.depth": [1, 3]})
+    ({'lab.budget': [1, 2]}, {'v1.2': {'depth': [1, 3]}})
+    """
+    keys: dict[str, Any] = {}
+    options: dict[str, dict[str, Any]] = {}
+    for key, value in _dotted(table):
+        within, last = keys, key
+        if key.partition(".")[0] == AGENTS:
+            agent, _, last = key.partition(".")[2].rpartition(".")
+            if not (agent and last):
+                raise InputError(f"{key}: name an agent and its option, as in {AGENTS}.NAME.OPTION")
+            within = options.setdefault(agent, {})
+        if last in within:
+            raise InputError(f"{key} is listed twice; keep one")
+        within[last] = value
+    return keys, options
 
 
 def sweep_points(sweep: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -35,19 +65,41 @@ def sweep_points(sweep: Mapping[str, Any]) -> list[dict[str, Any]]:
 
     Examples
     --------
-    >>> sweep_points({"lab.samples": [10], "lab": {"budget": [1, 2.0]}})
+    >>> sweep_points({"lab.samples": [10], "lab.budget": [1, 2.0]})
     [{'lab.budget': 1, 'lab.samples': 10}, {'lab.budget': 2, 'lab.samples': 10}]
     """
-    axes: dict[str, list[Any]] = {}
-    for key, values in _dotted(sweep):
-        if key in axes:
-            raise InputError(f"{key} is listed twice; keep one")
-        axes[key] = _axis(key, values)
+    for key in sweep.keys() & {"name", "description"}:
+        raise InputError(f"{key} cannot be swept; sweep a key of world, lab or score")
+    return [_plain(point) for point in _combinations(sweep)]
+
+
+def copies(agent: str, sweep: Mapping[str, Any]) -> Iterator[tuple[str, Point, Point]]:
+    """Yield each copy's name, its swept options as given, and the same as plain data.
+
+    Examples
+    --------
+    >>> [name for name, _, _ in copies("mine", {"depth": [1, 2], "greedy": [True]})]
+    ['mine(depth=1, greedy=true)', 'mine(depth=2, greedy=true)']
+    """
+    prefix = f"{AGENTS}.{agent}."
+    for point in _combinations({prefix + option: values for option, values in sweep.items()}):
+        options = {key.removeprefix(prefix): value for key, value in point.items()}
+        plain = _plain(options)
+        if any(map(marks_secret, options)) or Secrets.among(options) != Secrets():
+            raise InputError(f"agent {agent!r}: a secret cannot be swept, as names would show it")
+        if " at 0x" in label(plain):
+            raise InputError(
+                f"agent {agent!r}: a swept value names its copy, so sweep numbers, texts or named "
+                "functions; or list each copy as an agent, all with the same stream"
+            )
+        yield f"{agent}({label(plain)})", options, plain
+
+
+def _combinations(sweep: Mapping[str, Any]) -> list[Point]:
+    axes = {key: _axis(key, sweep[key]) for key in sorted(sweep)}
     if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise LimitError(f"it has {count:,} points, over the limit of {MAX_POINTS:,}; drop some")
-    keys = sorted(axes)
-    combinations = itertools.product(*(axes[key] for key in keys))
-    return [dict(zip(keys, values, strict=True)) for values in combinations]
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
 
 
 def variant_at(scenario: Scenario, point: Mapping[str, Any], folder: Path) -> Variant:
@@ -55,7 +107,7 @@ def variant_at(scenario: Scenario, point: Mapping[str, Any], folder: Path) -> Va
     try:
         return Variant(scenario.changed(point, folder) if point else scenario, point)
     except InputError as error:
-        raise InputError(f"at {_label(point)}: {error}") from None
+        raise InputError(f"at {label(point)}: {error}") from None
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -68,16 +120,15 @@ def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
 
 
 def _axis(key: str, given: Any) -> list[Any]:
-    if key in ("name", "description"):
-        raise InputError(f"{key} cannot be swept; sweep a key of world, lab or score")
     listed = isinstance(given, Iterable) and not isinstance(given, str)
-    values = [_plain(value) for value in itertools.islice(given, 10**6)] if listed else []
+    values = list(itertools.islice(given, 10**6)) if listed else []
     if not values:
-        raise InputError(f"{key}: give a list of values, such as [1, 2], not {given!r:.60}")
-    shown, count = Counter(map(_shown, values)).most_common(1)[0]
+        problem = f"give a list of values, such as [1, 2], not {given!r:.60}"
+        raise InputError(f"{key}: {Secrets.among({key: given}).hidden(problem)}")
+    value, count = Counter(shown(_plain(value)) for value in values).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{key}: {shown} is listed twice; keep one")
-    return values
+        raise InputError(f"{key}: {value} is listed twice; keep one")
+    return [value.item() if isinstance(value, np.generic) else value for value in values]
 
 
 def _plain(value: Any) -> Any:
@@ -90,12 +141,6 @@ def _plain(value: Any) -> Any:
         return [_plain(part) for part in value]
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
-    return value if isinstance(value, int | float | None) else str(value)
-
-
-def _shown(value: Any) -> str:
-    return json.dumps(value) if isinstance(value, bool | list | dict) else str(value)
-
-
-def _label(point: Mapping[str, Any]) -> str:
-    return ", ".join(f"{key}={_shown(value)}" for key, value in point.items())
+    if isinstance(value, int | float | None):
+        return value
+    return str(getattr(value, "__name__", value))

@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 
 from causal_env import InputError
 from causal_env.report.plots import plot_pairwise, plot_recovery, plot_sweep, plot_tradeoff
-from causal_env.report.selection import sweep_lines
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.style import styles
 from causal_env.tournament.statistics.standings import pairwise
@@ -36,21 +35,21 @@ def test_a_sweep_has_a_point_for_each_value_on_the_callers_axes(hostile):
     assert ax.lines[0].get_ydata().tolist() == standings(hostile)["cost"].tolist()
 
 
-def test_a_sweep_over_words_and_two_keys(hostile):
-    renamed = copy.copy(hostile)
-    variants = hostile.episodes["variant"].map(
-        {"lab.budget=1": "a.b=$x, c.d=[1, 2]", "lab.budget=3": "a.b=y, c.d=[1, 2]"}
-    )
-    renamed.episodes = hostile.episodes.assign(variant=variants)
-    ax = plot_sweep(renamed, key="a.b").axes[0]
-    assert [label.get_text() for label in ax.get_xticklabels()] == ["$x", "y"]
-    assert list(sweep_lines(variants, "c.d")) == ["a.b=$x", "a.b=y"]
+def test_categories_get_no_line_whatever_their_text(hostile):
+    renamed, words = copy.copy(hostile), ["y, lab.budget=1", "$x"]
+    variants = zip(hostile.config["variants"], words, strict=True)
+    renamed.config = hostile.config | {"variants": [v | {"point": {"a.b": w}} for v, w in variants]}
+    ax = plot_sweep(renamed).axes[0]
+    assert [label.get_text()[:2] for label in ax.get_xticklabels()] == ["y,", "$x"]
+    assert {line.get_linestyle() for line in ax.lines} == {"None"}
 
 
 def test_a_sweep_that_a_later_run_added_is_plotted(hostile):
     grown, swept = copy.copy(hostile), hostile.episodes
     unswept = swept[swept["variant"] == VARIANT].assign(variant="")
     grown.episodes = pd.concat([unswept, swept], ignore_index=True)
+    first = {"scenario": swept["scenario"][0], "variant": "", "point": {}}
+    grown.config = hostile.config | {"variants": [first, *hostile.config["variants"]]}
     assert plot_sweep(grown).axes[0].lines[0].get_xdata().tolist() == [1, 3]
 
 
@@ -69,9 +68,10 @@ def test_the_matrix_puts_each_lead_in_its_row_and_column(hostile):
     assert [text.get_text() for text in ax.texts] == [f"{lead:.3f}"]
 
 
-def test_an_episode_has_a_panel_for_each_step(hostile):
-    steps = hostile.steps.query("variant == @VARIANT and agent == '=1+1' and episode == 1")
-    panels = plot_episode(hostile, variant=VARIANT, agent="=1+1", episode=1).axes
+@pytest.mark.parametrize("episode", [1, 7], ids=["stored", "built again"])
+def test_an_episode_has_a_panel_for_each_step(hostile, episode):
+    steps = hostile.steps.query("variant == @VARIANT and agent == '=1+1' and episode == @episode")
+    panels = plot_episode(hostile, variant=VARIANT, agent="=1+1", episode=episode).axes
     assert len(panels) == len(steps) > 1
     for ax, (target,) in zip(panels[1:], steps["targets"][1:], strict=True):
         assert f"do({target})" in ax.get_title()
@@ -89,5 +89,5 @@ def test_unclear_choices_are_refused(hostile):
         plot_sweep(hostile, key="budget")
     with pytest.raises(InputError, match="no 'identified'"):
         plot_tradeoff(hostile, variant=VARIANT, measure="identified")
-    with pytest.raises(InputError, match="first 5 worlds"):
-        plot_episode(hostile, variant=VARIANT, agent="=1+1", episode=7)
+    with pytest.raises(InputError, match="no steps in episode 8"):
+        plot_episode(hostile, variant=VARIANT, agent="=1+1", episode=8)

@@ -64,3 +64,11 @@ def test_latex_escapes_names(hostile, name, escaped):
     lines = tex.splitlines()[1:]
     assert len({line.count(" & ") for line in lines if line.endswith(r"\\")}) == 1
     assert not re.search(r"(?<!\\)[%#_]", "\n".join(lines))
+
+
+def test_a_notebook_shows_tables_in_which_names_stay_text(hostile):
+    page = hostile._repr_html_()
+    assert page.count("<table>") == 3
+    assert "<td>&lt;script&gt;</td>" in page
+    assert "<script>" not in page
+    assert "\x1b" not in page

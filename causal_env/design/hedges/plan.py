@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Nodes, braces
+from causal_env.wording import count, html_table
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,19 @@ class Plan:
     optimal: bool
     method: str
     districts: tuple[ServedDistrict, ...]
+
+    def _repr_html_(self) -> str:
+        proof = "the least possible" if self.optimal else f"none costs under {self.lower_bound:g}"
+        rows = [
+            [
+                braces(served.district),
+                f"do {braces(served.experiment)}" if served.experiment else "observation",
+                braces(served.hedge) if served.hedge else "none",
+            ]
+            for served in self.districts
+        ]
+        title = f"{count(len(self.experiments), 'experiment')} at a cost of {self.cost:g}: {proof}"
+        return html_table(title, ["district", "identified by", "hedge to break"], rows)
 
 
 class InfeasibleError(InputError):

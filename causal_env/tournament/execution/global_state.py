@@ -22,9 +22,9 @@ _TIMERS = {
 }
 
 
-def seed_global_generators(setup: Setup, agent: str) -> None:
+def seed_global_generators(setup: Setup, stream: str) -> None:
     """Make an episode repeatable even if its agent draws from `random` or ``numpy.random``."""
-    key = ascii((setup.seed, setup.scenario.name, setup.episode, agent))
+    key = ascii((setup.seed, setup.scenario.name, setup.episode, stream))
     seed = int.from_bytes(hashlib.sha256(key.encode()).digest()[:4])
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
@@ -15,7 +15,9 @@ from causal_env.lab.streams import STREAMS_VERSION
 from causal_env.tournament.entrants import Entrant
 from causal_env.tournament.execution.loading import loading_limit, runs_users_code
 from causal_env.tournament.execution.versions import Versions, bytecode_version
+from causal_env.tournament.metrics import Metric
 from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
 from causal_env.usercode.opened_files import OpenedFile
 
@@ -40,6 +42,8 @@ class WorkerInputs:
     ----------
     variants
         Each variant's label, and its scenario's `dump`.
+    worlds
+        For each variant, the hash that its worlds' ids start with.
     build, imports
         What a worker must match: `this_build`, and the fingerprint of what the files import.
     python
@@ -51,8 +55,10 @@ class WorkerInputs:
     seed: int
     timeout: float
     variants: list[tuple[str, dict[str, Any]]]
+    worlds: list[str]
     files: list[UserFile]
     entrants: tuple[Entrant, ...]
+    metrics: tuple[Metric, ...]
     build: tuple[int, str]
     imports: str
     python: str
@@ -65,14 +71,17 @@ def this_build() -> tuple[int, str]:
     return STREAMS_VERSION, toolkit_fingerprint()
 
 
-def pack(tournament: Tournament) -> WorkerInputs:
-    """Gather a tournament's inputs."""
+def pack(tournament: Tournament, config: Mapping[str, Any]) -> WorkerInputs:
+    """Gather the inputs of a tournament, which the store knows by this configuration."""
+    worlds = worlds_of(config)
     return WorkerInputs(
         tournament.seed,
         tournament.timeout,
         [(variant.label, variant.scenario.dump()) for variant in tournament.variants],
+        [worlds[variant.scenario.name, variant.label] for variant in tournament.variants],
         tournament.files(),
         tournament.entrants,
+        tournament.metrics,
         this_build(),
         imports_fingerprint(tournament.files()),
         bytecode_version(),

@@ -18,6 +18,7 @@ from causal_env.tournament.entrants import AgentTable, Entrant, as_entrant, ente
 from causal_env.tournament.execution.global_state import Alarms
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.tournament.execution.serving import clock
+from causal_env.tournament.metrics import Metric, MetricFunction, as_metric
 from causal_env.usercode.libraries import LIBRARIES
 from causal_env.usercode.rehearsal import rehearser
 
@@ -88,12 +89,21 @@ class Loader:
         if not table.is_users_own():
             entrant, sample = enter(table, folder)
             return entrant, type("Declared", (Agent,), _declarations(sample))
-        if isinstance(table.use, str):
-            doing = f"agent {table.name or table.use!r}: loading"
-            entrant = self._call(doing, _unpickle_entrant, table.pickled(), folder)
-        else:
-            entrant = as_entrant(table, folder)
+        entrant = self.load(table, folder)
         return entrant, type("Declared", (Agent,), self.make_once(entrant))
+
+    def load(self, table: AgentTable, folder: Path) -> Entrant:
+        """Load an agent, but make no instance."""
+        if not (isinstance(table.use, str) and table.is_users_own()):
+            return as_entrant(table, folder)
+        doing = f"agent {table.name or table.use!r}: loading"
+        return self._call(doing, _unpickle_entrant, table.pickled(), folder)
+
+    def load_metric(self, given: str | MetricFunction, folder: Path) -> Metric:
+        """Load a metric's spec, or take its function."""
+        if isinstance(given, str):
+            return self._call(f"metric {given!r}: loading", as_metric, given, folder)
+        return as_metric(given)
 
     def make_once(self, entrant: Entrant) -> dict[str, Any]:
         """Make an instance in the process, and return what it declares."""

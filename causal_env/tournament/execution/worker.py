@@ -11,7 +11,13 @@ from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs
 from causal_env.tournament.execution.loading import loading_error
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.tournament.execution.versions import Versions
-from causal_env.tournament.execution.worker_program import WorldReady, out_of_time
+from causal_env.tournament.execution.worker_program import (
+    Measuring,
+    Message,
+    WorldReady,
+    out_of_time,
+    with_metric_error,
+)
 from causal_env.tournament.storage.columns import Record, record
 from causal_env.usercode.opened_files import OpenedFile
 
@@ -36,14 +42,17 @@ class Worker:
         waiting = deque(jobs)
         lost_before = None
         while waiting and not self.cancelled:
-            world, began = None, time.perf_counter()
+            world, measuring, began = None, None, time.perf_counter()
             try:
                 for message in self._messages(list(waiting)):
                     if isinstance(message, WorldReady):
                         world = message
+                    elif isinstance(message, Measuring):
+                        measuring = message
                     elif isinstance(message, OpenedFile):
                         yield message
                     else:
+                        measuring = None
                         world = None if _strike_first(waiting) else world
                         yield message
                     began = time.perf_counter()
@@ -58,6 +67,9 @@ class Worker:
                 if job != lost_before and (ended.blameless or not (world or ended.overdue)):
                     # The agent fails only if this happens to it again.
                     lost_before = job
+                elif world and measuring:
+                    _strike_first(waiting)
+                    yield self._unmeasured(measuring, world, ended)
                 elif world:
                     _strike_first(waiting)
                     yield self._failure(job, world, ended, time.perf_counter() - began)
@@ -84,7 +96,7 @@ class Worker:
         if process:
             process.close()
 
-    def _messages(self, jobs: list[Job]) -> Iterator[WorldReady | Outcome]:
+    def _messages(self, jobs: list[Job]) -> Iterator[Message]:
         with self._starting:
             if self.cancelled:
                 return
@@ -95,6 +107,12 @@ class Worker:
             if versions not in self.versions:
                 self.versions.append(versions)
         yield from process.run(worker_program.play_jobs, jobs)
+
+    def _unmeasured(self, at: Measuring, world: WorldReady, ended: ProcessEndedError) -> Record:
+        late = f"it took more than the timeout of {self._inputs.timeout:g} s"
+        problem = late if ended.overdue else f"its process {ended}"
+        row = with_metric_error(at.log.episode, at.metric, problem)
+        return record(row, at.log.steps, world.sketch)
 
     def _failure(
         self, job: Job, world: WorldReady, ended: ProcessEndedError, seconds: float

@@ -1,7 +1,7 @@
 """What a worker's process runs, the only place where a tournament's agents play.
 
 For each job it sends `WorldReady`, then a `Record` an agent, so its `Worker` always knows whose
-turn it is.
+turn it is. Before each metric it sends `Measuring`, so not even a crash there costs the episode.
 """
 
 import functools
@@ -9,7 +9,7 @@ import json
 import operator
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
 
@@ -26,7 +26,9 @@ from causal_env.tournament.execution.global_state import Alarms, seed_global_gen
 from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs, this_build
 from causal_env.tournament.execution.serving import clock
 from causal_env.tournament.execution.versions import Versions, bytecode_version, installed_versions
-from causal_env.tournament.storage.columns import SKETCHED_EPISODES, record
+from causal_env.tournament.metrics import as_number, finished
+from causal_env.tournament.storage.columns import SKETCHED_EPISODES, record, stored_seed
+from causal_env.tournament.storage.world_ids import world_id
 from causal_env.usercode.fingerprints import (
     agent_sources,
     imports_fingerprint,
@@ -34,9 +36,10 @@ from causal_env.usercode.fingerprints import (
     world_sources,
 )
 from causal_env.usercode.opened_files import FileWatch
-from causal_env.wording import without_middle
+from causal_env.wording import cause, without_middle
 
 _LONGEST_TRACEBACK = 20_000
+_LONGEST_METRIC_ERROR = 500
 _SAME_CODE = "install the same code everywhere, and leave it unchanged during a run"
 
 
@@ -55,9 +58,26 @@ class WorldReady:
     sketch: str | None
 
 
+@dataclass(frozen=True)
+class Measuring:
+    """A metric's time starts. The log is the episode's, with the metrics so far."""
+
+    metric: str
+    log: Log
+
+
+def with_metric_error(row: Row, metric: str, problem: str) -> Row:
+    """Add a line to a row's ``metric_errors``."""
+    line = f"{metric}: {without_middle(problem, _LONGEST_METRIC_ERROR)}"
+    return row | {"metric_errors": "\n".join(filter(None, [row.get("metric_errors"), line]))}
+
+
 def out_of_time(timeout: float) -> str:
     """Say why an episode was stopped."""
     return f"The episode took more than its timeout of {timeout:g} s."
+
+
+Message = WorldReady | Measuring | Outcome
 
 
 class LoadedTournament:
@@ -77,6 +97,11 @@ class LoadedTournament:
         self._files = FileWatch()
         for entrant in inputs.entrants:
             self._load(entrant)
+        self._metrics = {}
+        for metric in inputs.metrics:
+            with clock.limited(inputs.loading_seconds, f"metric {metric.name!r}: loading"):
+                self._metrics[metric.name] = metric.load()
+            self._files.watch(("metric", metric.name))
         if inputs.imports != imports_fingerprint(inputs.files):
             raise InputError(
                 "a module that a world's file imports is missing or differs on a worker; "
@@ -106,21 +131,43 @@ class LoadedTournament:
             self._files.watch(("scenario", scenario.name), world_sources(scenario.files()))
         return scenario
 
-    def play(self, job: Job) -> Iterator[WorldReady | Outcome]:
+    def play(self, job: Job) -> Iterator[Message]:
         """Build a world once, and play each of the job's entrants in it."""
         setup = self._build(job)
-        variant = {"variant": self._inputs.variants[job.variant][0]}
+        place = {
+            "variant": self._inputs.variants[job.variant][0],
+            "seed": stored_seed(setup.seed),
+            "world_id": world_id(self._inputs.worlds[job.variant], job.episode),
+        }
         references = [setup.scenario.is_reference(sample) for sample in self._samples]
         drawn = _sketch(setup) if job.episode < SKETCHED_EPISODES else None
         yield from self._files.news()
         # Making this row computes the floor, outside any agent's time.
-        yield WorldReady(failed(setup, "", "error", "", 0).episode | variant, references, drawn)
+        yield WorldReady(failed(setup, "", "error", "", 0).episode | place, references, drawn)
         with clock.limited(self._inputs.timeout):
             for e in job.entrants:
-                log = self._attempt(setup, e)
+                log, agent = self._attempt(setup, e)
                 yield from self._files.news()
-                row = self._secrets.hidden_in(log.episode)
-                yield record(row | variant | {"reference": references[e]}, log.steps, drawn)
+                row = self._secrets.hidden_in(log.episode) | place | {"reference": references[e]}
+                if agent is not None and self._metrics:
+                    row = yield from self._measured(setup, agent, Log(row, log.steps))
+                    yield from self._files.news()
+                del agent
+                yield record(row, log.steps, drawn)
+
+    def _measured(self, setup: Setup, agent: Agent, log: Log) -> Generator[Measuring, None, Row]:
+        """Return the row with each metric's value, or with why it has none."""
+        row = log.episode | dict.fromkeys(self._metrics)
+        for name, metric in self._metrics.items():
+            yield Measuring(name, Log(row, log.steps))
+            episode = finished(setup, agent, log.episode)
+            seed_global_generators(setup, f"metric {name}")
+            try:
+                with np.errstate(), Alarms(), self._files.turn_of(("metric", name)):
+                    row[name] = as_number(metric(episode))
+            except BaseException as error:
+                row = with_metric_error(row, name, self._secrets.hidden(_in_a_line(error)))
+        return row
 
     def _build(self, job: Job) -> Setup:
         inputs = self._inputs
@@ -133,24 +180,26 @@ class LoadedTournament:
         with limit, self._files.turn_of(("scenario", name)):
             return set_up(self._scenario(job.variant), inputs.seed, job.episode)
 
-    def _attempt(self, setup: Setup, entrant: int) -> Log:
-        """Play an episode, whatever its agent raises."""
-        name, timeout = self._inputs.entrants[entrant].name, self._inputs.timeout
-        seed_global_generators(setup, name)
+    def _attempt(self, setup: Setup, entrant: int) -> tuple[Log, Agent | None]:
+        """Play an episode, whatever its agent raises. Also return the agent, if it finished."""
+        who, timeout = self._inputs.entrants[entrant], self._inputs.timeout
+        name = who.name
+        seed_global_generators(setup, who.stream)
         turn = self._files.turn_of(("agent", name), ("scenario", setup.scenario.name))
         clock.restart()
         began = time.perf_counter()
         try:
             # An agent's np.seterr ends with its episode.
             with np.errstate(), self._alarms[entrant], turn:
-                log = play(setup, self._makers[entrant](), name)
+                agent = self._makers[entrant]()
+                log = play(setup, agent, name, stream=who.stream)
         except LabError:
             raise
         except BaseException as error:
             log = failed(setup, name, "error", described(error), time.perf_counter() - began)
         if clock.elapsed() > timeout:
-            return failed(setup, name, "timeout", out_of_time(timeout), time.perf_counter() - began)
-        return log
+            log = failed(setup, name, "timeout", out_of_time(timeout), time.perf_counter() - began)
+        return log, agent if log.episode["status"] == "ok" else None
 
 
 _tournament: LoadedTournament
@@ -163,7 +212,7 @@ def load(inputs: WorkerInputs) -> Iterator[Versions]:
     yield installed_versions()
 
 
-def play_jobs(jobs: list[Job]) -> Iterator[WorldReady | Outcome]:
+def play_jobs(jobs: list[Job]) -> Iterator[Message]:
     """Play a batch of the loaded tournament."""
     for job in jobs:
         yield from _tournament.play(job)
@@ -174,6 +223,7 @@ def _check_python(inputs: WorkerInputs) -> None:
     if inputs.python == bytecode_version():
         return
     pickles = {f"agent {entrant.name!r}": entrant.pickled for entrant in inputs.entrants}
+    pickles |= {f"metric {metric.name!r}": metric.pickled for metric in inputs.metrics}
     pickles |= {file.name: file.content for file in inputs.files if file.suffix != ".py"}
     for name, pickled in pickles.items():
         if b"cloudpickle" in pickled:
@@ -201,6 +251,14 @@ def _sketch(setup: Setup) -> str:
     from causal_env.lab.sketching import sketch
 
     return json.dumps(asdict(sketch(setup)))
+
+
+def _in_a_line(error: BaseException) -> str:
+    """Give a metric's error, and the line of the metric that led to it."""
+    if isinstance(error, InputError):
+        return str(error).partition("\n")[0]
+    own = traceback.extract_tb(error.__traceback__)[1:2]
+    return cause(described(error)) + "".join(f" ({f.filename}, line {f.lineno})" for f in own)
 
 
 def described(error: BaseException) -> str:

@@ -1,5 +1,7 @@
 """Which measures a table of episodes has."""
 
+import math
+
 import pandas as pd
 
 from causal_env.goals.by_name import all_goals, measures_of
@@ -16,7 +18,13 @@ def own_measures(episodes: pd.DataFrame) -> dict[str, Measure]:
     """Return the mean of each column of numbers that no installed goal logs."""
     known = {*EPISODES, *measures_of(all_goals().values())}
     return {
-        name: Measure(name, name)
+        name: Measure(name, name, digits=_digits(episodes[name]))
         for name, dtype in episodes.dtypes.items()
         if isinstance(name, str) and name not in known and pd.api.types.is_numeric_dtype(dtype)
     }
+
+
+def _digits(values: "pd.Series[float]") -> int:
+    """Choose decimals that show a few digits, whatever the unit."""
+    size = float(values.astype(float).abs().mean())
+    return min(12, max(1, 2 - math.floor(math.log10(size)))) if 0 < size < math.inf else 3

@@ -77,6 +77,11 @@ def shared_rows(played: pd.DataFrame) -> pd.DataFrame:
             "an agent has two rows for one episode; to compare several studies, give their "
             "scenarios or agents different names first"
         )
+    if "world_id" in played and played.groupby("episode")["world_id"].nunique().max() > 1:
+        raise InputError(
+            "rows of one episode come from different worlds, as with two seeds, and cannot be "
+            "paired; give each study's scenario its own name first"
+        )
     while True:
         counts = played["agent"].value_counts().sort_index()
         counts = counts[counts > 0]

@@ -4,11 +4,13 @@ Every agent meets the same worlds, so two agents are compared world by world, wh
 of the draw. docs/evaluating.md gives the method.
 """
 
+from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
@@ -16,19 +18,19 @@ from causal_env.goals.measure import Measure
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.resampling import Resampling, holm
 from causal_env.tournament.statistics.sample import Sample, numbers, samples
+from causal_env.tournament.storage.columns import DIFFERENCE, STANDING
 
+Pairs = list[tuple[int, int]]
+
+_WHO = ["scenario", "variant", "agent"]
 _RANKS = ["rank", "rank_best", "rank_worst"]
-_STANDING = ["scenario", "variant", "agent", "reference", *_RANKS, "episodes", "played", "failed"]
 _ENDS = ("", "_low", "_high")
-_PAIRWISE = [
-    *("scenario", "variant", "agent", "other", "difference", "difference_low", "difference_high"),
-    *("p", "p_adjusted", "apart"),
-]
 
 
 def leaderboard(
     episodes: pd.DataFrame,
     *,
+    baseline: str | None = None,
     overall: bool = False,
     undecided_as_half: bool = False,
     confidence: float = 0.95,
@@ -42,6 +44,9 @@ def leaderboard(
 
     Parameters
     ----------
+    baseline
+        An agent to test each ranked one against. This adds the columns of `pairwise`, from
+        ``difference`` to ``apart``.
     overall
         Give one table for the whole study instead, in which scenarios weigh equally. It holds the
         agents that played every variant.
@@ -73,56 +78,121 @@ def leaderboard(
         for sample in samples(episodes, overall)
         for row in _standings(sample, list(measures.values()), resampling, undecided_as_half)
     ]
-    columns = [*_STANDING, *(name + end for name in measures for end in _ENDS)]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64"))
+    columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in _ENDS)]
+    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64"))
+    if baseline is None:
+        return table
+    tests = pairwise(episodes, baseline=baseline, overall=overall, **vars(resampling))
+    table = table.merge(tests.drop(columns="other"), how="left", on=_WHO)
+    table.loc[table["agent"] == baseline, "difference"] = 0.0
+    return table.assign(apart=table["apart"].eq(True))
 
 
 def pairwise(
     episodes: pd.DataFrame,
     measure: str = "score",
     *,
+    baseline: str | None = None,
     overall: bool = False,
     confidence: float = 0.95,
     resamples: int = 2000,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Compare every two ranked agents on their shared worlds.
+    """Compare every two ranked agents on their shared worlds, or each of them with a `baseline`.
+
+    A pair is compared on the worlds where both have a value of the measure.
 
     Returns
     -------
     pandas.DataFrame
-        A row a pair, where ``agent`` has the higher value and ``difference`` is its lead over
-        ``other``. ``p`` is from the sign-flip test. ``p_adjusted`` is Holm's correction for all the
-        pairs of that variant, and ``apart`` says whether it is at most ``1 - confidence``.
+        A row a pair, where ``difference`` is the lead of ``agent`` over ``other``, which is the
+        baseline or else the one with the lower value. ``p`` is from the sign-flip test.
+        ``p_adjusted`` is Holm's correction for all the pairs of that variant, and ``apart`` says
+        whether it is at most ``1 - confidence``.
     """
-    paired = {name: known for name, known in measures_in(episodes).items() if known.paired}
-    if measure not in paired:
-        raise InputError(unknown("paired measure", measure, paired))
+    chosen = paired_measure(episodes, measure)
+    if baseline is not None and baseline not in (agents := set(episodes["agent"].unique())):
+        raise InputError(f"baseline: {unknown('agent', str(baseline), agents)}")
     resampling = Resampling(confidence, resamples, seed)
-    rows = []
-    for sample in samples(episodes, overall):
-        top, bottom = _sums(sample, paired[measure])
-        pairs = _pairs(top, _ranked(sample)) if bottom.any() else []
-        if not pairs:
-            continue
-        first, second = np.array(pairs).T
-        lead = resampling.ratio(top[:, first] - top[:, second], bottom[:, first], sample.strata)
-        p, adjusted, apart = _tests(top, pairs, resampling)
-        for (a, b), *figures in zip(pairs, *lead, p, adjusted, apart, strict=True):
-            names = sample.scenario, sample.variant, sample.agents[a], sample.agents[b]
-            rows.append([*names, *figures])
-    return pd.DataFrame(rows, columns=_PAIRWISE).astype({"apart": bool})
+    rows = [
+        row
+        for sample in samples(episodes, overall)
+        for row in _differences(sample, chosen, baseline, resampling)
+    ]
+    numeric = dict.fromkeys(DIFFERENCE, float) | {"apart": bool}
+    return pd.DataFrame(rows, columns=[*_WHO, "other", *DIFFERENCE]).astype(numeric)
+
+
+def paired_measure(episodes: pd.DataFrame, name: str, place: str = "") -> Measure:
+    """Return a measure on which agents can be compared world by world."""
+    paired = {name: known for name, known in measures_in(episodes).items() if known.paired}
+    if name not in paired:
+        raise InputError(place + unknown("paired measure", name, paired))
+    return paired[name]
+
+
+def paired_sums(sample: Sample, measure: Measure, pairs: Pairs) -> tuple[Floats, Floats, Pairs]:
+    """Sum a measure for pairs of agents, over the episodes in which both have a value.
+
+    Returns
+    -------
+    tops, bottoms, columns
+        The numerators by unit, each pair's denominator by unit, and each pair's columns of `tops`.
+    """
+    top, bottom, known = _parts(sample, measure)
+    cell = (
+        sample.rows.groupby(["scenario", "variant", "episode"], observed=True).ngroup().to_numpy()
+    )
+    has = np.zeros((cell.max() + 1, len(sample.agents)), dtype=bool)
+    has[cell, sample.agent] = known
+    if (has.any(axis=1)[cell] == known).all():  # so one column an agent serves all its pairs
+        tops, bottoms = _sums(sample, measure)
+        return tops, bottoms[:, [first for first, _ in pairs]], pairs
+    sides, below = [], []
+    for first, second in pairs:
+        both = (has[:, first] & has[:, second])[cell]
+        sides.append(sample.sums(np.where(both, top, 0))[:, [first, second]])
+        below.append(sample.sums(np.where(both, bottom, 0))[:, first])
+    return np.hstack(sides), np.column_stack(below), [(2 * i, 2 * i + 1) for i in range(len(pairs))]
+
+
+def _differences(
+    sample: Sample, measure: Measure, baseline: str | None, resampling: Resampling
+) -> Iterator[list[Any]]:
+    top, bottom = _sums(sample, measure)
+    counts, totals = bottom.sum(axis=0), top.sum(axis=0)
+    valued = [a for a in _ranked(sample) if counts[a]]
+    valued.sort(key=lambda a: -totals[a] / counts[a])
+    pairs = list(combinations(valued, 2))
+    if baseline is not None:
+        bases = [a for a, name in enumerate(sample.agents) if name == baseline and counts[a]]
+        pairs = [(a, base) for a in valued for base in bases if a != base]
+    if not pairs:
+        return
+    tops, bottoms, columns = paired_sums(sample, measure, pairs)
+    first, second = np.array(columns).T
+    lead = resampling.ratio(tops[:, first] - tops[:, second], bottoms, sample.strata)
+    tests = _tests(tops, columns, resampling)
+    for (a, b), *figures in zip(pairs, *lead, *tests, strict=True):
+        yield [sample.scenario, sample.variant, sample.agents[a], sample.agents[b], *figures]
+
+
+def _parts(
+    sample: Sample, measure: Measure, undecided_as_half: bool = False
+) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """Return each row's numerator and denominator, and whether it has both."""
+    top = numbers(sample.rows, measure.numerator)
+    if undecided_as_half and measure.name == "recovered":
+        top = top + numbers(sample.rows, "undecided") / 2
+    bottom = numbers(sample.rows, measure.over) if measure.over else np.ones(len(top))
+    return top, bottom, np.isfinite(top) & np.isfinite(bottom)
 
 
 def _sums(
     sample: Sample, measure: Measure, undecided_as_half: bool = False
 ) -> tuple[Floats, Floats]:
     """Sum a measure's numerator and denominator, over the rows that have both."""
-    top = numbers(sample.rows, measure.numerator)
-    if undecided_as_half and measure.name == "recovered":
-        top = top + numbers(sample.rows, "undecided") / 2
-    bottom = numbers(sample.rows, measure.over) if measure.over else np.ones(len(top))
-    known = np.isfinite(top) & np.isfinite(bottom)
+    top, bottom, known = _parts(sample, measure, undecided_as_half)
     return sample.sums(np.where(known, top, 0)), sample.sums(np.where(known, bottom, 0))
 
 
@@ -147,14 +217,12 @@ def _ranked(sample: Sample) -> list[int]:
     return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in unranked]
 
 
-def _pairs(sums: Floats, agents: list[int]) -> list[tuple[int, int]]:
+def _pairs(sums: Floats, agents: list[int]) -> Pairs:
     totals = sums.sum(axis=0)
     return list(combinations(sorted(agents, key=lambda a: -totals[a]), 2))
 
 
-def _tests(
-    sums: Floats, pairs: list[tuple[int, int]], resampling: Resampling
-) -> tuple[Floats, Floats, list[bool]]:
+def _tests(sums: Floats, pairs: Pairs, resampling: Resampling) -> tuple[Floats, Floats, list[bool]]:
     p = resampling.sign_flip(sums, pairs) if pairs else np.zeros(0)
     adjusted = holm(p)
     return p, adjusted, [bool(value <= 1 - resampling.confidence) for value in adjusted]

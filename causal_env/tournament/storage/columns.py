@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from causal_env.goals.by_name import all_goals
+from causal_env.goals.by_name import all_goals, measures_of
 from causal_env.goals.claims import EDGE_COLUMNS, EDGE_STEP_COLUMNS
 
 Cells = tuple[Any, ...]
@@ -52,11 +52,12 @@ KEY = {"scenario": str, "variant": str, "agent": str, "episode": int}
 
 EPISODES = _kinds(
     KEY,
-    {"world": str, "goal": str, "status": str, "interventions": int, "cost": float},
+    {"seed": int, "world": str, "world_id": str},
+    {"goal": str, "status": str, "interventions": int, "cost": float},
     EDGE_COLUMNS,
     *(goal.columns for goal in all_goals().values()),
     {"score": float, "floor": float, "floor_exact": bool, "settleable": bool},
-    {"seconds": float, "reference": bool, "traceback": str, "notes": str},
+    {"seconds": float, "reference": bool, "traceback": str, "notes": str, "metric_errors": str},
 )
 STEPS = _kinds(
     KEY,
@@ -65,6 +66,23 @@ STEPS = _kinds(
 )
 TABLES = {"episodes": EPISODES, "steps": STEPS}
 """The columns that this causal-env knows. An episode's row may bring more, which hold numbers."""
+
+
+STANDING = ["rank", "rank_best", "rank_worst", "episodes", "played", "failed"]
+DIFFERENCE = ["difference", "difference_low", "difference_high", "p", "p_adjusted", "apart"]
+"""What a leaderboard adds to the measures, and what a paired test gives."""
+
+
+def taken_names() -> list[str]:
+    """List the names that mean something in the episodes, to SQLite or in a leaderboard."""
+    measures = [*measures_of(all_goals().values()), "floor"]
+    ends = [name + end for name in measures for end in ("", "_low", "_high")]
+    return [*EPISODES, *ends, *STANDING, *DIFFERENCE, "rowid", "oid", "_rowid_"]
+
+
+def stored_seed(seed: int) -> int | None:
+    """Return a seed if a column of integers can hold it. The configuration holds any."""
+    return seed if abs(seed) < 2**63 else None
 
 
 class Record(NamedTuple):
@@ -113,7 +131,7 @@ def decoded(cells: Cells, columns: Mapping[str, Kind]) -> dict[str, Any]:
 def _cells(row: Mapping[str, Any], columns: Mapping[str, Kind]) -> Cells:
     return tuple(
         [
-            None if (cell := row[name]) is None else kind.encode(cell)
+            None if (cell := row.get(name)) is None else kind.encode(cell)
             for name, kind in columns.items()
         ]
     )

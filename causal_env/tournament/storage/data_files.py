@@ -1,4 +1,4 @@
-"""A study's record of the files that its agents and Python worlds opened as they played."""
+"""A study's record of the files that its agents, metrics and Python worlds opened."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from causal_env.errors import InputError
 from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.resuming import family_of, replacing
 from causal_env.usercode.opened_files import WRITTEN, OpenedFile, Owner, file_fingerprint
 
 _KEY = "opened_files"
@@ -33,6 +34,7 @@ class DataFiles:
         self._config, self._folder, self._elsewhere = config, folder, elsewhere
         self._owners = [("scenario", scenario.name) for scenario in tournament.scenarios]
         self._owners += [("agent", entrant.name) for entrant in tournament.entrants]
+        self._owners += [("metric", metric.name) for metric in tournament.metrics]
         self._earlier = {(file.owner, file.name): file.fingerprint for file in self._files()}
         self.check_unmixed()
         for file in self._files():
@@ -65,7 +67,7 @@ class DataFiles:
                 kind, name = file.owner
                 raise InputError(
                     f"{self._folder}: {file.name}, which {kind} {name!r} reads, changed while its "
-                    f"episodes were played, so they are not alike; give the {kind} a new name, or "
+                    f"episodes were played, so they are not alike; {self._mend(file)}, or "
                     "start afresh with another --out"
                 )
 
@@ -79,6 +81,16 @@ class DataFiles:
         mend = "restore it" if Path(file.name).exists() else "restore it or run from where it is"
         return InputError(
             f"{self._folder}: {file.name}, which {kind} {name!r} reads, has changed since its "
-            f"episodes were played; {mend}, give the {kind} a new name, or start afresh with "
-            "another --out"
+            f"episodes were played; {mend}, {self._mend(file)}, or start afresh with another --out"
+        )
+
+    def _mend(self, file: OpenedFile) -> str:
+        (kind, name), agents = file.owner, self._config["agents"]
+        if kind == "metric":
+            return replacing(*dict.fromkeys(map(family_of, agents, agents.values())))
+        renaming = f"give the {kind} a new name"
+        return (
+            f"{replacing(family_of(name, agents[name]))}, {renaming}"
+            if kind == "agent"
+            else renaming
         )

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from causal_env.tournament.storage.columns import LIST, TABLES, Cells, Kind, decoded
 from causal_env.tournament.storage.store import FILE_NAME, check_format, reading
@@ -17,6 +18,14 @@ if TYPE_CHECKING:
     from causal_env.drawing.sketch import Sketch
 
 _ROWS_PER_READ = 10_000
+
+
+class MetricError(NamedTuple):
+    """How often a metric failed, and its first error."""
+
+    metric: str
+    episodes: int
+    first: str
 
 
 class Results:
@@ -48,6 +57,11 @@ class Results:
     def __repr__(self) -> str:
         return f"load_results({str(self.folder)!r})"
 
+    def _repr_html_(self) -> str:
+        from causal_env.report.notebook import results_html
+
+        return results_html(self)
+
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """One row for each agent in each world."""
@@ -63,6 +77,28 @@ class Results:
         from causal_env.tournament.statistics.standings import leaderboard
 
         return leaderboard(self.episodes, **options)
+
+    def report(self, *, complete: bool = False) -> Path:
+        """Write ``report.html`` into the folder, and return its path.
+
+        With `complete`, also write every figure and table as a file, as ``causal-env report`` does.
+        """
+        from causal_env.report.page import write_report
+
+        return write_report(self, complete=complete)
+
+    def metric_errors(self) -> list[MetricError]:
+        """Sum up the column ``metric_errors``."""
+        if not self.config.get("metrics"):
+            return []
+        failures, first = Counter[str](), dict[str, str]()
+        condition = "metric_errors NOT NULL ORDER BY scenario, variant, episode, agent"
+        with reading(self.folder) as store:
+            for [lines] in store.rows("episodes", ["metric_errors"], condition):
+                for metric, _, error in (line.partition(": ") for line in lines.split("\n")):
+                    failures[metric] += 1
+                    first.setdefault(metric, error)
+        return [MetricError(metric, failures[metric], first[metric]) for metric in failures]
 
     def steps_of(
         self, scenario: str, variant: str, agent: str, episode: int

@@ -1,6 +1,7 @@
 """What a folder's old rows may be joined by: more of the same study, and nothing that differs."""
 
 import json
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -38,9 +39,12 @@ def resolved_config(tournament: Tournament) -> Config:
                 "use": entrant.spec,
                 "options": entrant.options,
                 "fingerprint": entrant.fingerprint,
+                "stream": entrant.stream,
+                **({"copy_of": entrant.family, "point": entrant.point} if entrant.point else {}),
             }
             for entrant in tournament.entrants
         },
+        "metrics": {metric.name: metric.fingerprint for metric in tournament.metrics},
         "python_files": {
             f"sha256:{file.digest}": outline(file.content).digest
             for one in (*tournament.scenarios, *(v.scenario for v in tournament.variants))
@@ -51,6 +55,16 @@ def resolved_config(tournament: Tournament) -> Config:
         "streams_version": STREAMS_VERSION,
     }
     return dict(json.loads(json.dumps(config)))
+
+
+def family_of(name: str, entry: Mapping[str, Any]) -> str:
+    """Return the name of the agent that a sweep copied, or else this agent's own."""
+    return str(entry.get("copy_of", name))
+
+
+def replacing(*names: str) -> str:
+    """Say how to have some agents' episodes played again."""
+    return f"add --replace {shlex.quote(','.join(names))} to play the episodes again"
 
 
 def extended(old: Config, new: Config, folder: Path) -> Config:
@@ -65,6 +79,7 @@ def extended(old: Config, new: Config, folder: Path) -> Config:
         "scenarios": old["scenarios"] | new["scenarios"],
         "variants": list((_variants(old) | _variants(new)).values()),
         "agents": old["agents"] | new["agents"],
+        "metrics": new["metrics"],
         "python_files": old["python_files"] | new["python_files"],
     }
 
@@ -86,42 +101,75 @@ def _conflicts(old: Config, new: Config) -> Iterator[str]:
             "rows; use the causal-env that played them"
         )
     for key in ("seed", "timeout"):
-        if old[key] != new[key]:
-            yield f"its episodes have {key} {old[key]}, not {new[key]}; set {key} to {old[key]}"
+        if (was := old[key]) != new[key]:
+            longer = key == "timeout" and was < new[key]
+            retry = ", retry all that timed out with --retry-failed" * longer
+            yield f"its episodes have {key} {was}, not {new[key]}; set {key} to {was}{retry}"
     meanings = old["python_files"] | new["python_files"]
     for name, settings in new["scenarios"].items():
-        for change in _changes(old["scenarios"].get(name, settings), settings, meanings):
+        for change in changes(old["scenarios"].get(name, settings), settings, meanings):
             yield f"scenario {name!r} has changed: {change}; restore it, give it a new name"
     stored = _variants(old)
     for (name, label), variant in _variants(new).items():
         before = stored.get((name, label), variant)
-        for change in _changes(before["settings"], variant["settings"], meanings):
+        for change in changes(before["settings"], variant["settings"], meanings):
             yield f"scenario {name!r} has changed at {label}: {change}; restore it"
         if before["imports"] != variant["imports"]:
             yield f"a module that scenario {name!r} imports has changed; restore it"
-    for name, agent in new["agents"].items():
-        before = old["agents"].get(name, agent)
-        for change in _changes(before["options"], agent["options"], {}):
-            yield f"agent {name!r} has other options: {change}; restore them, give it a new name"
+    yield from _metric_conflicts(old, new)
+    yield from _agent_conflicts(old["agents"], new["agents"])
+
+
+def _metric_conflicts(old: Config, new: Config) -> Iterator[str]:
+    before, now = old.get("metrics", {}), new["metrics"]
+    played = dict.fromkeys(family_of(name, entry) for name, entry in old["agents"].items())
+    for name in before | now if played else ():
+        if name not in before:
+            yield f"its episodes lack the metric {name!r}; drop it, {replacing(*played)}"
+        elif name not in now:
+            yield f"its episodes have the metric {name!r}; list it again, {replacing(*played)}"
+        elif before[name] != now[name]:
+            yield (
+                f"the metric {name!r}, or code that it uses, has changed since its episodes were "
+                f"played; restore it, {replacing(*played)}"
+            )
+
+
+def _agent_conflicts(old: Config, new: Config) -> Iterator[str]:
+    """Compare each agent with what it was. A sweep's new copy must be like the stored ones."""
+    stored_copies = {entry["copy_of"]: entry for entry in old.values() if "copy_of" in entry}
+    for name, agent in new.items():
+        family = family_of(name, agent)
+        before = old.get(name) or stored_copies.get(agent.get("copy_of"), agent)
+        swept = () if name in old else {*before.get("point", ()), *agent.get("point", ())}
+        was, now = (
+            {key: value for key, value in one["options"].items() if key not in swept}
+            for one in (before, agent)
+        )
+        mends = f"{replacing(family)}, give the agent a new name"
+        for change in changes(was, now, {}):
+            yield f"agent {name!r} has other options: {change}; restore them, {mends}"
         if before["fingerprint"] != agent["fingerprint"]:
             yield (
-                f"the source of agent {name!r}, or of code that it uses, has changed since its "
-                "episodes were played; restore it, give the agent a new name"
+                f"the source of agent {family!r}, or of code that it uses, has changed since its "
+                f"episodes were played; restore it, {mends}"
             )
+        if (stream := before["stream"]) != agent["stream"]:
+            yield f"agent {name!r} has played on the stream {stream!r}; restore it, {mends}"
 
 
 def _variants(config: Config) -> dict[tuple[str, str], Config]:
     return {(variant["scenario"], variant["variant"]): variant for variant in config["variants"]}
 
 
-def _changes(
+def changes(
     old: Mapping[str, Any], new: Mapping[str, Any], meanings: Mapping[str, str], prefix: str = ""
 ) -> Iterator[str]:
     """Describe what differs. Python files are the same if their `meanings` are."""
     for key in {**old, **new}:
         before, now = old.get(key), new.get(key)
         if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from _changes(before, now, meanings, f"{prefix}{key}.")
+            yield from changes(before, now, meanings, f"{prefix}{key}.")
         elif str(before) in meanings and meanings[str(before)] == meanings.get(str(now)):
             continue
         elif (key in old, before) != (key in new, now):

@@ -1,4 +1,4 @@
-"""The results store: one SQLite file that only ever grows, by whole episodes.
+"""The results store: one SQLite file that grows and shrinks by whole episodes.
 
 An episode's row and its steps go in one transaction, so whatever stops a run, the store holds each
 episode entirely or not at all. It uses SQLite's rollback journal, not the write-ahead log, which
@@ -14,6 +14,7 @@ import struct
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ from causal_env.tournament.storage.columns import (
     Kind,
     Record,
     episode_columns,
+    stored_seed,
 )
 
 FILE_NAME = "results.sqlite"
@@ -48,7 +50,11 @@ _LOCKED = (
 )
 
 
-_DERIVED = {"goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END"}
+_DERIVED = {
+    "goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END",
+    "seed": "derived_seed()",
+    "world_id": "derived_world_id(scenario, variant, episode)",
+}
 """How to compute the columns that format 1 implies without holding them."""
 
 
@@ -81,6 +87,23 @@ class _LockedError(sqlite3.OperationalError):
     """Another connection has kept its lock for too long."""
 
 
+@dataclass(frozen=True)
+class Removal:
+    """What to take out of a store.
+
+    Attributes
+    ----------
+    agents, episodes
+        All the episodes of some agents, and single ones by scenario, variant, number and agent.
+    columns
+        Those of metrics that no remaining episode has.
+    """
+
+    agents: Sequence[str] = ()
+    episodes: Sequence[tuple[str, str, int, str]] = ()
+    columns: Sequence[str] = ()
+
+
 class Store:
     """An open store; `reading` and `writing` give one."""
 
@@ -89,7 +112,7 @@ class Store:
         self._unsaved: list[Record] = []
         self._unsaved_config: str | None = None
         self._locked_since: float | None = None
-        self._told = False
+        self._told = self._deriving = False
 
     def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
         """Run a query, waiting for a while if the store is locked."""
@@ -109,6 +132,8 @@ class Store:
     ) -> sqlite3.Cursor:
         """Select some of `columns`, in any format. `condition` is what follows WHERE."""
         held = self._held(table)
+        if table == "episodes" and "world_id" not in held and not self._deriving:
+            self._derive_worlds()
         cells = (_quoted(name) if name in held else _DERIVED.get(name, "NULL") for name in columns)
         return self.select(f"SELECT {', '.join(cells)} FROM {table} WHERE {condition}", *parameters)
 
@@ -120,10 +145,14 @@ class Store:
         """Return the users' files that the study was played with."""
         return [UserFile(*row) for row in self.select("SELECT name, content FROM files")]
 
-    def configure(self, config: Mapping[str, Any], files: Iterable[UserFile]) -> None:
-        """Record the configuration, and keep a copy of its files."""
+    def configure(
+        self, config: Mapping[str, Any], files: Iterable[UserFile], removal: Removal | None = None
+    ) -> None:
+        """Record the configuration, keep a copy of its files, and remove episodes: all or none."""
         with self._connection as database:
             self.select("BEGIN EXCLUSIVE")
+            if removal:
+                self._remove(removal)
             database.execute("UPDATE config SET json = ?", [json.dumps(config)])
             database.executemany(
                 "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
@@ -157,6 +186,26 @@ class Store:
             return 0
         self.select("BEGIN EXCLUSIVE")
         return self._commit_unsaved()
+
+    def _remove(self, removal: Removal) -> None:
+        database, one = (
+            self._connection,
+            "scenario = ? AND variant = ? AND episode = ? AND agent = ?",
+        )
+        for table in TABLES:
+            database.executemany(f"DELETE FROM {table} WHERE agent = ?", zip(removal.agents))
+            database.executemany(f"DELETE FROM {table} WHERE {one}", removal.episodes)
+        for name in self._held("episodes").keys() & removal.columns:
+            database.execute(f"ALTER TABLE episodes DROP {_quoted(name)}")
+
+    def _derive_worlds(self) -> None:
+        from causal_env.tournament.storage.world_ids import world_id, worlds_of
+
+        config, define = self.config(), self._connection.create_function
+        worlds = worlds_of(config)
+        define("derived_seed", 0, lambda: stored_seed(config["seed"]))
+        define("derived_world_id", 3, lambda name, label, n: world_id(worlds[name, label], n))
+        self._deriving = True
 
     def _commit_unsaved(self) -> int:
         records, self._unsaved = self._unsaved, []

@@ -1,0 +1,55 @@
+"""Reading the options that several commands share."""
+
+import re
+import tomllib
+from typing import Annotated, Any
+
+import typer
+
+from causal_env.errors import InputError
+
+Changes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a key, as in lab.samples=50; repeatable."
+    ),
+]
+
+
+def listed(given: list[str] | None) -> list[str] | None:
+    """Split a repeatable option at its commas, except those in the name of an agent's copy.
+
+    Examples
+    --------
+    >>> listed(["aci, mine(a=1, b=2)", "bayes"])
+    ['aci', 'mine(a=1, b=2)', 'bayes']
+    """
+    parts = (part.strip() for text in given or [] for part in re.split(r",(?![^()]*\))", text))
+    return given and list(filter(None, parts))
+
+
+def changes(given: list[str] | None) -> dict[str, Any]:
+    """Read ``--set``. A value is written as in TOML, except that text needs no quotes.
+
+    Examples
+    --------
+    >>> changes(["lab.samples=50", "lab.evidence=exact", "lab.values=[-1, 1]"])
+    {'lab.samples': 50, 'lab.evidence': 'exact', 'lab.values': [-1, 1]}
+    """
+    found = {}
+    for setting in given or []:
+        key, _, text = (part.strip() for part in setting.partition("="))
+        if not (key and text):
+            raise InputError(f"--set {key}: give a key and its value, as in --set lab.samples=50")
+        found[key] = _value(text)
+    return found
+
+
+def _value(text: str) -> Any:
+    spelled = (
+        text.lower() if text in ("True", "False") else re.sub(r"^(-?)\.(?=\d+$)", r"\g<1>0.", text)
+    )
+    try:
+        return tomllib.loads(f"value = {spelled}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text

@@ -1,0 +1,89 @@
+"""Paired differences in a terminal: between two studies, or from one baseline."""
+
+import pandas as pd
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from causal_env.report.boards import EMPTY, FAILURE_NOTE, SCORE, Column
+from causal_env.tournament.statistics.comparison import compare
+from causal_env.tournament.statistics.standings import paired_measure, pairwise
+from causal_env.tournament.storage.results import Results
+from causal_env.wording import count, nearby, plain, title
+
+_TEST_NOTE = "p is from a paired test, Holm-corrected within its table; * marks 0.05 or less."
+
+
+def print_comparison(a: Results, b: Results, measure: str, console: Console) -> None:
+    """Print a table for each variant that two studies share."""
+    found = compare(a, b, measure)
+    column = Column.of(paired_measure(a.episodes, measure))
+    console.print(Text(f"A: {nearby(a.folder)}\nB: {nearby(b.folder)}\n"), soft_wrap=True)
+    for _, rows in found.groupby(["scenario", "variant_a", "variant_b"], sort=False):
+        first = rows.iloc[0]
+        variants = dict.fromkeys([first["variant_a"], first["variant_b"]])
+        name = title(first["scenario"], " against ".join(filter(None, variants)))
+        fewest, most = rows["worlds"].min(), rows["worlds"].max()
+        worlds = f"{fewest:,} to " * int(fewest < most) + count(most, "shared world")
+        console.print(Text.assemble((name, "bold"), f": {plain(column.heading)}, {worlds}"))
+        cells = {
+            "in A": rows["agent_a"].map(plain).tolist(),
+            "in B": rows["agent_b"].map(plain).tolist(),
+            "A": rows["a"].map(column.written).tolist(),
+            "B": rows["b"].map(column.written).tolist(),
+            **_lead(rows, column, "B - A"),
+        }
+        console.print(_table(cells, names=2))
+        notes = [f"From A to B, {first['changes']}."] * bool(first["changes"])
+        for note in notes + _failures(rows):
+            console.print(Text(plain(note), "dim"))
+        console.print()
+    if unmatched := sorted(
+        {name for study in (a, b) for name in study.config["scenarios"]} - set(found["scenario"])
+    ):
+        console.print(Text(plain(f"No world in common: {', '.join(unmatched)}."), "dim"))
+    console.print(Text(_TEST_NOTE, "dim"))
+
+
+def print_against(results: Results, baseline: str, console: Console) -> None:
+    """Print each agent's lead in score over one baseline."""
+    found = pairwise(results.episodes, baseline=baseline)
+    for _, rows in found.groupby(["scenario", "variant"], sort=False):
+        name = title(*rows.iloc[0][["scenario", "variant"]])
+        console.print(Text.assemble("\n", (name, "bold"), f": score against {plain(baseline)}"))
+        cells = {"agent": rows["agent"].map(plain).tolist(), **_lead(rows, SCORE, "lead")}
+        console.print(_table(cells, names=1))
+    console.print(Text(f"\n{_TEST_NOTE}", "dim"))
+
+
+def _lead(rows: pd.DataFrame, column: Column, heading: str) -> dict[str, list[str]]:
+    pairs = rows.to_dict("records")
+    ends = [(pair["difference_low"], pair["difference_high"]) for pair in pairs]
+    return {
+        heading: [column.written(pair["difference"]) for pair in pairs],
+        "95% interval": [column.between(*interval) or EMPTY for interval in ends],
+        "p": [f"{pair['p_adjusted']:.2g}" + (" *" if pair["apart"] else "  ") for pair in pairs],
+    }
+
+
+def _failures(rows: pd.DataFrame) -> list[str]:
+    failed = dict.fromkeys(
+        f"{row[f'agent_{side}']} {row[f'failed_{side}']:,} in {side.upper()}"
+        for row in rows.to_dict("records")
+        for side in "ab"
+        if row[f"failed_{side}"]
+    )
+    return [f"Failed: {', '.join(failed)}. {FAILURE_NOTE}"] * bool(failed)
+
+
+def _table(cells: dict[str, list[str]], names: int) -> Table:
+    """Lay out columns, of which the first few hold names and may fold."""
+    table = Table(box=None, padding=(0, 1), pad_edge=False)
+    for index, heading in enumerate(cells):
+        if index < names:
+            table.add_column(heading, overflow="fold")
+        else:
+            table.add_column(heading, justify="right", no_wrap=True)
+    for texts in zip(*cells.values(), strict=True):
+        table.add_row(*map(Text, texts))
+    return table

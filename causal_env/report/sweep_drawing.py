@@ -1,0 +1,100 @@
+"""One panel of a sweep's plot: lines between numbers, and none between categories."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from causal_env.report.style import LITERAL, NO_LINE, NO_MARKER, Style
+from causal_env.report.sweep_layout import Series
+from causal_env.tournament.points import shown
+from causal_env.wording import shortened
+
+_MOST_BANDS = 4
+_MOST_TICKS = 12
+_NUDGE = 2 / 72  # inches
+
+
+class Axis:
+    """Where a key's values lie: numbers at their size, and categories in their order."""
+
+    def __init__(self, values: Sequence[Any]) -> None:
+        distinct = {shown(value): value for value in values}
+        self.numeric = all(type(v) in (int, float) and math.isfinite(v) for v in distinct.values())
+        self._places: dict[str, float] = (
+            distinct if self.numeric else {text: place for place, text in enumerate(distinct)}
+        )
+
+    def places(self, values: Sequence[Any]) -> np.ndarray[Any, Any]:
+        """Return where these values lie."""
+        return np.array([self._places[shown(value)] for value in values], dtype=float)
+
+    def mark(self, ax: Axes) -> None:
+        """Set the scale and the ticks."""
+        places = list(self._places.values())
+        if not self.numeric:
+            ax.set_xlim(-0.5, len(places) - 0.5)
+            for place in places[1::2]:
+                ax.axvspan(place - 0.5, place + 0.5, color="#f4f6f8", linewidth=0, zorder=0)
+        elif min(places) > 0 and max(places) >= 30 * min(places):
+            ax.set_xscale("log")
+            ax.minorticks_off()
+        if len(places) <= _MOST_TICKS or not self.numeric:
+            texts = [shortened(text, 14) for text in self._places]
+            crowded = len(texts) * max(map(len, texts)) > 32
+            slant: Style = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+            ax.set_xticks(places, texts, **LITERAL, **slant if crowded else {})
+
+
+def draw_panel(
+    ax: Axes,
+    axis: Axis,
+    series: Sequence[Series],
+    figures: pd.DataFrame,
+    looks: Mapping[str, Style],
+) -> None:
+    """Draw series from `figures`: by variant and agent, a value and the ends of its interval.
+
+    Many bands would hide each other, so past a few series each point has a bar, a little aside.
+    """
+    moving = [one for one in series if one.values]
+    for index, one in enumerate(moving):
+        look, places, aside = (
+            looks[one.agent],
+            axis.places(one.values),
+            index - (len(moving) - 1) / 2,
+        )
+        order = np.argsort(places)
+        x, (y, low, high) = places[order], figures.loc[one.cells].to_numpy(float)[order].T
+        if axis.numeric and len(x) > 1 and len(moving) <= _MOST_BANDS:
+            ax.fill_between(x, low, high, color=look["color"], alpha=0.16, linewidth=0)
+            ax.plot(x, y, **look, zorder=3)
+            continue
+        shift: Style = {}
+        if axis.numeric:
+            ax.update_datalim(np.column_stack([[*x, *x, *x], [*y, *low, *high]]))
+            nudge = ScaledTranslation(aside * _NUDGE, 0, ax.figure.dpi_scale_trans)
+            shift = {"transform": ax.transData + nudge}
+        else:
+            x, look = x + aside * min(0.2, 0.8 / len(moving)), look | NO_LINE
+        smaller = {"markersize": look["markersize"] * (0.8 if len(moving) > _MOST_BANDS else 1)}
+        ax.plot(x, y, **look | smaller, **shift, zorder=3)
+        ax.vlines(x, low, high, color=look["color"], linewidth=0.9, alpha=0.6, **shift)
+    levels = [one for one in series if not one.values]
+    for index, one in enumerate(levels):
+        look, [[y, low, high]] = looks[one.agent], figures.loc[one.cells].to_numpy(float)
+        if math.isnan(y):
+            continue
+        ax.axhline(y, **look | NO_MARKER | {"linewidth": 1}, zorder=2)
+        # One marker with its bar names the line, in a place of its own.
+        x, across = (index + 1) / (len(levels) + 1), ax.get_yaxis_transform()
+        ax.plot(
+            [x, x], [low, high], color=look["color"], linewidth=0.9, alpha=0.6, transform=across
+        )
+        ax.plot(x, y, **look | NO_LINE, transform=across, zorder=2.5)
+    ax.autoscale_view()
+    axis.mark(ax)

@@ -1,0 +1,192 @@
+"""Two studies side by side: paired differences between their agents, on the worlds they share."""
+
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_env.errors import InputError
+from causal_env.goals.measure import Measure
+from causal_env.tournament.statistics.resampling import Resampling, holm
+from causal_env.tournament.statistics.sample import samples
+from causal_env.tournament.statistics.standings import paired_measure, paired_sums
+from causal_env.tournament.storage.columns import DIFFERENCE
+from causal_env.tournament.storage.data_files import opened_by
+from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.resuming import changes
+from causal_env.tournament.storage.world_ids import worlds_of
+from causal_env.wording import some
+
+Variant = Mapping[str, Any]
+
+_COLUMNS = [
+    *("scenario", "variant_a", "variant_b", "agent_a", "agent_b", "worlds", "failed_a", "failed_b"),
+    *("a", "b", *DIFFERENCE, "changes"),
+]
+
+
+def compare(
+    a: Results,
+    b: Results,
+    measure: str = "score",
+    *,
+    confidence: float = 0.95,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Compare the agents of two studies, world by world, or say why they share no world.
+
+    An agent meets the one of its name. Those that only one study has meet those that only the other
+    has or, if there are none, all of its agents.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a pair. ``a`` and ``b`` are its means on the shared ``worlds``, and ``difference`` is
+        ``b - a``. The tests are those of `pairwise`, corrected for the pairs of one variant.
+        ``changes`` says how the lab's rules or the score differ between the studies.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> from causal_env import run_tournament
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     study = run_tournament("line", ["aci"], episodes=3, workers=1, out=out)
+    ...     compare(study, study)[["agent_a", "agent_b", "worlds", "difference"]]
+      agent_a agent_b  worlds  difference
+    0     aci     aci       3         0.0
+    """
+    resampling = Resampling(confidence, resamples, seed)
+    for study in (a, b):
+        if study.episodes.empty:
+            raise InputError(f"{study.folder}: no episode has been played here")
+        chosen = paired_measure(study.episodes, measure, f"{study.folder}: ")
+    if a.config.get("metrics", {}).get(measure) != b.config.get("metrics", {}).get(measure):
+        raise InputError(
+            f"the two studies computed the metric {measure!r} with different code; play one again "
+            "with the other's"
+        )
+    matched = list(_matching_variants(a, b))
+    if not matched:
+        raise InputError(f"these studies share no world: {_why_unlike(a, b)}")
+    rows = []
+    for one, other in matched:
+        table = list(_differences(_by_agent(a, one), _by_agent(b, other), chosen, resampling))
+        place = {
+            "scenario": one["scenario"],
+            "variant_a": one["variant"],
+            "variant_b": other["variant"],
+            "changes": "; ".join(changes(_rules(one), _rules(other), {})),
+        }
+        for row, p in zip(table, holm(np.array([row["p"] for row in table])), strict=True):
+            rows.append(place | row | {"p_adjusted": p, "apart": bool(p <= 1 - confidence)})
+    if not rows:
+        raise InputError(f"in no world do both studies have a value of {measure!r}")
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def _matching_variants(a: Results, b: Results) -> Iterator[tuple[Variant, Variant]]:
+    """Among variants with the same worlds, pair those of one name, else those of the same rules."""
+    worlds_a, worlds_b = worlds_of(a.config), worlds_of(b.config)
+    for name in a.config["scenarios"]:
+        alike = [
+            (one, other)
+            for one, other in product(_variants(a, name), _variants(b, name))
+            if worlds_a[name, one["variant"]] == worlds_b[name, other["variant"]]
+            and not _other_data(a, b, name)
+        ]
+        yield from (
+            [(one, other) for one, other in alike if one["variant"] == other["variant"]]
+            or [(one, other) for one, other in alike if _rules(one) == _rules(other)]
+            or alike
+        )
+
+
+def _variants(study: Results, scenario: str) -> list[Variant]:
+    return [variant for variant in study.config["variants"] if variant["scenario"] == scenario]
+
+
+def _rules(variant: Variant) -> dict[str, Any]:
+    """Return the lab's rules and the score, with the defaults of keys that a release has added."""
+    from causal_env.lab.scenario import Rules, Weights
+
+    settings = variant["settings"]
+    usual = "identify" if settings["lab"]["start"] == "diagram" else "orient"
+    return {
+        "goal": settings.get("goal", usual),
+        "lab": Rules.model_validate(settings["lab"]).model_dump(),
+        "score": Weights.model_validate(settings["score"]).model_dump(),
+    }
+
+
+def _other_data(a: Results, b: Results, scenario: str) -> list[str]:
+    """List the files that a Python world read in both studies, with different contents."""
+    one, other = (opened_by(study.config, ("scenario", scenario)) for study in (a, b))
+    return [name for name in one if other.get(name, one[name]) != one[name]]
+
+
+def _why_unlike(a: Results, b: Results) -> str:
+    first, second = a.config, b.config
+    shared = [name for name in first["scenarios"] if name in second["scenarios"]]
+    if not shared:
+        listed = (some(list(map(repr, config["scenarios"]))) for config in (first, second))
+        return "one played {}, and the other {}; a scenario's name seeds its worlds".format(*listed)
+    if first["seed"] != second["seed"]:
+        return (
+            f"one has seed {first['seed']}, and the other seed {second['seed']}; run the second "
+            f"with --seed {first['seed']}"
+        )
+    if first["streams_version"] != second["streams_version"]:
+        return "they come from different versions of the random streams; run the older one again"
+    name = shared[0]
+    worlds = [_variants(study, name)[0]["settings"]["world"] for study in (a, b)]
+    known = worlds[0].keys() & worlds[1].keys()
+    one, other = ({key: world[key] for key in sorted(known)} for world in worlds)
+    causes = [f"{file} has other content" for file in _other_data(a, b, name)]
+    causes += changes(one, other, {}, "world.")
+    cause = some(causes, 3) or "other code or further settings made them"
+    return f"scenario {name!r} has other worlds: {cause}"
+
+
+def _by_agent(study: Results, variant: Variant) -> dict[str, pd.DataFrame]:
+    rows = study.episodes
+    rows = rows[(rows["scenario"] == variant["scenario"]) & (rows["variant"] == variant["variant"])]
+    return {str(agent): own for agent, own in rows.groupby("agent")}
+
+
+def _differences(
+    a: Mapping[str, pd.DataFrame],
+    b: Mapping[str, pd.DataFrame],
+    measure: Measure,
+    resampling: Resampling,
+) -> Iterator[dict[str, Any]]:
+    only_a, only_b = [name for name in a if name not in b], [name for name in b if name not in a]
+    pairs = [(name, name) for name in a if name in b]
+    pairs += product(only_a or a, only_b or b) if only_a or only_b else []
+    for first, second in pairs:
+        shared = set(a[first]["world_id"]) & set(b[second]["world_id"])
+        sides = [
+            rows[rows["world_id"].isin(shared)].assign(agent=side, variant="")
+            for side, rows in (("a", a[first]), ("b", b[second]))
+        ]
+        for sample in samples(pd.concat(sides, ignore_index=True)):
+            tops, bottom, columns = paired_sums(sample, measure, [(1, 0)])
+            if not bottom.any():
+                continue
+            [(of_b, of_a)], lead = columns, tops[:, [columns[0][0]]] - tops[:, [columns[0][1]]]
+            figures = (
+                *resampling.ratio(lead, bottom, sample.strata),
+                resampling.sign_flip(tops, columns),
+            )
+            yield {
+                "agent_a": first,
+                "agent_b": second,
+                "worlds": len(shared),
+                "failed_a": int(sides[0]["status"].ne("ok").sum()),
+                "failed_b": int(sides[1]["status"].ne("ok").sum()),
+                "a": tops[:, of_a].sum() / bottom.sum(),
+                "b": tops[:, of_b].sum() / bottom.sum(),
+                **{name: value.item() for name, value in zip(DIFFERENCE, figures, strict=False)},
+            }

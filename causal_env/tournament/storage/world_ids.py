@@ -1,0 +1,50 @@
+"""What tells one world from another across studies, so that unlike worlds are never paired."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic_core import PydanticUndefined
+
+from causal_env.usercode.outlines import short_hash
+from causal_env.worlds.sources.kinds import KINDS
+
+Config = Mapping[str, Any]
+
+
+def worlds_of(config: Config) -> dict[tuple[str, str], str]:
+    """Hash, for each scenario and variant, all that its worlds depend on besides their number."""
+    return {
+        (variant["scenario"], variant["variant"]): short_hash(
+            [config["streams_version"], config["seed"], variant["scenario"], _code(variant, config)]
+        )
+        for variant in config.get("variants", [])
+    }
+
+
+def world_id(worlds: str, episode: int) -> str:
+    """Name one of the worlds that have this hash."""
+    return f"{worlds}-{episode}"
+
+
+def _code(variant: Config, config: Config) -> list[Any]:
+    world = variant["settings"]["world"]
+    imports = variant["imports"] if "'kind': 'python'" in repr(world) else None
+    return [_essence(world, config.get("python_files", {})), imports]
+
+
+def _essence(value: Any, meanings: Mapping[str, str]) -> Any:
+    """Leave out comments in Python files, and defaults, of which a later release may have more."""
+    if isinstance(value, Mapping):
+        kind = KINDS.get(str(value.get("kind")))
+        defaults = {
+            key: _essence(known.default, {})
+            for key, known in (kind.model_fields if kind else {}).items()
+            if key != "kind" and known.default is not PydanticUndefined
+        }
+        parts = {key: _essence(part, meanings) for key, part in value.items()}
+        return sorted(item for item in parts.items() if item not in defaults.items())
+    if isinstance(value, list | tuple):
+        return [_essence(part, meanings) for part in value]
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return meanings.get(value, value) if isinstance(value, str) else value
