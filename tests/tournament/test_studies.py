@@ -48,7 +48,7 @@ def largest(episode):
 def fragile(episode):
     episode.truth.graph.clear()
     episode.row["score"] = 99
-    if episode.row["episode"] == 1:
+    if episode.row["episode"] in (1, 3):
         raise ValueError(f"refused {getattr(episode.agent, 'api_key', '')}")
     if tuple(map(episode.row.get, ["episode", "agent", "variant"])) == (2, "twin", "lab.budget=9"):
         os._exit(3)
@@ -127,7 +127,7 @@ def test_metrics_see_the_truth(first):
         y = world.response
         slopes = [world.model.slopes([v], y)[0] for v in range(len(world.names)) if v != y]
         assert row.parents == len(world.dag.parents(y))
-        assert pd.isna(row.fragile) if row.episode == 1 else row.fragile == row.cost
+        assert pd.isna(row.fragile) if row.episode in (1, 3) else row.fragile == row.cost
         assert row.largest == pytest.approx(np.abs(slopes).max())
 
 
