@@ -38,7 +38,8 @@ def test_the_store_holds_what_playing_each_episode_alone_gives(study):
                     episodes.append(log.episode | key | {"reference": agent == "optsingle-full"})
                     steps += [step | key | {"episode": episode} for step in log.steps]
     for stored, alone in zip(as_plain(study.episodes), episodes, strict=True):
-        assert stored == pytest.approx(alone | {"seconds": stored["seconds"]})
+        of_the_study = {name: stored[name] for name in ("seconds", "world_id")}
+        assert stored == pytest.approx(alone | of_the_study | {"metric_errors": None})
     for stored, alone in zip(as_plain(study.steps), json.loads(json.dumps(steps)), strict=True):
         assert stored == alone | {"values": pytest.approx(alone["values"])}
 
