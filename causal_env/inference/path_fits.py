@@ -15,7 +15,7 @@ from causal_env.agent import Task
 from causal_env.arrays import Floats
 from causal_env.inference.path_model import PathModel, Paths, Prediction, transposed
 
-PRIOR_SD = 0.5
+PRIOR_SD = 0.4
 MAX_STEPS = 60
 SETTLED = 0.01
 """A fit stops once a step gains fewer nats than this."""
