@@ -39,6 +39,10 @@ class Estimate(Goal):
     agents: ClassVar[Sequence[str]] = ("min-cost-proxy", "direct", "fit-only", "naive")
 
     @classmethod
+    def usual_agents(cls, start: str) -> Sequence[str]:
+        return cls.agents if start == "diagram" else ("bayes", "min-cost", "aci", "random")
+
+    @classmethod
     def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:
         others = tuple(v for v in range(start.size) if v != task.response)
         kind = Query if task.diagram and world.treatment else SeparateQuery

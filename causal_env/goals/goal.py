@@ -80,6 +80,11 @@ class Goal(ABC):
         return None
 
     @classmethod
+    def usual_agents(cls, start: str) -> Sequence[str]:
+        """Return who plays from this ``lab.start`` if a tournament names nobody."""
+        return cls.agents
+
+    @classmethod
     def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:
         """Add to a task all that agents may know of this goal."""
         full_cost = task.cost_of_each(cls.priced(task, world, start))

@@ -172,10 +172,11 @@ def plan_tournament(
 
 
 def _default_agents(variants: Sequence[Variant]) -> list[AgentTable]:
-    goal, *others = dict.fromkeys(variant.scenario.goal_type for variant in variants)
-    specs = [spec for spec in goal.agents if all(spec in other.agents for other in others)]
+    scenarios = [variant.scenario for variant in variants]
+    first, *others = (each.goal_type.usual_agents(each.lab.start) for each in scenarios)
+    specs = [spec for spec in first if all(spec in other for other in others)]
     if not specs:
-        goals = " and ".join(repr(each.name) for each in (goal, *others))
+        goals = " and ".join(dict.fromkeys(repr(each.goal) for each in scenarios))
         raise InputError(f"no built-in agent is a default for {goals}; name the agents to play")
     return [AgentTable.model_validate(spec) for spec in specs]
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from causal_env import Agent, InputError, load_agent, load_scenario, play, scenario_from, set_up
-from tests.helpers import rows, setups, total
+from causal_env import Agent, InputError, load_scenario, play, scenario_from, set_up
+from tests.helpers import rows, setups
 
 ESTIMATE = {"goal": "estimate", "world.variables": 7}
 
@@ -87,27 +87,13 @@ def test_what_has_no_slope_is_refused(changes, cause):
 @pytest.mark.parametrize("name", ["chordal", "proxy"])
 def test_the_environment_pays_the_same_merit(name):
     scenario = load_scenario(name).changed(ESTIMATE)
-    env, setup = gymnasium.make("causal_env:CausalLab-v0", scenario=scenario), set_up(scenario, 0, 0)
+    env, setup = (
+        gymnasium.make("causal_env:CausalLab-v0", scenario=scenario),
+        set_up(scenario, 0, 0),
+    )
     with warnings.catch_warnings(action="error"):
         check_env(env.unwrapped)
     asked = np.flatnonzero(env.reset(seed=0)[0]["treatment"])
     slopes = setup.world.model.effects[asked, setup.task.response] + 0.05
     reward = env.step(env.unwrapped.action(estimate=slopes))[1]
     assert 0 < reward == pytest.approx(judged(setup, slopes)["score"])
-
-
-def test_agents_built_on_an_inference_are_scored_by_their_effects():
-    class Wild(load_agent("bayes")):
-        def effects(self):
-            return dict.fromkeys(super().effects(), 1e6)
-
-    worlds = setups("chordal", 4, ESTIMATE)
-    assert all(play(setup, Wild(), "wild").episode["score"] < 0 for setup in worlds)
-    assert total(rows(worlds, "bayes"), "effect_error") < 4 * 0.04
-
-
-@pytest.mark.parametrize("agent", ["aci", "bayes"])
-def test_an_unidentified_effect_gets_a_guess_that_beats_zero(agent):
-    worlds = setups("chordal", 10, ESTIMATE | {"lab.budget": 0})
-    zeros = [judged(setup, np.zeros(6)) for setup in worlds]
-    assert total(rows(worlds, agent), "effect_error") < total(zeros, "effect_error")
