@@ -21,7 +21,11 @@ from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.testing.faults import AgentSource, Breach, Fault, FaultError, Raised
 from causal_env.testing.worlds import AWKWARD, small_scenarios
 from causal_env.tournament.entrants import AgentTable, Entrant
-from causal_env.tournament.execution.global_state import Alarms, seed_global_generators
+from causal_env.tournament.execution.global_state import (
+    Alarms,
+    seed_global_generators,
+    settings_kept,
+)
 from causal_env.tournament.execution.loading import Loader, loading_error, loading_limit
 from causal_env.tournament.execution.process import ProcessEndedError
 from causal_env.tournament.execution.serving import clock
@@ -132,7 +136,7 @@ def _play(
         seed_global_generators(setup, entrant.name)
         state, modules = _global_random_state(), len(sys.modules)
         try:
-            with clock.limited(timeout), np.errstate(), Alarms():
+            with clock.limited(timeout), settings_kept(), Alarms():
                 agent = agent if agent and series.one_instance else make()
                 log = series.routine(setup, agent, entrant.name)
         except LabError:

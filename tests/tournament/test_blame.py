@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
 
 import pytest
 
@@ -59,6 +60,29 @@ def test_an_agents_alarms_and_their_handlers_end_with_its_episode(here):
     rows = run_tournament("line", agents, episodes=1).episodes.set_index("agent")
     assert rows.index[rows.status != "ok"].tolist() == ["own_alarm"]
     assert "ended by SIGALRM" in rows.traceback["own_alarm"]
+
+
+def test_an_agents_settings_end_with_its_episode(here):
+    (here / "elsewhere").mkdir()
+
+    def meddles():
+        warnings.simplefilter("error")
+        os.chdir("elsewhere")
+        sys.stdout.close()
+        sys.setrecursionlimit(100)
+
+    def nests(depth=200):
+        return depth and nests(depth - 1)
+
+    agents = doing(
+        meddles=meddles,
+        warns=lambda: warnings.warn("harmless", stacklevel=1),
+        lists=lambda: os.stat("elsewhere"),  # noqa: PTH116
+        prints=print,
+        nests=nests,
+    )
+    rows = run_tournament("line", agents, episodes=2).episodes
+    assert rows.status.tolist() == ["ok"] * 10
 
 
 def test_the_labs_own_error_stops_the_run(here):

@@ -1,10 +1,13 @@
-"""What all code in a process shares: the global random generators, and the alarms."""
+"""What all code in a process shares: the global random generators, settings, and the alarms."""
 
 import hashlib
+import os
 import random
 import signal
+import sys
+import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -39,6 +42,29 @@ def global_generators_kept() -> Iterator[None]:
     finally:
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
+
+
+@contextmanager
+def settings_kept() -> Iterator[None]:
+    """Undo what one episode sets for the whole process, and could fail the next agent with."""
+    filters, limit, folder = list(warnings.filters), sys.getrecursionlimit(), os.curdir
+    streams = sys.stdout, sys.stderr
+    with suppress(OSError):  # the working folder may have been deleted
+        folder = os.getcwd()  # noqa: PTH109
+    try:
+        with np.errstate():
+            yield
+    finally:
+        sys.setrecursionlimit(max(limit, sys.getrecursionlimit()))
+        with suppress(OSError):
+            os.chdir(folder)
+        sys.stdout, sys.stderr = streams
+        if sys.stderr.closed:
+            sys.stdout = sys.stderr = os.fdopen(2, "w", 1, errors="backslashreplace", closefd=False)
+        # catch_warnings would do this every time, and so repeat warnings that are shown once.
+        if warnings.filters != filters:
+            warnings.resetwarnings()
+            warnings.filters += filters  # type: ignore[operator]
 
 
 class Alarms:

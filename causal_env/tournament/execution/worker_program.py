@@ -22,7 +22,11 @@ from causal_env.lab.episode import Log, Row, failed, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import AgentFactory, Entrant, sample_of
-from causal_env.tournament.execution.global_state import Alarms, seed_global_generators
+from causal_env.tournament.execution.global_state import (
+    Alarms,
+    seed_global_generators,
+    settings_kept,
+)
 from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs, this_build
 from causal_env.tournament.execution.serving import clock
 from causal_env.tournament.execution.versions import Versions, bytecode_version, installed_versions
@@ -163,7 +167,7 @@ class LoadedTournament:
             episode = finished(setup, agent, log.episode)
             seed_global_generators(setup, f"metric {name}")
             try:
-                with np.errstate(), Alarms(), self._files.turn_of(("metric", name)):
+                with settings_kept(), Alarms(), self._files.turn_of(("metric", name)):
                     row[name] = as_number(metric(episode))
             except BaseException as error:
                 row = with_metric_error(row, name, self._secrets.hidden(_in_a_line(error)))
@@ -189,8 +193,7 @@ class LoadedTournament:
         clock.restart()
         began = time.perf_counter()
         try:
-            # An agent's np.seterr ends with its episode.
-            with np.errstate(), self._alarms[entrant], turn:
+            with settings_kept(), self._alarms[entrant], turn:
                 agent = self._makers[entrant]()
                 log = play(setup, agent, name, stream=who.stream)
         except LabError:
