@@ -1,0 +1,26 @@
+"""Causal Bayesian optimization (Aglietti, Lu, Paleyes and González, AISTATS 2020).
+
+It keeps a Gaussian process for each set of variables that the diagram says can be best. The prior
+mean is the effect that the observations predict, and the kernel gains the product of that
+prediction's errors. It buys the most expected improvement per cost.
+
+Departures from the paper: it starts with no free experiment, and takes no further observations. The
+prediction adjusts for the targets' parents, and a set for which that is not valid starts flat, as
+every set does without a diagram. The kernel's parameters are averaged over, not fitted.
+"""
+
+from causal_env.inference.adjusted_curve import adjusted_curve
+from causal_env.inference.improving_agent import ImprovingAgent
+from causal_env.inference.optimizing_agent import promising_sets
+from causal_env.inference.response_surface import ResponseSurface
+
+
+class CausalBayesianOptimization(ImprovingAgent):
+    """Searches only the sets that can be best, starting from what the observations predict."""
+
+    def start_surfaces(self) -> list[ResponseSurface]:
+        surfaces = [ResponseSurface(self.task, one) for one in promising_sets(self.task) if one]
+        for surface in surfaces:
+            if predicted := adjusted_curve(self.task, surface.targets, surface.settings):
+                surface.start_from(*predicted)
+        return surfaces

@@ -1,0 +1,51 @@
+"""Bayesian optimization over one or more sets of targets, by expected improvement per cost."""
+
+from abc import abstractmethod
+
+import numpy as np
+from scipy.special import ndtr
+
+from causal_env.agent import Result, Task
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.inference.optimizing_agent import OptimizingAgent
+from causal_env.inference.response_surface import ResponseSurface
+
+
+class ImprovingAgent(OptimizingAgent):
+    """Buys the setting with the most expected improvement for its price (Jones et al. 1998)."""
+
+    @abstractmethod
+    def start_surfaces(self) -> list[ResponseSurface]:
+        """Return the prior of each set that is to be searched."""
+
+    def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
+        super().reset(task, graph, rng)
+        self.surfaces = self.start_surfaces()
+        self.prices = self.prices_of(surface.targets for surface in self.surfaces)
+
+    def choose(self, budget: float) -> dict[int, float] | None:
+        # Leaving things alone gains 0, and is always on offer.
+        best = max((s.mean[s.counts > 0].max(initial=0) for s in self.surfaces), default=0)
+        offers = []
+        for place in np.flatnonzero(self.payable(self.prices, budget)):
+            surface = self.surfaces[place]
+            z = (surface.mean - best) / surface.sd
+            improvement = surface.sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+            point = int(self.rng.choice(np.flatnonzero(improvement == improvement.max())))
+            worth = improvement[point] / max(self.prices[place], 1e-12)
+            offers.append((worth, self.rng.random(), surface.setting(point)))
+        return max(offers)[2] if offers else None
+
+    def update(self, result: Result) -> None:
+        super().update(result)
+        for surface in self.surfaces:
+            if set(surface.targets) == set(result.do):
+                surface.learn(result)
+
+    def recommend(self) -> dict[int, float] | None:
+        """Take the best posterior mean less one sd, so that a mere extrapolation does not win."""
+        safest, do = 0.0, None
+        for surface in self.surfaces:
+            if (low := surface.mean - surface.sd).max() > safest:
+                safest, do = low.max(), surface.setting(int(low.argmax()))
+        return do
