@@ -56,6 +56,7 @@ class Optimize(Goal):
             paired=False,  # a failed episode has none
         ),
     )
+    agents = ("cbo", "bo", "thompson", "regression")
 
     @classmethod
     def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:

@@ -17,9 +17,7 @@ from numpy.typing import ArrayLike
 from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
-from causal_env.graphs.diagram import Diagram, project_latents
 from causal_env.worlds.models.mechanisms import Mechanism
-from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.in_memory import node_names
 from causal_env.worlds.sources.named_model import NamedModel, check_varies, checked_dag
@@ -118,12 +116,7 @@ def function_model(graph: Any, source: str) -> NamedModel:
     if continuous:  # a state may be too rare to show, but a range needs some spread
         check_varies(source, [names[v] for v in shown], data[:, shown])
     _try_out(model, names, data, set(shown))
-    if len(shown) == len(names):
-        return NamedModel(names, dag, model)
-    diagram = project_latents(Diagram(names, edges), set(names) - {names[v] for v in shown})
-    names, dag = checked_dag(f"{source}, less its hidden nodes", diagram.nodes, diagram.directed)
-    confounded = tuple((diagram.position(a), diagram.position(b)) for a, b in diagram.bidirected)
-    return NamedModel(names, dag, PartlyHidden(model, tuple(shown)), confounded)
+    return NamedModel.hiding(set(names) - {names[v] for v in shown}, names, model, source)
 
 
 def _is_hidden(source: str, node: Hashable, attributes: Mapping[str, Any]) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pydantic
 
 from causal_env.errors import unknown
+from causal_env.worlds.sources.benchmark_models import BenchmarkWorlds
 from causal_env.worlds.sources.confounded import ConfoundedWorlds
 from causal_env.worlds.sources.fitted import FittedWorlds
 from causal_env.worlds.sources.networks import NetworkWorlds
@@ -69,5 +70,6 @@ KINDS: dict[str, type[WorldSource]] = {
     "python": PythonWorlds,
     "replay": ReplayWorlds,
     "confounded": ConfoundedWorlds,
+    "benchmark": BenchmarkWorlds,
     "mixture": Mixture,
 }

@@ -5,7 +5,7 @@ name, so the order in which a file lists them changes no episode.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,9 +15,12 @@ import pydantic
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.formats.names import matcher
+from causal_env.graphs.diagram import Diagram, project_latents
 from causal_env.graphs.equivalence import topological_order
-from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.models.partly_hidden import PartlyHidden
+from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.costs import Pricing
 from causal_env.worlds.world import MAX_VARIABLES, Model, World, WorldSource
 
@@ -33,6 +36,20 @@ class NamedModel:
     dag: PartialDAG
     model: Model
     confounded: tuple[Edge, ...] = ()
+
+    @classmethod
+    def hiding(
+        cls, hidden: Collection[str], names: tuple[str, ...], model: StructuralModel, source: str
+    ) -> Self:
+        """Name a model's variables, and keep of the hidden ones what they imply for the rest."""
+        if not hidden:
+            return cls(names, model.dag, model)
+        diagram = project_latents(Diagram(names, named(model.dag.directed_edges(), names)), hidden)
+        shown, dag = checked_dag(
+            f"{source}, less its hidden nodes", diagram.nodes, diagram.directed
+        )
+        pairs = tuple((diagram.position(a), diagram.position(b)) for a, b in diagram.bidirected)
+        return cls(shown, dag, PartlyHidden(model, tuple(map(names.index, shown))), pairs)
 
 
 class FixedModelSource(Pricing, WorldSource):
