@@ -39,15 +39,7 @@ class Optimum(NamedTuple):
 
 
 class TrueMeans:
-    """What a model's response does on average. It remembers what it has worked out.
-
-    Examples
-    --------
-    >>> from causal_env.worlds.models.linear import LinearGaussian
-    >>> chain = LinearGaussian(np.array([[0, 2.0], [0, 0]]), np.zeros(2), np.ones(2))
-    >>> true_means(chain, response=1).best((((), ()), ((0,), (Range(-1, 3),))), sign=-1)
-    Optimum(do={0: -1.0}, mean=-2.0, error=0.0)
-    """
+    """What a model's response does on average. It remembers what it has worked out."""
 
     def __init__(self, model: Model, response: int) -> None:
         self.model, self.response = model, response

@@ -1,5 +1,5 @@
 import math
-from itertools import combinations, product
+from itertools import product
 
 import gymnasium
 import networkx as nx
@@ -13,6 +13,7 @@ from causal_env.errors import IllegalChoiceError, LimitError
 from causal_env.lab.episode import failed
 from causal_env.worlds.models.mechanisms import ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
+from tests.best_interventions import linear_mean, settings
 from tests.helpers import setups
 
 LINEAR = {"goal": "optimize", "world.variables": 6, "lab.observations": 50, "lab.samples": 10}
@@ -31,22 +32,6 @@ class Scripted(Agent):
 
 def row_of(setup, *script):
     return play(setup, Scripted(*script), "scripted").episode
-
-
-def linear_mean(setup, do):
-    """Solve the structural equations with the targets' own equations replaced."""
-    model = setup.world.model
-    weights, intercepts = model.weights.copy(), model.intercepts.copy()
-    weights[:, list(do)], intercepts[list(do)] = 0, list(do.values())
-    return np.linalg.solve(np.eye(len(weights)) - weights.T, intercepts)[setup.task.response]
-
-
-def settings(task):
-    allowed = task.affordable(range(len(task.names)), math.inf)
-    for size in range(task.max_targets + 1):
-        for targets in combinations(allowed, size):
-            for values in product(*(task.values[v] for v in targets)):
-                yield dict(zip(targets, values, strict=True))
 
 
 @pytest.mark.parametrize(("direction", "targets"), [("max", 1), ("min", 1), ("min", 3)])
