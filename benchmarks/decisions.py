@@ -1,4 +1,4 @@
-"""The goal ``optimize``: whether its optima are right, and how its agents compare with the papers."""
+"""The goal ``optimize``: whether its optima are right, and how its agents compare."""
 
 import math
 import time
@@ -55,8 +55,8 @@ def optima() -> None:
         same = sorted(sorted(names[v] for v in one) for one in found) == sorted(map(sorted, sets))
         print(
             f"{name}: optimum {optimum.mean:.3f} (reference {best}), best gain "
-            f"{setup.goal.regret({}):.3f} ± {optimum.error:.3f} (reference {abs(best - alone):.3f}); "
-            f"the sets that can be best {'agree' if same else 'DIFFER'}"
+            f"{setup.goal.regret({}):.3f} ± {optimum.error:.3f} "
+            f"(reference {abs(best - alone):.3f}); the sets {'agree' if same else 'DIFFER'}"
         )
     rng, agreed = np.random.default_rng(0), 0
     for _ in range(200):

@@ -7,7 +7,8 @@ import numpy as np
 
 from causal_env.graphs import Diagram
 
-# Each model's optimum, its mean when left alone, and the sets that can be best.
+# Each model's optimum, its mean when left alone, and the sets that can be best. The bandits'
+# means when left alone, and the sets of cbo-psa, are worked out from the equations.
 PUBLISHED = {
     "cbo-toy": ({"Z": -3.2}, -2.1718, -0.72, [{"Z"}]),
     "cbo-synthetic": (

@@ -1,5 +1,6 @@
 """The worlds that an agent is checked in."""
 
+import math
 from typing import Any
 
 from causal_env.agent import Agent
@@ -17,10 +18,15 @@ def small_scenarios(agent: type[Agent]) -> list[Scenario]:
     if "diagram" in agent.needs:
         name = "confounded" if agent.goals is None or "identify" in agent.goals else "proxy"
         homes = [(name, {"world.variables": 7}), (name, {"world.variables": 9})]
+    elif set(agent.goals or ()) == {"optimize"}:
+        lower = {"score.direction": "min", "lab.start": "essential", "lab.budget": math.inf}
+        homes = [("optimize", {"world.variables": 7}), ("optimize", {"world.variables": 5} | lower)]
     else:
         sparse = {"world.variables": 12, "world.edge_probability": 0.25}
         homes = [("chordal", {"world.variables": 7}), ("standard", sparse)]
     scenarios = [load_scenario(name).changed(_SMALL | changes) for name, changes in homes]
-    if agent.goals and scenarios[0].goal not in agent.goals and "estimate" in agent.goals:
-        return [scenario.changed({"goal": "estimate"}) for scenario in scenarios]
+    if agent.goals and scenarios[0].goal not in agent.goals:
+        for goal in ("estimate", "optimize"):
+            if goal in agent.goals:
+                return [scenario.changed({"goal": goal}) for scenario in scenarios]
     return scenarios
