@@ -6,7 +6,8 @@ prediction's errors. It buys the most expected improvement per cost.
 
 Departures from the paper: it starts with no free experiment, and takes no further observations. The
 prediction adjusts for the targets' parents, and a set for which that is not valid starts flat, as
-every set does without a diagram. The kernel's parameters are averaged over, not fitted.
+every set does without a diagram. The kernel has a straight trend too, and its parameters are
+averaged over, not fitted.
 """
 
 from causal_env.inference.adjusted_curve import adjusted_curve

@@ -10,6 +10,9 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.optimizing_agent import OptimizingAgent
 from causal_env.inference.response_surface import ResponseSurface
 
+MARGIN = 0.1
+"""In sds of Y. Only what is gained beyond this counts, so that polishing a peak can wait."""
+
 
 class ImprovingAgent(OptimizingAgent):
     """Buys the setting with the most expected improvement for its price (Jones et al. 1998)."""
@@ -29,7 +32,7 @@ class ImprovingAgent(OptimizingAgent):
         offers = []
         for place in np.flatnonzero(self.payable(self.prices, budget)):
             surface = self.surfaces[place]
-            z = (surface.mean - best) / surface.sd
+            z = (surface.mean - best - MARGIN) / surface.sd
             improvement = surface.sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
             point = int(self.rng.choice(np.flatnonzero(improvement == improvement.max())))
             worth = improvement[point] / max(self.prices[place], 1e-12)
@@ -43,9 +46,9 @@ class ImprovingAgent(OptimizingAgent):
                 surface.learn(result)
 
     def recommend(self) -> dict[int, float] | None:
-        """Take the best posterior mean less one sd, so that a mere extrapolation does not win."""
+        """Take the best posterior mean less half an sd, so that a mere extrapolation does not win."""
         safest, do = 0.0, None
         for surface in self.surfaces:
-            if (low := surface.mean - surface.sd).max() > safest:
+            if (low := surface.mean - surface.sd / 2).max() > safest:
                 safest, do = low.max(), surface.setting(int(low.argmax()))
         return do

@@ -1,7 +1,8 @@
 """A Gaussian process over the settings of one set of targets, for Bayesian optimization.
 
 Gains are in sds of Y from its observed mean, signed so that more is better. The process lives on
-a grid. Its length scale and height are averaged over, since a few experiments cannot fix them.
+a grid, and its kernel is a squared exponential plus a straight trend. The length scale and height
+are averaged over, since a few experiments cannot fix them.
 """
 
 from itertools import product
@@ -13,9 +14,12 @@ from causal_env.arrays import Floats
 from causal_env.errors import LimitError
 
 _GRID_POINTS, _MOST_ON_AN_AXIS, _MAX_POINTS = 5_000, 257, 100_000
-_LENGTHS = np.array([0.06, 0.12, 0.25, 0.5, 1.0])
+_LENGTHS = np.array([0.04, 0.08, 0.16, 0.32, 0.64])
 """As shares of a variable's range."""
-_HEIGHTS = np.array([0.5, 1.0, 2.0])
+_HEIGHTS = np.array([1.0, 2.0])
+"""In sds of Y."""
+_TREND = 3.0
+"""The spread of a straight trend across a whole range, in heights."""
 _USUAL_NOISE_SAMPLES = 5
 """An experiment's noise is taken for that of the observations, with this many samples' weight."""
 
@@ -49,14 +53,18 @@ class ResponseSurface:
         self.settings = np.stack(np.meshgrid(*self._axes, indexing="ij"), -1).reshape(
             -1, len(allowed)
         )
-        self._scaled = self.settings / [one.high - one.low or 1 for one in allowed]
+        middles, spans = np.transpose(
+            [((a.low + a.high) / 2, a.high - a.low or 1) for a in allowed]
+        )
+        self._scaled = (self.settings - middles) / spans
+        self._shape_variance = 1 + (self._scaled**2).sum(axis=1) * _TREND**2
         self.counts, self._sums, self._squares = np.zeros((3, len(self.settings)))
         self.start_from(*np.zeros((2, len(self.settings))))
 
     def start_from(self, mean: Floats, sd: Floats) -> None:
         """Take an estimate at each setting as the prior mean, and add its error to the kernel."""
         self._prior_mean, self._prior_sd = mean, sd
-        self.mean, self.sd = mean, np.sqrt(sd**2 + np.mean(_HEIGHTS**2))
+        self.mean, self.sd = mean, np.sqrt(sd**2 + np.mean(_HEIGHTS**2) * self._shape_variance)
 
     def setting(self, point: int) -> dict[int, float]:
         """Return a point of the grid as ``{variable: value}``."""
@@ -81,6 +89,7 @@ class ResponseSurface:
         # The axes of the kernel are the model, the tried settings, and all the settings.
         distances = squared_distances(self._scaled[tried], self._scaled)
         shapes = np.exp(-distances / (2 * _LENGTHS[:, None, None] ** 2))
+        shapes += self._scaled[tried] @ self._scaled.T * _TREND**2
         lengths, heights = zip(*product(range(len(_LENGTHS)), _HEIGHTS**2), strict=True)
         variances = np.array(heights)[:, None]
         kernel = variances[..., None] * shapes[list(lengths)]
@@ -92,7 +101,8 @@ class ResponseSurface:
         weights = np.exp(evidence - evidence.max())
         weights /= weights.sum()
         each_mean = self._prior_mean + (surprise[:, None] @ reach)[:, 0]
-        each_variance = variances + self._prior_sd**2 - np.einsum("mts,mts->ms", reach, reach)
+        each_variance = variances * self._shape_variance + self._prior_sd**2
+        each_variance -= np.einsum("mts,mts->ms", reach, reach)
         self.mean = weights @ each_mean
         variance = weights @ (each_variance + (each_mean - self.mean) ** 2)
         self.sd = np.sqrt(np.maximum(variance, 1e-12))
