@@ -46,7 +46,7 @@ class ImprovingAgent(OptimizingAgent):
                 surface.learn(result)
 
     def recommend(self) -> dict[int, float] | None:
-        """Take the best posterior mean less half an sd, so that a mere extrapolation does not win."""
+        """Take the best posterior mean less half an sd, so that a mere guess does not win."""
         safest, do = 0.0, None
         for surface in self.surfaces:
             if (low := surface.mean - surface.sd / 2).max() > safest:
