@@ -4,7 +4,17 @@ import os
 import subprocess
 import sys
 
-TOPICS = ("speed", "limits", "policies", "paper", "scaling", "paired_test", "design", "advice")
+TOPICS = (
+    "speed",
+    "limits",
+    "policies",
+    "paper",
+    "scaling",
+    "paired_test",
+    "design",
+    "advice",
+    "decisions",
+)
 
 asked = sys.argv[1:] or ["speed"]
 for topic in TOPICS if asked == ["all"] else asked:

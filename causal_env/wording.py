@@ -49,6 +49,11 @@ def title(scenario: str, variant: str) -> str:
     return plain(f"{scenario}, {variant}" if variant else scenario)
 
 
+def price(cost: float) -> str:
+    """Write a cost to three digits, but a thousand in full."""
+    return f"{cost:,.0f}" if 999 < cost < 1e6 else f"{cost:.3g}"
+
+
 def count(number: int, noun: str) -> str:
     """Write a number with its noun."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -9,7 +9,7 @@ from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import named
 from causal_env.lab.episode import Log, Row
 from causal_env.lab.episode_setup import Setup
-from causal_env.wording import TIE, arrows, count, plain, title, wrapped
+from causal_env.wording import TIE, arrows, count, plain, price, title, wrapped
 
 _WIDTH = 88
 _LABEL = 10
@@ -102,9 +102,9 @@ def _experiment(setup: Setup, number: int, result: Result) -> list[str]:
     experiment = Experiment(result.do, len(result.y))
     targets = ", ".join(names[v] for v in result.do)
     settings = experiment.describe(names) if task.values_known else targets
-    price = experiment.price(task)
+    cost = price(experiment.price(task))
     seen = f"{names[task.response]} has {_moments(result.y)}"
-    return [_line(f"Step {number}", f"do({settings}) costs {price:.3g}; {seen}")]
+    return [_line(f"Step {number}", f"do({settings}) costs {cost}; {seen}")]
 
 
 def _moments(y: Floats) -> str:
@@ -153,9 +153,9 @@ def _moves(setup: Setup, before: Row, after: Row) -> list[str]:
 
 def _outcome(setup: Setup, log: Log) -> list[str]:
     row = log.episode
-    spent = f"{row['cost']:.3g} for {count(row['interventions'], 'experiment')}"
+    spent = f"{price(row['cost'])} for {count(row['interventions'], 'experiment')}"
     if row["status"] != "ok":
-        spent = f"{row['cost']:.3g}, the full cost, as for any failed episode"
+        spent = f"{price(row['cost'])}, the full cost, as for any failed episode"
     return [
         _line("Outcome", setup.goal.verdict(row)),
         _line("Cost", spent),
@@ -165,7 +165,7 @@ def _outcome(setup: Setup, log: Log) -> list[str]:
 
 
 def _floor(row: Row) -> str:
-    amount = f"{'' if row['floor_exact'] else 'at least '}{row['floor']:.3g}"
+    amount = f"{'' if row['floor_exact'] else 'at least '}{price(row['floor'])}"
     settled = "this world" if row["settleable"] else "as much as the allowed variables can"
     return f"{amount}, the least cost that settles {settled}"
 

@@ -13,6 +13,7 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.graphs.readings import relevant_variables
 from causal_env.lab.bench import Bench
 from causal_env.lab.sketching import sketch
+from causal_env.wording import price
 
 
 def _edges_by_kind(bench: Bench, claim: PartialDAG, ended: bool) -> dict[EdgeKind, list[Edge]]:
@@ -35,7 +36,7 @@ def _headline(bench: Bench) -> str:
     left = f", {bench.budget:g} left" if bench.budget < math.inf else ""
     return (
         f"{setup.scenario.name}, episode {setup.episode}: {bench.bought.total()} experiment(s), "
-        f"cost {bench.spent:.3g}{left}"
+        f"cost {price(bench.spent)}{left}"
     )
 
 

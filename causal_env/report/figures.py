@@ -49,7 +49,7 @@ def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
             caption = f"Open edges recovered, by {against} so far."
             draw = partial(plot_recovery, *where, against=against)
             yield Plot(f"recovered-by-{against}", caption, draw)
-    caption = "Accuracy against cost."
+    caption = f"{accuracy_in(of_variant(results.episodes, *where[1:])).label} against cost."
     if SPENDING["cost_over_floor"] in board.columns:
         caption += " The floor is the least cost that settles a world, known in hindsight."
     yield Plot("accuracy-by-cost", caption, partial(plot_tradeoff, *where))

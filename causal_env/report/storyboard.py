@@ -13,7 +13,7 @@ from causal_env.report.selection import of_variant, one
 from causal_env.tournament.replay import find_logged
 from causal_env.tournament.storage.columns import SKETCHED_EPISODES
 from causal_env.tournament.storage.results import Results
-from causal_env.wording import shortened
+from causal_env.wording import price, shortened
 
 MAX_PANELS = 10
 MAX_PANELS_IF_LARGE = 6
@@ -80,7 +80,7 @@ def plot_steps(sketch: Sketch, steps: list[dict[str, Any]]) -> Figure:
     pictures = []
     for step in steps:
         bought = f"{step['step']}. do({shortened(', '.join(step['targets']), 18)})"
-        heading = f"{bought}, cost {step['cost']:.3g}" if step["step"] else "Start"
+        heading = f"{bought}, cost {price(step['cost'])}" if step["step"] else "Start"
         pictures.append(sketch.step_picture(step, heading))
     columns = max(3, len(pictures) if len(pictures) <= most // 2 else -(-len(pictures) // 2))
     side = _WIDTH / columns

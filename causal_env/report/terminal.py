@@ -14,6 +14,7 @@ _GAP = 2
 _LONGEST_NAME = 32
 _FIRST_TO_GO = (
     "interventions",
+    "best gain",
     "solved",
     "/floor",
     "effect error",
