@@ -16,7 +16,7 @@ def main() -> None:
         medians = results.episodes.groupby("agent")["effect_error"].median()
     table = table.assign(median_error=medians, of_direct=table["cost"] / table["cost"]["direct"])
     columns = ["score", "score_low", "score_high", "median_error", "cost", "of_direct"]
-    print(table[columns].to_string(float_format="%.3f"))
+    print(table[columns].astype(float).round(3).to_string())
 
 
 if __name__ == "__main__":
