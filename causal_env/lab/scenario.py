@@ -154,11 +154,6 @@ class Scenario(Settings):
         for key in ("needs", "goals"):
             if isinstance(value := getattr(agent, key), str):
                 raise InputError(f"agent {name!r}: write {key} = {{{value!r}}}, as a set")
-        if agent.goals is not None and self.goal not in agent.goals:
-            raise InputError(
-                f"agent {name!r} plays only for {' or '.join(map(repr, sorted(agent.goals)))}, but "
-                f"the goal of scenario {self.name!r} is {self.goal!r}"
-            )
         for need in agent.needs:
             if need not in NEEDS:
                 raise InputError(f"agent {name!r}: {unknown('need', need, NEEDS)}")
@@ -166,6 +161,11 @@ class Scenario(Settings):
             raise InputError(
                 f"agent {name!r} needs a diagram, which scenario {self.name!r} does not give; "
                 "play it on a scenario such as 'confounded'"
+            )
+        if agent.goals is not None and self.goal not in agent.goals:
+            raise InputError(
+                f"agent {name!r} plays only for {' or '.join(map(repr, sorted(agent.goals)))}, but "
+                f"the goal of scenario {self.name!r} is {self.goal!r}"
             )
         size, shown = (
             self.world.largest(),
