@@ -13,6 +13,7 @@ from causal_env.tournament.execution import cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.jobs import Backlog, Outcome, pack
 from causal_env.tournament.execution.local import play_locally, usable_cores
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.versions import Versions, recorded_versions
 from causal_env.tournament.metrics import MetricFunction
 from causal_env.tournament.plan import Scenarios, plan_tournament
@@ -98,6 +99,9 @@ def run_tournament(
         flag = "--replace" if replace else "--retry-failed"
         raise InputError(f"{flag} plays a study's episodes again; give its folder with --out")
     with global_generators_kept(), ExitStack() as stack:
+        # The first worker starts while the plan is checked, which may need a process too.
+        if first := None if scheduler else WorkerProcess():
+            stack.callback(first.close, patience=0)
         tournament = plan_tournament(
             scenarios,
             changes,
@@ -134,7 +138,7 @@ def run_tournament(
         if backlog.missing and client:
             cluster.play_on_cluster(pack(tournament, config), backlog, client, save)
         elif backlog.missing:
-            play_locally(pack(tournament, config), backlog, workers or usable_cores(), save)
+            play_locally(pack(tournament, config), backlog, workers or usable_cores(), save, first)
         store.flush()
         data_files.check_unmixed()
     results = Results(folder)

@@ -13,6 +13,7 @@ from causal_env.tournament.execution.jobs import (
     WorkerInputs,
     next_batch_size,
 )
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
 
 _BATCH_SECONDS = 0.2
@@ -24,9 +25,11 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def play_locally(inputs: WorkerInputs, backlog: Backlog, count: int, save: Save) -> None:
+def play_locally(
+    inputs: WorkerInputs, backlog: Backlog, count: int, save: Save, unused: WorkerProcess | None
+) -> None:
     """Play the backlog on `count` workers, and pass the records to `save` a few times a second."""
-    workers = [Worker(inputs) for _ in range(min(count, backlog.worlds))]
+    workers = [Worker(inputs, None if n else unused) for n in range(min(count, backlog.worlds))]
     finished: SimpleQueue[Outcome] = SimpleQueue()
     saving = Lock()
 

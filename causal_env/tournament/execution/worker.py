@@ -25,14 +25,19 @@ from causal_env.usercode.opened_files import OpenedFile
 class Worker:
     """Plays jobs, and turns an agent's hang or crash into that episode's row.
 
+    Parameters
+    ----------
+    unused
+        A process that was started ahead of time, to be its first.
+
     Attributes
     ----------
     versions
         Those of each process that it has started.
     """
 
-    def __init__(self, inputs: WorkerInputs) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: WorkerInputs, unused: WorkerProcess | None = None) -> None:
+        self._inputs, self._unused = inputs, unused
         self._process: WorkerProcess | None = None
         self.cancelled, self._starting = False, Lock()
         self.versions: list[Versions] = []
@@ -101,7 +106,8 @@ class Worker:
             if self.cancelled:
                 return
             fresh = self._process is None
-            process = self._process = self._process or WorkerProcess()
+            process = self._process = self._process or self._unused or WorkerProcess()
+            self._unused = None
         if fresh:
             [versions] = process.run(worker_program.load, self._inputs)
             if versions not in self.versions:
