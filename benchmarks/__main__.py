@@ -8,6 +8,7 @@ TOPICS = (
     "speed",
     "limits",
     "policies",
+    "proxy",
     "paper",
     "scaling",
     "paired_test",

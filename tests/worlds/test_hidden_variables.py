@@ -34,6 +34,13 @@ def test_agents_see_the_other_variables_and_their_projected_diagram(episode):
     assert np.array_equal(result.data[:, [x, y]].T, [result.assigned[x], result.y])
 
 
+def test_latent_means_hidden():
+    graph = nx.DiGraph(["xm", "my"])
+    for node in graph:
+        graph.add_node(node, mechanism=summed, latent=node == "m")
+    assert set(set_up(scenario_from(graph, "y"), 0, 0).world.names) == {"x", "y"}
+
+
 def test_only_a_hidden_common_cause_needs_the_diagram():
     assert len(set_up(scenario_from(world("m"), "y"), 0, 0).task.names) == 4
     with pytest.raises(InputError, match="hidden common causes need"):

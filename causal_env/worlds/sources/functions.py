@@ -120,7 +120,7 @@ def function_model(graph: Any, source: str) -> NamedModel:
 
 
 def _is_hidden(source: str, node: Hashable, attributes: Mapping[str, Any]) -> bool:
-    hidden = attributes.get("hidden", False)
+    hidden = attributes.get("hidden", attributes.get("latent", False))
     if hidden not in (True, False):
         raise InputError(f"{source}: node {node!r}: give hidden as True or False, not {hidden!r}")
     return bool(hidden)
