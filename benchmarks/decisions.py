@@ -10,6 +10,7 @@ import pandas as pd
 from causal_env import load_agent, load_scenario, play, set_up
 from causal_env.graphs import possibly_optimal_sets
 from causal_env.lab import Setup
+from causal_env.worlds.optimum import TrueMeans
 from tests.best_interventions import PUBLISHED, linear_mean, settings, small_diagram, winning_sets
 
 CONTINUOUS = ("cbo-toy", "cbo-synthetic", "cbo-psa")
@@ -66,6 +67,26 @@ def optima() -> None:
     print(f"The sets agree with the winners in 4,000 binary models for {agreed} of 200 diagrams")
 
 
+def search() -> None:
+    """Compare the search with a finer grid, at the full number of draws."""
+    missed, errors = [], []
+    for setup in worlds("nonlinear", 20, {"goal": "optimize", "world.variables": 6}):
+        world, task = setup.world, setup.task
+        # The goal simulates the variables in the order of their names, and so must this.
+        order = np.argsort(world.names)
+        place = np.argsort(order).tolist()
+        means = TrueMeans(world.model.reordered(order), place[task.response])
+        causes = set(world.dag.ancestors(task.response)) - {task.response}
+        grid = [{place[v]: x} for v in causes for x in np.linspace(*task.values[v], 101)]
+        finest = max(map(means.under, [{}, *grid]))
+        missed.append(max(0, finest - setup.goal.optimum.mean) / means.sd)
+        errors.append(setup.goal.optimum.error / means.sd)
+    print(
+        f"In 20 nonlinear worlds, 101 values a variable beat the search by at most "
+        f"{max(missed):.4f} sd of Y; its standard error is at most {max(errors):.4f} sd"
+    )
+
+
 def optimizers() -> None:
     """Compare the agents at equal budgets, and time `cbo`."""
     close = played(worlds("cbo-toy", 100, {"lab.budget": 10}), "cbo")["regret"] <= 0.05
@@ -77,6 +98,8 @@ def optimizers() -> None:
             print(
                 f"{name}, {agent}: regret {with_error(rows['regret'])}, cost {rows.cost.mean():.1f}"
             )
+    rows = played(worlds("cbo-synthetic", 50, {"lab.budget": 18}), "cbo")
+    print(f"cbo-synthetic, cbo at bo's cost of 18: regret {with_error(rows['regret'])}")
     seconds = []
     for name, agent in [("cbo-toy", "cbo"), ("chordal", "bayes")]:
         began = time.process_time()
@@ -102,5 +125,6 @@ def bandits() -> None:
 
 if __name__ == "__main__":
     optima()
+    search()
     optimizers()
     bandits()

@@ -88,14 +88,14 @@ class Optimize(Goal):
 
     def judge(self, submission: Submission) -> tuple[float, Columns]:
         do = submission.answer or {}
+        regret, stakes = self.regret(do), max(self.regret({}), LEAST_STAKES * self._means.sd)
         missed = (self.regret(each) * len(next(iter(each.values()))) for each in submission.applied)
-        columns = self.unanswered() | {
-            "regret": self.regret(do),
+        merit = 1 - regret / max(stakes, regret / 2) if regret else 1.0  # at least -1
+        return merit, self.unanswered() | {
+            "regret": regret,
             "cumulative_regret": float(sum(missed)),
             "recommended": [(self.world.names[v], value) for v, value in do.items()],
         }
-        stakes = max(columns["best_gain"], LEAST_STAKES * self._means.sd)
-        return max(-1.0, 1 - columns["regret"] / stakes) if columns["regret"] else 1.0, columns
 
     def unanswered(self) -> Columns:
         gain = self.regret({})

@@ -32,7 +32,7 @@ class OptimizingAgent(Agent):
     def __init__(self, trials: int = 20) -> None:
         if not isinstance(trials, Integral) or trials < 0:
             raise InputError(f"trials: give a whole number from 0 up, not {trials!r}")
-        self.trials = trials
+        self.trials: int = int(trials)
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)

@@ -94,7 +94,8 @@ class ResponseSurface:
         variances = np.array(heights)[:, None]
         kernel = variances[..., None] * shapes[list(lengths)]
         kernel += np.outer(self._prior_sd[tried], self._prior_sd)
-        root = np.linalg.cholesky(kernel[..., tried] + np.diag(noise + self.task.drift**2 + 1e-8))
+        errors = np.diag(noise + self.task.drift**2 + 1e-8) + self.task.shift**2
+        root = np.linalg.cholesky(kernel[..., tried] + errors)
         whitening = np.linalg.inv(root)
         surprise, reach = whitening @ (means - self._prior_mean[tried]), whitening @ kernel
         evidence = -(surprise**2).sum(1) / 2 - np.log(root.diagonal(0, 1, 2)).sum(1)

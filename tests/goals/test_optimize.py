@@ -100,6 +100,16 @@ def test_the_search_finds_a_narrow_peak_in_two_variables_and_states_its_error():
     assert row_of(setup, {place("a"): -2, place("b"): 4})["regret"] == pytest.approx(2, abs=1e-3)
 
 
+def test_spoiling_a_response_that_was_always_at_its_best_earns_the_least_merit():
+    graph = nx.DiGraph(["xy"])
+    graph.add_node("x", mechanism=lambda p, rng, n: np.ones(n), states=2)
+    graph.add_node("y", mechanism=lambda p, rng, n: p["x"], states=2)
+    world = {"kind": "python", "graph": graph, "response": "y"}
+    [setup] = setups("line", 1, {"world": world, "goal": "optimize"})
+    assert row_of(setup)["score"] == 1
+    assert row_of(setup, {1 - setup.task.response: 0})["score"] == -1
+
+
 def test_illegal_recommendations_are_explained():
     [setup] = setups("chordal", 1, LINEAR)
     a, b, *_ = setup.task.affordable(range(6), math.inf)

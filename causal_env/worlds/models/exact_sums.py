@@ -3,13 +3,14 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from string import ascii_lowercase
 
 import numpy as np
 
 from causal_env.arrays import Floats
 
 MAX_CELLS = 1_000_000
-_MAX_AXES = 26
+_MAX_AXES = len(ascii_lowercase)
 
 
 def mean_table(
@@ -40,12 +41,10 @@ def mean_table(
         axis = {u: place for place, u in enumerate([*live, v])}
         readers.subtract(parents[v])
         kept = [u for u in axis if readers[u]]
-        joint = np.einsum(
-            joint,
-            [axis[u] for u in live],
-            table / table.sum(axis=-1, keepdims=True),
-            [axis[u] for u in (*parents[v], v)],
-            [axis[u] for u in kept],
+        old, own, new = (
+            "".join(ascii_lowercase[axis[u]] for u in axes)
+            for axes in (live, [*parents[v], v], kept)
         )
+        joint = np.einsum(f"{old},{own}->{new}", joint, table / table.sum(axis=-1, keepdims=True))
         live = kept
     return np.asarray(joint @ np.arange(joint.shape[-1]), float)
