@@ -111,15 +111,31 @@ def optimizers() -> None:
     )
 
 
+def bare_thompson(setup: Setup, arms: str, runs: int = 1000) -> pd.Series:
+    """Return the cumulative regrets of the textbook algorithm, run on the arms' true means."""
+    task, rng = setup.task, np.random.default_rng(0)
+    sets = possibly_optimal_sets(task.diagram, task.response, {*task.diagram.nodes})
+    tried = [do for do in settings(task) if arms == "all" or tuple(do) in sets]
+    regrets = np.array([setup.goal.regret(do) for do in tried])
+    counts = np.zeros((2, runs, len(tried)))
+    for _ in range(PULLS):
+        arm = rng.beta(*counts + 1).argmax(axis=1)
+        lost = rng.random(runs) > setup.goal.optimum.mean - regrets[arm]
+        counts[lost.astype(int), range(runs), arm] += 1
+    return pd.Series(counts.sum(axis=0) @ regrets)
+
+
 def bandits() -> None:
     """Compare Thompson sampling's cumulative regret with that of the authors' code."""
     for (name, arms), authors in AUTHORS_REGRET.items():
-        rows = played(worlds(name, 100), "thompson", arms=arms)
+        setups = worlds(name, 100)
+        rows = played(setups, "thompson", arms=arms)
         bought = rows["cumulative_regret"]
         whole = bought + (PULLS - rows["interventions"]) * rows["best_gain"]
         print(
             f"{name}, {arms} arms: {with_error(bought, 1)}, and with the empty arm's pulls "
-            f"{with_error(whole, 1)}; the authors' code {authors}"
+            f"{with_error(whole, 1)}; the authors' code {authors}; a bare sampler "
+            f"{with_error(bare_thompson(setups[0], arms), 1)}"
         )
 
 
