@@ -12,7 +12,7 @@ from causal_env.report.summary import Cell, summary
 
 _INTERVALS = "Brackets hold 95% intervals."
 _BOOKTABS = r"% Needs \usepackage{booktabs}."
-_MOST_COLUMNS = 5
+_LINE = 84  # letters of a table that fit across an article's page
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@:]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -74,7 +74,10 @@ def summary_to_markdown(episodes: pd.DataFrame, measure: str = "score") -> str:
 def summary_to_latex(episodes: pd.DataFrame, measure: str = "score") -> str:
     r"""Write the table of `summary_to_markdown` for ``\input``. Many variants take tiers."""
     table = summary(episodes, measure)
-    tiers = math.ceil(len(table.headings) / _MOST_COLUMNS)
+    texts = [part for heading in table.headings for part in heading.split(", ")]
+    texts += [cell.interval[2:] for cells in table.rows.values() for cell in cells]
+    fitting = (_LINE - max(map(len, table.rows))) // (max(map(len, texts)) + 2)
+    tiers = math.ceil(len(table.headings) / max(1, fitting))
     width, lines = math.ceil(len(table.headings) / tiers), []
     for first in range(0, len(table.headings), width):
         tier = slice(first, first + width)

@@ -232,7 +232,8 @@ def _panel_axes(panels: list[Panel], ax: Axes | None) -> tuple[Figure, list[Axes
         )
     columns = 2 if len(panels) == 4 else min(3, len(panels))
     lines = math.ceil(len(panels) / columns)
-    size = 2.4 + 2.7 * columns, 0.8 + 2.6 * lines
+    crowded = max(len(panel.series) for panel in panels) > 5
+    size = 2.4 + (3.4 if crowded else 2.7) * columns, 0.8 + 2.6 * lines
     figure = Figure(figsize=size, layout="constrained", facecolor="white")
     axes: list[Axes] = []
     for index in range(len(panels)):

@@ -16,7 +16,7 @@ from causal_env.wording import shortened
 
 _MOST_BANDS = 4
 _MOST_TICKS = 12
-_NUDGE = 2 / 72  # inches
+_SPREAD = 16 / 72  # inches, over which the bars at one value stand side by side
 
 
 class Axis:
@@ -40,7 +40,7 @@ class Axis:
             ax.set_xlim(-0.5, len(places) - 0.5)
             for place in places[1::2]:
                 ax.axvspan(place - 0.5, place + 0.5, color="#f4f6f8", linewidth=0, zorder=0)
-        elif min(places) > 0 and max(places) >= 30 * min(places):
+        elif _suits_logarithms(places):
             ax.set_xscale("log")
             ax.minorticks_off()
         if len(places) <= _MOST_TICKS or not self.numeric:
@@ -48,6 +48,14 @@ class Axis:
             crowded = len(texts) * max(map(len, texts)) > 32
             slant: Style = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
             ax.set_xticks(places, texts, **LITERAL, **slant if crowded else {})
+
+
+def _suits_logarithms(places: list[float]) -> bool:
+    """Say whether values span a wide range, or a fair one in steps that multiply."""
+    if min(places) <= 0 or (span := max(places) / min(places)) < 8:
+        return False
+    evenness = [np.diff(x).min() / np.ptp(x) for x in (np.sort(places), np.log(np.sort(places)))]
+    return bool(span >= 30 or evenness[1] > 1.5 * evenness[0])
 
 
 def draw_panel(
@@ -76,25 +84,33 @@ def draw_panel(
             continue
         shift: Style = {}
         if axis.numeric:
+            ax.set_xmargin(0.1)
             ax.update_datalim(np.column_stack([[*x, *x, *x], [*y, *low, *high]]))
-            nudge = ScaledTranslation(aside * _NUDGE, 0, ax.figure.dpi_scale_trans)
+            nudge = ScaledTranslation(aside * _SPREAD / len(moving), 0, ax.figure.dpi_scale_trans)
             shift = {"transform": ax.transData + nudge}
         else:
             x, look = x + aside * min(0.2, 0.8 / len(moving)), look | NO_LINE
         smaller = {"markersize": look["markersize"] * (0.8 if len(moving) > _MOST_BANDS else 1)}
         ax.plot(x, y, **look | smaller, **shift, zorder=3)
         ax.vlines(x, low, high, color=look["color"], linewidth=0.9, alpha=0.6, **shift)
-    levels = [one for one in series if not one.values]
-    for index, one in enumerate(levels):
-        look, [[y, low, high]] = looks[one.agent], figures.loc[one.cells].to_numpy(float)
-        if math.isnan(y):
-            continue
-        ax.axhline(y, **look | NO_MARKER | {"linewidth": 1}, zorder=2)
-        # One marker with its bar names the line, in a place of its own.
-        x, across = (index + 1) / (len(levels) + 1), ax.get_yaxis_transform()
-        ax.plot(
-            [x, x], [low, high], color=look["color"], linewidth=0.9, alpha=0.6, transform=across
-        )
-        ax.plot(x, y, **look | NO_LINE, transform=across, zorder=2.5)
     ax.autoscale_view()
     axis.mark(ax)
+    _draw_levels(ax, [one for one in series if not one.values], figures, looks)
+
+
+def _draw_levels(
+    ax: Axes, levels: Sequence[Series], figures: pd.DataFrame, looks: Mapping[str, Style]
+) -> None:
+    """Draw level lines. Their markers and bars stand in a margin, so as not to look like points."""
+    if not levels:
+        return
+    margin, scale = min(0.35, 0.05 * (len(levels) + 1)), ax.xaxis.get_transform()
+    left, right = scale.transform(np.array(ax.get_xlim()))
+    ax.set_xlim(*scale.inverted().transform([left, left + (right - left) / (1 - margin)]))
+    for index, one in enumerate(levels):
+        look, [[y, low, high]] = looks[one.agent], figures.loc[one.cells].to_numpy(float)
+        x = 1 - margin + margin * (index + 0.5) / len(levels)
+        across: Style = {"transform": ax.get_yaxis_transform(), "zorder": 2}
+        ax.plot([0, 1], [y, y], **look | NO_MARKER | {"linewidth": 1}, **across)
+        ax.plot([x, x], [low, high], color=look["color"], linewidth=0.9, alpha=0.6, **across)
+        ax.plot(x, y, **look | NO_LINE, **across)

@@ -1,4 +1,5 @@
 import gymnasium
+import numpy as np
 import pytest
 
 from causal_env import InputError, run_tournament
@@ -39,3 +40,14 @@ def test_a_tournament_file_enters_a_saved_model(tmp_path, monkeypatch, inference
     assert episodes.interventions.any()
     assert episodes.score.tolist() == pytest.approx(scores)
     check_agent(SavedPolicy, {"model": "model.zip"}, timeout=60)
+
+
+def test_plain_ppo_takes_its_likeliest_legal_action(tmp_path):
+    baselines = pytest.importorskip("stable_baselines3", reason="needs the rl extra")
+    env = ChoiceWrapper(gymnasium.make("causal_env:CausalLab-v0", scenario="line"), "aci", 5)
+    model = baselines.PPO("MlpPolicy", env, n_steps=64, seed=0).learn(64)
+    model.save(tmp_path / "model.zip")
+    agent, (observation, _) = SavedPolicy(tmp_path / "model.zip"), env.reset(seed=1)
+    likeliest = int(model.predict(observation, deterministic=True)[0])
+    assert agent.act(observation, np.ones(6, dtype=bool)) == likeliest
+    assert agent.act(observation, np.arange(6) != likeliest) != likeliest
