@@ -177,8 +177,8 @@ def plot_sweep(
             if (place := own.get_subplotspec()) and not place.is_first_col():
                 own.set_ylabel("")
                 own.tick_params(labelleft=False)
-    heights = pd.concat({n: figures.loc[line.cells, measure] for n, line in enumerate(series)})
-    means = heights.groupby([series[n].agent for n, *_ in heights.index], sort=False).mean()
+    owners = [line.agent for line in series for _ in line.cells]
+    means = figures.loc[cells][measure].groupby(np.array(owners), sort=False).mean()
     order = means.dropna().sort_values(ascending=False, kind="stable").index
     keys = {line.agent: looks[line.agent] for line in series}
     keys |= {

@@ -111,6 +111,6 @@ def _draw_levels(
         look, [[y, low, high]] = looks[one.agent], figures.loc[one.cells].to_numpy(float)
         x = 1 - margin + margin * (index + 0.5) / len(levels)
         across: Style = {"transform": ax.get_yaxis_transform(), "zorder": 2}
-        ax.plot([0, 1], [y, y], **look | NO_MARKER | {"linewidth": 1}, **across)
+        ax.plot([0, 1], [y, y], **look | NO_MARKER, **across)
         ax.plot([x, x], [low, high], color=look["color"], linewidth=0.9, alpha=0.6, **across)
         ax.plot(x, y, **look | NO_LINE, **across)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -92,7 +92,6 @@ class Metric:
 
     def load(self) -> MetricFunction:
         """Load the function in this process."""
-        function: MetricFunction
         try:
             function = (
                 getattr(run_file(self.file), self.name) if self.file else pickle.loads(self.pickled)
@@ -101,7 +100,7 @@ class Metric:
             raise InputError(
                 f"metric {self.name!r}: loading failed: {type(error).__name__}: {error}"
             ) from error
-        return function
+        return cast(MetricFunction, function)
 
 
 def as_metric(given: str | MetricFunction, folder: Path = Path()) -> Metric:
