@@ -145,7 +145,8 @@ def paired_sums(sample: Sample, measure: Measure, pairs: Pairs) -> tuple[Floats,
     )
     has = np.zeros((cell.max() + 1, len(sample.agents)), dtype=bool)
     has[cell, sample.agent] = known
-    if np.array_equal(has.sum(axis=1)[cell] > 0, known):  # so one column an agent serves all its pairs
+    # Where all agents have a value or none has, one column an agent serves all its pairs.
+    if np.array_equal(has.sum(axis=1)[cell] > 0, known):
         tops, bottoms = _sums(sample, measure)
         return tops, bottoms[:, [first for first, _ in pairs]], pairs
     sides, below = [], []

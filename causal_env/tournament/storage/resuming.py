@@ -140,7 +140,7 @@ def _agent_conflicts(old: Config, new: Config) -> Iterator[str]:
     stored_copies = {entry["copy_of"]: entry for entry in old.values() if "copy_of" in entry}
     for name, agent in new.items():
         family = family_of(name, agent)
-        before = old[name] if name in old else stored_copies.get(agent.get("copy_of"), agent)
+        before: Config = old.get(name) or stored_copies.get(agent.get("copy_of")) or agent
         swept = () if name in old else {*before.get("point", ()), *agent.get("point", ())}
         was, now = (
             {key: value for key, value in one["options"].items() if key not in swept}
