@@ -10,6 +10,7 @@ from causal_env.agent import Agent, Result, Task, Treatment
 from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
+from causal_env.inference.best_guess import best_guesses
 from causal_env.inference.estimators.by_name import check_estimator
 from causal_env.inference.evidence import Discrepancy
 from causal_env.inference.inference import Inference
@@ -76,6 +77,15 @@ class InferringAgent(Agent):
     def effects(self) -> dict[int, float | None]:
         """Estimate each variable's effect on Y; None while the claim leaves it unidentified."""
         return self.inference.effects()
+
+    def estimate(self) -> list[float] | None:
+        """Answer the query from `effects`, with a best guess for those that are unidentified."""
+        if not self.task.query:
+            return None
+        asked = self.task.query.treatment
+        found = {x: float(effect) for x, effect in self.effects().items() if effect is not None}
+        found |= best_guesses(self.inference, [x for x in asked if x not in found])
+        return [found[x] for x in asked]
 
     def relevant_variables(self) -> list[int]:
         """Return the members of the claim's components that may hold an ancestor edge."""

@@ -125,7 +125,7 @@ class PathFits:
         kept = self._behind <= HOPELESS
         self.paths = self._model.at(parameters[kept])
         self.probabilities: Floats = softmax(-misfits[kept])
-        self.covariances: Floats = np.linalg.inv(self._derivatives(self.paths)[1])
+        self.covariances = np.asarray(np.linalg.inv(self._derivatives(self.paths)[1]), float)
 
     def _misfits(self, parameters: Floats) -> Floats:
         """Return minus the log likelihood, which is infinite for noise that cannot exist."""

@@ -88,7 +88,7 @@ class Paths:
         model, chosen = self.model, list(targets)
         free = np.ones(model.size)
         free[chosen] = 0
-        effects = np.linalg.inv(np.eye(model.size) - self.weights * free)
+        effects = np.asarray(np.linalg.inv(np.eye(model.size) - self.weights * free), float)
         on_y = effects[:, :, model.response] * free
         with_y = on_y[:, None] @ self.noise * free
         upstream = np.concatenate([effects[:, chosen], 2 * with_y @ effects], axis=1)
@@ -112,7 +112,7 @@ class Paths:
         """Return the gradient of the log likelihood of one observation."""
         scaled = self._precision @ self._basis
         excess = transposed(scaled) @ (self.residuals(covariance) - self.noise) @ scaled
-        return excess[:, self._firsts, self.model.columns]
+        return np.asarray(excess[:, self._firsts, self.model.columns], float)
 
     @cached_property
     def information(self) -> Floats:

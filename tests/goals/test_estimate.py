@@ -1,3 +1,4 @@
+import itertools
 import math
 import warnings
 
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from causal_env import Agent, InputError, load_scenario, play, scenario_from, set_up
-from tests.helpers import rows, setups
+from causal_env import Agent, InputError, load_agent, load_scenario, play, scenario_from, set_up
+from causal_env.rl import ChoiceWrapper
+from tests.helpers import rows, setups, total
 
 ESTIMATE = {"goal": "estimate", "world.variables": 7}
 
@@ -97,3 +99,38 @@ def test_the_environment_pays_the_same_merit(name):
     slopes = setup.world.model.effects[asked, setup.task.response] + 0.05
     reward = env.step(env.unwrapped.action(estimate=slopes))[1]
     assert 0 < reward == pytest.approx(judged(setup, slopes)["score"])
+
+
+def test_agents_built_on_an_inference_are_scored_by_their_effects():
+    class Wild(load_agent("bayes")):
+        def effects(self):
+            return dict.fromkeys(super().effects(), 1e6)
+
+    worlds = setups("chordal", 4, ESTIMATE)
+    assert all(play(setup, Wild(), "wild").episode["score"] < 0 for setup in worlds)
+    assert total(rows(worlds, "bayes"), "effect_error") < 4 * 0.04
+
+
+@pytest.mark.parametrize("name", ["aci", "bayes"])
+def test_an_unidentified_effect_gets_its_mean_over_the_class(name):
+    # In a triangle, each of the six causal orders is one DAG.
+    changes = {"goal": "estimate", "world.variables": 3, "lab.budget": 0}
+    (setup,), agent = setups("complete", 1, changes), load_agent(name)()
+    play(setup, agent, name)
+    covariance, y = setup.task.covariance, setup.task.response
+
+    def effect(x, order):
+        given = [x, *order[: order.index(x)]]
+        fitted = np.linalg.solve(covariance[given][:, given], covariance[given, y])
+        return 0 if y in given else fitted[0]
+
+    orders = list(itertools.permutations(range(3)))
+    means = [np.mean([effect(x, order) for order in orders]) for x in setup.task.query.treatment]
+    assert agent.estimate() == pytest.approx(means)
+
+
+def test_a_policy_that_only_chooses_is_paid_for_its_estimate():
+    scenario = load_scenario("chordal").changed(ESTIMATE | {"lab.max_steps": 1})
+    env = ChoiceWrapper(gymnasium.make("causal_env:CausalLab-v0", scenario=scenario))
+    env.reset(seed=0)
+    assert 0 < env.step(0)[-1]["effect_error"] < 0.5
