@@ -101,7 +101,7 @@ class Paths:
     def residuals(self, covariance: Floats) -> Floats:
         """Return the covariance of the noise that observations with this covariance imply."""
         unmix = np.eye(self.model.size) - self.weights
-        return transposed(unmix) @ covariance @ unmix
+        return np.asarray(transposed(unmix) @ covariance @ unmix, float)
 
     def misfit(self, covariance: Floats) -> Floats:
         """Return minus the log likelihood of one observation; the noise must be possible."""
