@@ -106,7 +106,7 @@ class Paths:
     def misfit(self, covariance: Floats) -> Floats:
         """Return minus the log likelihood of one observation; the noise must be possible."""
         spread = (self._precision * self.residuals(covariance)).sum(axis=(1, 2))
-        return np.asarray(np.linalg.slogdet(self.noise)[1] + spread, float) / 2
+        return np.asarray((np.linalg.slogdet(self.noise)[1] + spread) / 2, float)
 
     def score(self, covariance: Floats) -> Floats:
         """Return the gradient of the log likelihood of one observation."""
