@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import chdir, closing
+from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -172,6 +173,11 @@ def test_a_baseline_is_tested_against_each_agent_and_no_other_pair():
 def test_an_edit_is_replaced_whole_or_not_at_all(copied, monkeypatch):
     before = dump("study")
     Path("mine.py").write_text(MINE.replace("random.choice(untried)", "untried[0]"))
+    plan = plan_tournament("study.toml", {"lab.samples": 20})  # once, as it starts a process
+    monkeypatch.setattr(
+        "causal_env.tournament.run.plan_tournament",
+        lambda *given, episodes, **more: replace(plan, episodes=episodes or plan.episodes),
+    )
     with pytest.raises(InputError, match="--replace Mine"):
         run()
     with pytest.raises(InputError, match=r"would lose episodes.*--episodes 6"):
