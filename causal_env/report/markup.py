@@ -8,11 +8,12 @@ from collections.abc import Iterable
 import pandas as pd
 
 from causal_env.report.boards import boards, grid, is_ranked, key
-from causal_env.report.summary import Cell, summary
+from causal_env.report.summary import Cell, Summary, summary
 
 _INTERVALS = "Brackets hold 95% intervals."
 _BOOKTABS = r"% Needs \usepackage{booktabs}."
-_LINE = 84  # letters of a table that fit across an article's page
+_PAGE = 52  # lines
+_LINE = 90  # letters of a table that fit across an article's page
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@:]")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
@@ -72,22 +73,31 @@ def summary_to_markdown(episodes: pd.DataFrame, measure: str = "score") -> str:
 
 
 def summary_to_latex(episodes: pd.DataFrame, measure: str = "score") -> str:
-    r"""Write the table of `summary_to_markdown` for ``\input``. Many variants take tiers."""
+    r"""Write the table of `summary_to_markdown` for ``\input``.
+
+    Variants that do not fit across the page go into further tiers, and these onto further pages.
+    """
     table = summary(episodes, measure)
     texts = [part for heading in table.headings for part in heading.split(", ")]
     texts += [cell.interval[2:] for cells in table.rows.values() for cell in cells]
-    fitting = (_LINE - max(map(len, table.rows))) // (max(map(len, texts)) + 2)
-    tiers = math.ceil(len(table.headings) / max(1, fitting))
-    width, lines = math.ceil(len(table.headings) / tiers), []
-    for first in range(0, len(table.headings), width):
-        tier = slice(first, first + width)
-        parts = (heading.split(", ") for heading in table.headings[tier])
-        head = (_stacked(map(_latex, heading), "b") for heading in parts)
-        lines += [*[r"\midrule"] * bool(first), " & ".join(["agent", *head]) + r" \\", r"\midrule"]
-        for agent, cells in table.rows.items():
-            lines.append(" & ".join([_latex(agent), *map(_latex_cell, cells[tier])]) + r" \\")
-    caption = [f"{table.title}.", _INTERVALS, *table.notes]
-    return "\n".join([_BOOKTABS, *_latex_table(caption, "l" + "r" * width, lines)])
+    fitting = max(1, (_LINE - max(map(len, table.rows))) // (max(map(len, texts)) + 2))
+    size = len(table.headings)
+    width = math.ceil(size / math.ceil(size / fitting))
+    tiers = [_tier(table, slice(first, first + width)) for first in range(0, size, width)]
+    on_a_page = max(1, _PAGE // (2 * len(table.rows) + 4))
+    lines, caption = [_BOOKTABS], [f"{table.title}.", _INTERVALS, *table.notes]
+    for first in range(0, len(tiers), on_a_page):
+        body = "\n\\midrule\n".join(tiers[first : first + on_a_page])
+        lines += _latex_table(["Continued."] * bool(first) + caption, "l" + "r" * width, [body])
+    return "\n".join(lines)
+
+
+def _tier(table: Summary, columns: slice) -> str:
+    head = (_stacked(map(_latex, text.split(", ")), "b") for text in table.headings[columns])
+    lines = [" & ".join(["agent", *head]) + r" \\", r"\midrule"]
+    for agent, cells in table.rows.items():
+        lines.append(" & ".join([_latex(agent), *map(_latex_cell, cells[columns])]) + r" \\")
+    return "\n".join(lines)
 
 
 def _latex_cell(cell: Cell) -> str:
