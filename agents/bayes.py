@@ -1,26 +1,22 @@
 """The agent that knows how sure it is.
 
-It weighs every DAG of the class by how well it predicted Y's samples, with the error of the
-observational estimates allowed for. The same sum picks the variable, picks the value, repeats a
-close call and decides when to stop.
+It weighs every DAG that the start allows by how well it predicted Y's samples, with the error of
+the observational estimates allowed for. The same sum picks the variable, the value and the number
+of samples, repeats a close call, and decides when to stop.
 """
 
-from collections.abc import Iterator
-
-from causal_env.agent import Treatment
+from causal_env.agent import Experiment
 from causal_env.errors import InputError
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
-LEAST_INFORMATION = 0.005
-"""In nats. Without it, a free variable would be bought until the step limit."""
-
-CAUTION, DISCRETE_CAUTION = 17 / 9, 19 / 3
+CAUTION, SAMPLED_CAUTION, DISCRETE_CAUTION = 17 / 9, 4 / 3, 19 / 3
 """A claim needs this many times the odds at which it would break even in the score.
 
-Counts forecast rare states poorly, so their probabilities are trusted less.
+The sampled posterior already doubts the observations. Counts forecast rare states poorly, so their
+probabilities are trusted less.
 """
-
 COST_EXPONENT = 0.7
 """Ranking by the full cost buys cheap hints before a dear experiment that is needed anyway."""
 
@@ -34,7 +30,8 @@ class Bayes(InferringAgent):
         How experiments are predicted from the observations; ``"auto"`` suits the data.
     confidence
         The probability above which a direction is claimed. By default it follows the score's
-        ``wrong_penalty``, and for the usual 3 it is 0.85, or 0.95 with discrete data.
+        ``wrong_penalty``, and for the usual 3 it is 0.85; 0.8 if the graph may be wrong, and 0.95
+        with discrete data.
     edges_per_nat
         What information is worth. The score says what an edge is worth, and so the agent stops
         when no experiment is worth its price. Raise this to buy more certainty.
@@ -56,31 +53,23 @@ class Bayes(InferringAgent):
         self.confidence, self.edges_per_nat = confidence, edges_per_nat
 
     def start_inference(self) -> Belief:
-        caution = DISCRETE_CAUTION if self.task.discrete else CAUTION
+        caution = SAMPLED_CAUTION if self.task.learned else CAUTION
+        caution = DISCRETE_CAUTION if self.task.discrete else caution
         odds = max(1.0, caution * self.task.wrong_penalty)
         return Belief(self.task, self.graph, self.estimator, self.confidence or odds / (1 + odds))
 
-    def choose(self, budget: float) -> Treatment | None:
-        best = max(self.worthwhile(budget), default=None)
-        return best and {best[1]: best[2]}
-
-    def worthwhile(self, budget: float) -> Iterator[tuple[float, int, float]]:
-        """Yield the merit, variable and value of each experiment that is worth its price."""
+    def choose(self, budget: float) -> Experiment | None:
         belief, task = self.inference, self.task
         edges_per_cost = task.cost_weight * belief.expected_open_edges() / (task.full_cost or 1)
         # Doubt costs more where errors do; the rate is stated for the usual penalty of 3.
         edges_per_nat = self.edges_per_nat * (1 + max(task.wrong_penalty, 1)) / 4
-        for x in task.affordable(belief.variables, budget):
-            worth = edges_per_nat * self.stakes(x)
-            # Exact evidence is for comparing the cost of settling a world, so settle it.
-            price = 0 if task.exact else task.prices[x] * edges_per_cost / worth
-            needed = max(price, LEAST_INFORMATION)
-            if belief.doubt(x) <= needed or not task.in_stock(x, self.bought[x]):
-                continue
-            for value in task.values[x]:
-                if (information := belief.information(x, value)) > needed:
-                    yield information / max(task.prices[x], 1e-12) ** COST_EXPONENT, x, float(value)
+        # Exact evidence is for comparing the cost of settling a world, so settle it.
+        offers = belief.offers(budget, 0 if task.exact else edges_per_cost / edges_per_nat)
+        offers.sort(key=lambda offer: offer.experiment.targets)
+        best = max(reversed(offers), key=self.merit, default=None)
+        return best and best.experiment
 
-    def stakes(self, x: int) -> float:
-        """Return how much more a nat is worth at x, where it may settle many edges at once."""
-        return max(1.0, len(self.graph.siblings(x)) / 2)
+    def merit(self, offer: Offer) -> float:
+        """Rank an experiment that is worth its price."""
+        gain = offer.information * (offer.stakes if self.task.learned else 1)
+        return float(gain / max(offer.experiment.price(self.task), 1e-12) ** COST_EXPONENT)

@@ -14,6 +14,7 @@ import numpy as np
 from causal_env.agent import Agent
 from causal_env.discovery.collinearity import redundant_columns
 from causal_env.discovery.learning import discovery_library
+from causal_env.inference.own_graph import learn_missing_start
 
 
 class LiNGAM(Agent):
@@ -25,6 +26,7 @@ class LiNGAM(Agent):
         discovery_library()
 
     def choose(self, budget: float) -> None:
+        learn_missing_start(self.task, self.graph)
         if self.task.discrete:
             return
         start = self.graph.copy()

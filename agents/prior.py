@@ -3,6 +3,7 @@
 from causal_env.agent import Agent
 from causal_env.graphs.readings import Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent
+from causal_env.inference.own_graph import learn_missing_start
 
 
 class Prior(Agent):
@@ -11,6 +12,7 @@ class Prior(Agent):
     orients_edges = True
 
     def choose(self, budget: float) -> None:
+        learn_missing_start(self.task, self.graph)
         start = self.graph.copy()
         readings = Readings(start, self.task.response)
         for part in relevant_components(start, self.task.response):

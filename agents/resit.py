@@ -17,6 +17,7 @@ from itertools import combinations
 
 from causal_env.agent import Agent
 from causal_env.discovery.additive_noise import residual_dependence
+from causal_env.inference.own_graph import learn_missing_start
 
 
 class RESIT(Agent):
@@ -25,6 +26,7 @@ class RESIT(Agent):
     orients_edges = True
 
     def choose(self, budget: float) -> None:
+        learn_missing_start(self.task, self.graph)
         graph = self.graph
 
         @cache

@@ -8,6 +8,7 @@ TOPICS = (
     "speed",
     "limits",
     "policies",
+    "no_graph",
     "proxy",
     "paper",
     "scaling",

@@ -124,6 +124,11 @@ class Task:
         """Whether experiments share the observations' conditions, and reach their values."""
         return not (self.shift or self.drift) and self.efficacy == (1, 1)
 
+    @property
+    def needs_sampling(self) -> bool:
+        """Whether a belief would have to sample graphs, and cannot always be exact."""
+        return not self.diagram and (self.learned or not self.ideal or self.max_targets > 1)
+
     @cached_property
     def prices(self) -> Floats:
         """The price of setting each variable alone, with the usual number of samples."""

@@ -1,10 +1,11 @@
 """Estimate the essential graph from observations alone.
 
-Both learners look for the class with the best penalized likelihood, through the package andrey.
-GES (Chickering 2002), which the ACI paper uses, adds and then removes one edge at a time. BOSS
-(Andrews et al. 2023) moves variables within a causal order, and errs far less on dense graphs.
+Every learner looks for the class with the best penalized likelihood. The default is our own search
+over causal orders. The other two come from the package andrey: GES (Chickering 2002), which the ACI
+paper uses, and BOSS (Andrews et al. 2023).
 """
 
+import math
 from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, Literal
@@ -17,7 +18,7 @@ from causal_env.errors import InputError, LimitError, import_extra
 from causal_env.graphs.equivalence import any_member, essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
 
-Learner = Literal["boss", "ges"]
+Learner = Literal["orders", "boss", "ges"]
 
 MAX_LEARNED_VARIABLES = 150
 
@@ -38,10 +39,18 @@ def graph_from(found: Any) -> PartialDAG:
     return PartialDAG.from_matrix(found.structure.to_pcalg().T)
 
 
+def check_learnable(size: int) -> None:
+    """Refuse more variables than a graph can be learned for."""
+    if size > MAX_LEARNED_VARIABLES:
+        raise LimitError(
+            f"a graph can be learned for up to {MAX_LEARNED_VARIABLES} variables, not {size}"
+        )
+
+
 def learn_graph(
     data: Floats,
     rng: np.random.Generator,
-    learner: str = "boss",
+    learner: str = "orders",
     *,
     discrete: bool = False,
     names: Sequence[str] = (),
@@ -65,10 +74,9 @@ def learn_graph(
     PartialDAG.from_edges(3, directed=[(0, 2), (1, 2)], undirected=[])
     """
     rows, size = data.shape
-    if size > MAX_LEARNED_VARIABLES:
-        raise LimitError(
-            f"a graph can be learned for up to {MAX_LEARNED_VARIABLES} variables, not {size}"
-        )
+    check_learnable(size)
+    if learner == "orders":
+        return essential_graph(_best_order(data, rng, discrete))
     if not discrete and rows < size + 2:
         raise InputError(
             f"learning a graph of {size} variables needs at least {size + 2} observations, "
@@ -85,6 +93,18 @@ def learn_graph(
         found = _search(data[:, varying], rng, learner, discrete)
         matrix[np.ix_(varying, varying)] = found.to_matrix()
     return essential_graph(any_member(PartialDAG.from_matrix(matrix)))
+
+
+def _best_order(data: Floats, rng: np.random.Generator, discrete: bool) -> PartialDAG:
+    from causal_env.discovery.masks import unpacked
+    from causal_env.discovery.order_search import restarts_for, search
+    from causal_env.discovery.scored_data import scores_of
+
+    size = data.shape[1]
+    # A search tries so many edges that the score's own penalty lets false ones in.
+    costs = np.full((size, size), math.log(size))
+    best = search(scores_of(data, discrete=discrete), costs, rng, restarts_for(size))[0]
+    return PartialDAG.from_matrix(unpacked(best.dag, size).T)
 
 
 def _search(data: Floats, rng: np.random.Generator, learner: str, discrete: bool) -> PartialDAG:

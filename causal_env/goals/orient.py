@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import compress
+from itertools import compress, permutations
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ import numpy as np
 from causal_env.agent import Task
 from causal_env.design.rivals import Floor, floor
 from causal_env.errors import LimitError
+from causal_env.goals.claims import Claim
 from causal_env.goals.goal import Columns, Goal, Submission
 from causal_env.goals.measure import Measure
 from causal_env.graphs.equivalence import local_orientations
 from causal_env.graphs.partial_dag import PartialDAG, named
+from causal_env.graphs.readings import relevant_variables
 from causal_env.inference.regression import first_slopes
 from causal_env.wording import arrows, count
 from causal_env.worlds.world import World, WorldSource
@@ -24,7 +26,7 @@ class Orient(Goal):
     """Earns the share of open edges recovered, less a penalty for each error."""
 
     merit_text = "the share of open edges recovered, less a penalty for each error"
-    columns = {"effect_error": float}
+    columns = {"effect_error": float, "brier": float}
     measures = (
         Measure(
             "recovered",
@@ -52,6 +54,14 @@ class Orient(Goal):
             digits=1,
             share=True,
         ),
+        Measure(
+            "brier",
+            "Brier score",
+            "The mean squared error of the probabilities that an agent gave to the directions in "
+            "question. Lower is better.",
+            digits=4,
+            paired=False,  # only some agents give probabilities
+        ),
     )
     agents = ("bayes", "min-cost", "aci", "max-siblings", "random", "prior")
 
@@ -77,7 +87,10 @@ class Orient(Goal):
         errors = len(counted.wrong) + len(counted.spurious)
         points = len(counted.recovered) - self.task.wrong_penalty * errors
         merit = points / len(self.open_edges) if self.open_edges else float(counted.solved)
-        return merit, {"effect_error": self._effect_error(claim)}
+        return merit, {
+            "effect_error": self._effect_error(claim),
+            "brier": self._brier(submission.claim),
+        }
 
     def question(self, names: Sequence[str]) -> str:
         if not self.open_edges:
@@ -92,6 +105,28 @@ class Orient(Goal):
             f"{row['open_edges']} recovered, {row['wrong']} wrong, {row['undecided']} undecided, "
             f"{row['spurious']} spurious"
         )
+
+    def _brier(self, claim: Claim) -> float | None:
+        """Score the directions that the start leaves in question, whatever the truth.
+
+        One with no probability counts as the claim has it: 1, 0, or a half if it is undirected.
+        """
+        start, size = self.start, self.start.size
+        if self.task.learned:
+            asked = list(permutations(range(size), 2))
+        else:
+            variables = relevant_variables(start, self.task.response)
+            asked = [(a, b) for a in variables for b in start.siblings(a)]
+        if not (asked and claim.probabilities):
+            return None
+
+        def stated(a: int, b: int) -> float:
+            graph = claim.graph
+            return graph.points(a, b) + (b in graph.siblings(a)) / 2
+
+        given, truth = claim.probabilities, self.world.dag
+        errors = ((given[e] if e in given else stated(*e)) - truth.points(*e) for e in asked)
+        return float(sum(error**2 for error in errors) / len(asked))
 
     def _effect_error(self, claim: PartialDAG) -> float | None:
         """Return the root mean square error of the claim's standardized total effects on Y."""

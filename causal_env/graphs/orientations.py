@@ -8,7 +8,7 @@ million members, but only 24,576 choices.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -101,15 +101,18 @@ class Orientations:
                     arises[part] += shares[i]
         return shares
 
-    def sample(self, rng: np.random.Generator) -> list[Choice]:
-        """Draw one orientation uniformly."""
-        counts = self._counts()
+    def sample(self, rng: np.random.Generator, shares: Sequence[float] = ()) -> list[Choice]:
+        """Draw one orientation: uniformly, or by the `probabilities` of the choices."""
+        counts = {} if shares else self._counts()
         drawn, pieces = [], [self._whole]
         while pieces:
-            piece = pieces.pop()
-            left = rng.random()
-            for i in self._spans[piece]:
-                left -= math.prod(map(counts.__getitem__, self.choices[i].rest)) / counts[piece]
+            span = self._spans[pieces.pop()]
+            weights = shares[span.start : span.stop] or [
+                math.prod(map(counts.__getitem__, self.choices[i].rest)) for i in span
+            ]
+            left, total = rng.random(), sum(weights)
+            for i, weight in zip(span, weights, strict=True):  # noqa: B007
+                left -= weight / total
                 if left < 0:
                     break
             drawn.append(self.choices[i])
@@ -149,7 +152,12 @@ def sample_member(graph: PartialDAG, rng: np.random.Generator) -> PartialDAG:
     dag, parts = graph.copy(), graph.undirected_components()
     check_components(graph, parts)
     for part in parts:
-        for source, parents, _ in Orientations(graph, part).sample(rng):
-            for parent in members(parents & graph.sibling_masks[source]):
-                dag.orient(parent, source)
+        orient_by(Orientations(graph, part).sample(rng), dag)
     return dag
+
+
+def orient_by(choices: Iterable[Choice], graph: PartialDAG) -> None:
+    """Orient a component, in place, as its choices say."""
+    for source, parents, _ in choices:
+        for parent in members(parents & graph.sibling_masks[source]):
+            graph.orient(parent, source)

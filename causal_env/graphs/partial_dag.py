@@ -78,6 +78,10 @@ class PartialDAG:
         """Return an independent copy."""
         return type(self)(self.parent_masks[:], self.child_masks[:], self.sibling_masks[:])
 
+    def assign(self, other: "PartialDAG") -> None:
+        """Take another graph's edges in place of these."""
+        vars(self).update(vars(other.copy()))
+
     def __repr__(self) -> str:
         directed, undirected = self.directed_edges(), self.undirected_edges()
         return f"PartialDAG.from_edges({self.size}, {directed=}, {undirected=})"

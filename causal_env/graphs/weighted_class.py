@@ -1,11 +1,11 @@
 """A distribution over an equivalence class, reweighted by evidence about readings."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.graphs.orientations import Orientations
+from causal_env.graphs.orientations import Orientations, orient_by
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings
 
@@ -48,8 +48,15 @@ class WeightedComponent:
 
     def weigh(self, x: int, log_likelihoods: Floats) -> None:
         """Set the finite log likelihood of all evidence about x, under each of its readings."""
+        self._log_weights = self._log_weights.copy()  # so that a shallow copy stands alone
         self._log_weights[self._rows[x]] = log_likelihoods[self._labels[x]]
         self._shares = np.array(self._orientations.probabilities(self._log_weights.tolist()))
+
+    def orient(self, graphs: Iterable[PartialDAG], rng: np.random.Generator) -> None:
+        """Give each graph, in place, an orientation drawn by its probability."""
+        shares = self._shares.tolist()
+        for graph in graphs:
+            orient_by(self._orientations.sample(rng, shares), graph)
 
     def parent_set_probabilities(self, x: int) -> Floats:
         """Return the probability of each local orientation of x."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from causal_env.agent import Agent, Choice, Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.inference.own_graph import learn_missing_start
 
 
 class FollowingAgent(Agent):
@@ -27,6 +28,7 @@ class FollowingAgent(Agent):
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
+        learn_missing_start(task, graph)
         self.start = graph.copy()
         self.results: list[Result] = []
         # The guide keeps the stream, so that its choices never depend on this agent's draws.

@@ -1,5 +1,6 @@
 """Inference: the half of an agent that turns results into a claim, whoever chose them."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from functools import cached_property
@@ -9,6 +10,7 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Readings
 from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.estimators.by_name import estimator_for
+from causal_env.inference.own_graph import learn_missing_start
 
 
 class Inference(ABC):
@@ -20,12 +22,30 @@ class Inference(ABC):
         The starting graph.
     estimator
         An estimator's name, or ``"auto"``.
+
+    Attributes
+    ----------
+    needs_essential_graph
+        Whether it learns one where no graph is given.
+    start
+        The graph that it began with: the one given, or the one learned.
+    unused
+        How many experiments it could not use.
     """
 
+    needs_essential_graph = True
+
     def __init__(self, task: Task, graph: PartialDAG, estimator: str = "auto") -> None:
-        self.task, self.graph = task, graph
-        self.readings = Readings(graph, task.response)
-        self._estimator_name = estimator
+        self.task, self.graph, self._estimator_name = task, graph, estimator
+        self.unused = 0
+        if self.needs_essential_graph:
+            learn_missing_start(task, graph)
+        self.start = graph.copy()
+
+    @cached_property
+    def readings(self) -> Readings:
+        """What Y can tell within the start's equivalence class."""
+        return Readings(self.start, self.task.response)
 
     @cached_property
     def estimator(self) -> Estimator:
@@ -34,8 +54,18 @@ class Inference(ABC):
 
     def update(self, result: Result) -> None:
         """Learn from an experiment. Readings say nothing about several targets at once."""
-        if len(result.do) == 1 and len(result.y):
+        if len(result.do) > 1:
+            self.unused += 1
+            warnings.warn(self.complaint(), stacklevel=2)
+        elif len(result.y):
             self.learn(int(*result.do), result)
+
+    def complaint(self) -> str:
+        """Say why some experiments were not used."""
+        return (
+            f"{type(self).__name__} cannot use an experiment with several targets, which was paid "
+            'for all the same; set one variable at a time, or use inference="belief"'
+        )
 
     @abstractmethod
     def learn(self, x: int, result: Result) -> None:
@@ -45,7 +75,7 @@ class Inference(ABC):
         """Return P(a → b) for the edges in doubt, if this inference has probabilities."""
         return None
 
-    def effects(self) -> dict[int, float | None]:
+    def effects(self) -> Mapping[int, float | None]:
         """Estimate each variable's effect on Y by back-door adjustment; None while unidentified."""
         effects: dict[int, float | None] = {}
         for x in range(self.graph.size):

@@ -74,7 +74,10 @@ class InferringAgent(Agent):
     def edge_probabilities(self) -> Mapping[Edge, float] | None:
         return self.inference.edge_probabilities()
 
-    def effects(self) -> dict[int, float | None]:
+    def notes(self) -> str | None:
+        return self.inference.complaint() if self.inference.unused else None
+
+    def effects(self) -> Mapping[int, float | None]:
         """Estimate each variable's effect on Y; None while the claim leaves it unidentified."""
         return self.inference.effects()
 

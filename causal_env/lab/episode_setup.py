@@ -9,7 +9,7 @@ import numpy as np
 
 from causal_env.agent import Range, States, Task
 from causal_env.arrays import Floats, frozen
-from causal_env.discovery.learning import learn_graph
+from causal_env.discovery.learning import MAX_LEARNED_VARIABLES, check_learnable, learn_graph
 from causal_env.errors import InputError
 from causal_env.goals.goal import Goal
 from causal_env.graphs.diagram import Diagram
@@ -74,6 +74,10 @@ def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
         data = frozen(world.model.observe(rules.observations, rng("observations"), exact))
         task = _task(scenario, world, data)
         _check_imperfections(task)
+        if task.needs_sampling and world.dag.size <= MAX_LEARNED_VARIABLES:
+            from causal_env.discovery.warming import warm_up
+
+            warm_up()
         start = _start(task, world, rng)
         check_components(start, relevant_components(start, world.response))
     except InputError as error:
@@ -89,6 +93,7 @@ def _start(task: Task, world: World, rng: Callable[[str], np.random.Generator]) 
             task.data, rng("start"), task.learner, discrete=task.discrete, names=world.names
         )
     if task.start == "none":
+        check_learnable(world.dag.size)
         return PartialDAG.from_edges(world.dag.size)
     return world.dag.copy() if task.diagram else essential_graph(world.dag)
 

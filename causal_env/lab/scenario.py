@@ -31,7 +31,7 @@ class Rules(Settings):
     readout: Literal["response", "all"] = "response"
     evidence: Literal["samples", "exact"] = "samples"
     start: Literal["essential", "learned", "none", "diagram"] = "essential"
-    learner: Learner = "boss"
+    learner: Learner = "orders"
     observations: int = pydantic.Field(2500, ge=2)
     samples: int = pydantic.Field(1000, ge=1)
     max_targets: int = pydantic.Field(1, ge=1)

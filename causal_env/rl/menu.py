@@ -12,19 +12,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.agent import Treatment
+from causal_env.agent import Experiment, Task
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.offers import LEAST_INFORMATION
+from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
 Observation = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 STOP = 0
-LEAST_INFORMATION = 0.005
-"""In nats. An experiment that promises less is not offered."""
 
 EPISODE_FEATURES = ("edges", "undecided", "offers", "bought", "budget")
 _SHARED = ("offered", "worth", "information", "price", "no_effect", "siblings", "beside_y")
@@ -36,14 +36,14 @@ OFFER_FEATURES = {"aci": _SHARED, "belief": (*_SHARED, "doubt", "repeats")}
 class Menu:
     """One decision. ``experiments[action]`` is what a legal action buys; None stops."""
 
-    experiments: list[Treatment | None]
+    experiments: list[Experiment | None]
     observation: Observation
     mask: Mask
 
 
-class _Offer(NamedTuple):
+class _Item(NamedTuple):
     x: int
-    experiment: Treatment | None
+    experiment: Experiment
     information: float
     doubt: float
     no_effect: float
@@ -63,14 +63,19 @@ def build_menu(
     holds as v / (1 + v).
     """
     task, graph = agent.task, agent.graph
-    edges, full_cost = _relevant_edges(start, task.response), task.full_cost or 1.0
+    edges: float = _relevant_edges(start, task.response)
+    undecided: float = _relevant_edges(graph, task.response)
+    if task.learned and isinstance(belief := agent.inference, Belief):
+        edges = belief.expected_open_edges()
+        undecided = sum(min(p, 1 - p) for p in belief.edge_probabilities().values())
+    full_cost = task.full_cost or 1.0
     offers = sorted(
         (offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION),
-        key=lambda offer: -offer.information / max(task.prices[offer.x], 1e-12),
+        key=lambda offer: -_worth(offer, task),
     )
     episode = {
         "edges": edges / 10,
-        "undecided": _relevant_edges(graph, task.response) / max(edges, 1),
+        "undecided": undecided / max(edges, 1),
         "offers": len(offers) / 4,
         "bought": agent.bought.total() / 4,
         "budget": min(budget / full_cost, 1e9),
@@ -78,7 +83,7 @@ def build_menu(
     offers = offers[:slots]
     rows = np.zeros((slots, len(OFFER_FEATURES[inference])))
     for slot, offer in enumerate(offers):
-        price = task.cost_weight * task.prices[offer.x] / full_cost
+        price = task.cost_weight * offer.experiment.price(task) / full_cost
         features = {
             "offered": 1,
             "worth": offer.information / max(edges * price, 1e-12),
@@ -104,28 +109,35 @@ def _relevant_edges(graph: PartialDAG, response: int) -> int:
     return sum(len(graph.siblings(v)) for part in parts for v in part) // 2
 
 
-def _offers(agent: InferringAgent, budget: float) -> Iterator[_Offer]:
+def _offers(agent: InferringAgent, budget: float) -> Iterator[_Item]:
     if isinstance(agent.inference, Belief):
         return _offers_by_belief(agent, agent.inference, budget)
     return _offers_by_counting(agent, budget)
 
 
-def _offers_by_belief(agent: InferringAgent, belief: Belief, budget: float) -> Iterator[_Offer]:
+def _offers_by_belief(agent: InferringAgent, belief: Belief, budget: float) -> Iterator[_Item]:
     """Offer each variable at its most informative value, even if it was bought before."""
-    task = agent.task
-    for x in task.affordable(belief.variables, budget):
-        doubt = belief.doubt(x)
-        if doubt > LEAST_INFORMATION and task.in_stock(x, agent.bought[x]):
-            information, value = max((belief.information(x, v), float(v)) for v in task.values[x])
-            no_effect = belief.reading_probabilities(x).get(None, 0.0)
-            yield _Offer(x, {x: value}, information, doubt, no_effect)
+    best: dict[tuple[int, ...], Offer] = {}
+    for offer in sorted(belief.offers(budget), key=lambda offer: _worth(offer, agent.task)):
+        best[offer.experiment.targets] = offer
+    place = belief.variables.index
+    for targets in sorted(best, key=lambda targets: [len(targets), *map(place, targets)]):
+        x, (experiment, information, _) = targets[0], best[targets]
+        no_effect = belief.reading_probabilities(x).get(None, 0.0)
+        yield _Item(x, experiment, information, belief.doubt(x), no_effect)
 
 
-def _offers_by_counting(agent: InferringAgent, budget: float) -> Iterator[_Offer]:
+def _worth(offer: Offer | _Item, task: Task) -> float:
+    return offer.information / max(offer.experiment.price(task), 1e-12)
+
+
+def _offers_by_counting(agent: InferringAgent, budget: float) -> Iterator[_Item]:
     """Offer each untried variable, with the DAGs that the claim allows as equally likely."""
     for part in relevant_components(agent.graph, agent.task.response):
         component = WeightedComponent(agent.graph, part, agent.inference.readings)
         for x in agent.untried(part, budget):
             shares = component.reading_probabilities(x)
             no_effect = dict(zip(component.readings[x], shares, strict=True)).get(None, 0.0)
-            yield _Offer(x, agent.experiment(x), entropy(shares), entropy(shares), no_effect)
+            yield _Item(
+                x, Experiment.of(agent.experiment(x)), entropy(shares), entropy(shares), no_effect
+            )

@@ -4,7 +4,7 @@ from numbers import Integral
 
 import numpy as np
 
-from causal_env.agent import Treatment
+from causal_env.agent import Experiment
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
@@ -50,14 +50,13 @@ class PolicyAgent(InferringAgent):
         return 1 if mask[1] else STOP
 
     def start_inference(self) -> Inference:
-        self._start = self.graph.copy()
         return INFERENCES[self.inference_name](self.task, self.graph)
 
     def menu(self, budget: float) -> Menu:
         """Describe the next decision."""
-        return build_menu(self, self._start, budget, self.inference_name, self.slots)
+        return build_menu(self, self.inference.start, budget, self.inference_name, self.slots)
 
-    def choose(self, budget: float) -> Treatment | None:
+    def choose(self, budget: float) -> Experiment | None:
         menu = self.menu(budget)
         action = self.act(menu.observation, menu.mask)
         if np.ndim(action) or action not in range(len(menu.experiments)):

@@ -29,7 +29,9 @@ def describe_task(task: Task, start: PartialDAG) -> str:
     lines = [
         f"You run a lab that studies what causes the response {y}. You have {len(task.data)} "
         f"observations of {len(task.names)} variables, and a causal graph in which some edges "
-        "have no direction yet." + " That graph was estimated, and may be wrong." * task.learned,
+        "have no direction yet."
+        + " That graph was estimated, and may be wrong." * task.learned
+        + " No graph was given, so every edge counts." * (task.start == "none"),
         f"Your goal is the direction of each such edge that truly leaves {y} or a cause of {y}, "
         "direct or indirect. The score is the share of these edges that are claimed rightly, minus "
         f"{number(task.wrong_penalty)} times the share claimed wrongly, minus {number(price)} for "
@@ -42,7 +44,9 @@ def describe_task(task: Task, start: PartialDAG) -> str:
         "",
         "Variables worth setting:",
     ]
-    relevant = sorted(relevant_variables(start, task.response))
+    relevant = (
+        range(start.size) if task.learned else sorted(relevant_variables(start, task.response))
+    )
     listed = [_variable(task, v) for v in task.affordable(relevant, math.inf)]
     return "\n".join(lines + (listed or ["(none)"]))
 

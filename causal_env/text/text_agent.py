@@ -15,6 +15,9 @@ from causal_env.text.replies import Reply, ReplyError, read_reply
 class _Passive(Inference):
     """Predicts experiments, but leaves the claim alone."""
 
+    def update(self, result: Result) -> None:
+        pass
+
     def learn(self, x: int, result: Result) -> None:
         pass
 
@@ -44,6 +47,8 @@ class TextAgent(InferringAgent):
     ['=== reply ===', 'Answer: STOP']
     """
 
+    goals = frozenset({"orient"})
+
     def __init__(
         self, respond: Callable[[str], str], inference: str = "belief", retries: int = 2
     ) -> None:
@@ -61,11 +66,11 @@ class TextAgent(InferringAgent):
         self._orients = inference == "responder"
 
     def start_inference(self) -> Inference:
-        self._start = self.graph.copy()
-        self._introduction = prompts.describe_task(self.task, self._start)
+        inference = _INFERENCES[self.inference_name](self.task, self.graph)
+        self._introduction = prompts.describe_task(self.task, inference.start)
         self._results: list[str] = []
         self._transcript: list[str] = []
-        return _INFERENCES[self.inference_name](self.task, self.graph)
+        return inference
 
     def prompt(self, budget: float) -> str:
         """Describe the whole episode so far. Override this to change or add to the wording."""
@@ -95,7 +100,9 @@ class TextAgent(InferringAgent):
         super().update(result)
         text = prompts.describe_result(self.task, result)
         if self._orients:
-            text += prompts.describe_predictions(self.inference, self._start, result)
+            text += prompts.describe_predictions(self.inference, self.inference.start, result)
+        if self.inference.unused and len(result.do) > 1:
+            text += " The claim cannot use an experiment with several variables."
         self._results.append(text)
 
     def notes(self) -> str:
@@ -125,12 +132,12 @@ class TextAgent(InferringAgent):
         except IllegalChoiceError as error:
             raise ReplyError(error.problem) from None
         for a, b in reply.oriented:
-            if not self.graph.adjacent(a, b):
+            if a == b or not (self.graph.adjacent(a, b) or task.learned):
                 raise ReplyError(f"no edge joins {names[a]} and {names[b]}")
             if (b, a) in reply.oriented:
                 raise ReplyError(f"it orients {names[a]} and {names[b]} both ways")
         for a, b in reply.oriented:
-            self.graph.orient(a, b)
+            self.graph.add(a, b)
         return experiment
 
     def _value(self, x: int, value: float | str | None) -> Value:

@@ -62,6 +62,15 @@ def test_a_world_with_everything_forbidden_is_not_settleable():
         assert (row["interventions"], row["floor"], row["settleable"]) == (0, 0, False)
 
 
+@pytest.mark.parametrize("rules", [{}, HARSH["five observations"] | HARSH["one sample"]])
+def test_every_agent_that_orients_edges_plays_with_no_graph(rules):
+    worlds = setups("no-graph", 1, {"world.variables": 6} | rules)
+    for name in (name for name in agent_names() if home_of(name) == "chordal"):
+        (row,) = rows(worlds, name)
+        assert math.isfinite(row["score"])
+        assert rules or row["recovered"] + row["wrong"] + row["interventions"] or name == "prior"
+
+
 def test_an_episode_played_alone_equals_it_played_after_others(name):
     def logged(setup, agent):
         log = play(setup, agent, name)
@@ -75,6 +84,7 @@ def test_an_episode_played_alone_equals_it_played_after_others(name):
     assert states == (random.getstate(), str(np.random.get_state()))  # noqa: NPY002
 
 
+@pytest.mark.filterwarnings("ignore:.*cannot use an experiment with several targets")
 @pytest.mark.parametrize("agent", ["aci", "bayes", "entropy-full"])
 @pytest.mark.parametrize("value", [-2.0, RANDOMIZE])
 def test_experiments_chosen_by_others_teach_as_much(agent, value):

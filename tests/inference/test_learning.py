@@ -34,14 +34,14 @@ def discrete(count=4000):
     return np.column_stack([a, b, c, (b + c + other) % 3]).astype(float)
 
 
-@pytest.mark.parametrize("learner", ["boss", "ges"])
+@pytest.mark.parametrize("learner", ["orders", "boss", "ges"])
 def test_a_known_class_is_found_from_numbers_and_from_states(learner):
     assert learn_graph(continuous(), rng(), learner) == FORK_AND_COLLIDER
     assert learn_graph(continuous() * [1e-6, 1, 1e6, 3] + 7, rng(), learner) == FORK_AND_COLLIDER
     assert learn_graph(discrete(), rng(), learner, discrete=True) == FORK_AND_COLLIDER
 
 
-@pytest.mark.parametrize("learner", ["boss", "ges"])
+@pytest.mark.parametrize("learner", ["orders", "boss", "ges"])
 def test_scarce_observations_give_wrong_but_valid_starts_whose_errors_are_scored(learner):
     worlds = setups("learned", 6, {**SMALL, "lab.observations": 25, "lab.learner": learner})
     for setup in worlds:
@@ -98,9 +98,9 @@ def test_a_constant_column_gets_no_edge():
 def test_tables_that_allow_no_fit_are_refused():
     data = continuous()
     with pytest.raises(InputError, match="'e' is an exact linear function of 'a', 'c'"):
-        learn_graph(np.column_stack([data, data[:, 0] - data[:, 2]]), rng(), names="abcde")
+        learn_graph(np.column_stack([data, data[:, 0] - data[:, 2]]), rng(), "ges", names="abcde")
     with pytest.raises(InputError, match="at least 6 observations"):
-        learn_graph(data[:5], rng())
+        learn_graph(data[:5], rng(), "ges")
     with pytest.raises(LimitError, match="not 1000"):
         learn_graph(np.zeros((2, 1000)), rng())
 

@@ -1,10 +1,31 @@
 """The interface behind `Belief`: a distribution over DAGs that results update."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import NamedTuple, Self
 
-from causal_env.agent import Result
+import numpy as np
+
+from causal_env.agent import Experiment, Result
+from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading
+
+
+class Offer(NamedTuple):
+    """An experiment, the nats that it should give, and how many edges a nat may settle there."""
+
+    experiment: Experiment
+    information: float
+    stakes: float
+
+
+class Slopes(NamedTuple):
+    """A mixture of normals for one variable's effect on Y."""
+
+    means: Floats
+    sds: Floats
+    weights: Floats
 
 
 class Posterior(ABC):
@@ -15,7 +36,8 @@ class Posterior(ABC):
     def variables(self) -> list[int]: ...
 
     @abstractmethod
-    def learn(self, x: int, result: Result) -> None: ...
+    def learn(self, result: Result) -> "Posterior":
+        """Return the posterior after a result: this one, changed, or one of another kind."""
 
     @abstractmethod
     def claim(self, graph: PartialDAG, confidence: float) -> None:
@@ -33,5 +55,24 @@ class Posterior(ABC):
     @abstractmethod
     def doubt(self, x: int) -> float: ...
 
+    def most_at_stake(self, x: int) -> float:
+        """Return a bound on the information times the stakes of any experiment on x alone."""
+        return np.inf
+
     @abstractmethod
-    def information(self, x: int, value: float) -> float: ...
+    def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
+        """Say what each experiment should tell."""
+
+    @abstractmethod
+    def slopes(self) -> dict[int, Slopes]:
+        """Return what is believed of each variable's effect on Y."""
+
+    @abstractmethod
+    def copy(self) -> Self: ...
+
+    @abstractmethod
+    def sample_graph(self, rng: np.random.Generator) -> PartialDAG: ...
+
+    @abstractmethod
+    def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
+        """Draw a model, and then a sample of Y for each of the targets' values."""

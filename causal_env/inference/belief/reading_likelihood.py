@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from causal_env.agent import Result
+from causal_env.agent import Experiment, Result
 from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
@@ -40,8 +40,12 @@ class ReadingLikelihood(ABC):
         """Take in an experiment on the variable."""
 
     @abstractmethod
-    def information(self, probabilities: Floats, value: float) -> float:
-        """Return the nats that an experiment at this value should tell about the reading."""
+    def information(self, probabilities: Floats, value: float, count: int) -> float:
+        """Return the nats that `count` samples at this value should tell about the reading."""
+
+    def _add(self, log_likelihoods: Floats) -> None:
+        # Never in place, so that a shallow copy stands alone.
+        self.log_likelihoods = self.log_likelihoods + log_likelihoods
 
 
 def likelihood_for(estimator: Estimator, x: int, readings: Sequence[Reading]) -> ReadingLikelihood:
@@ -60,9 +64,9 @@ class ChangeLikelihood(ReadingLikelihood):
         if change < 0:  # a few samples that show no change say little
             change *= min(1, len(result.y) / _ENOUGH_TO_SEE_CHANGE)
         has_effect = np.array([reading is not None for reading in self._readings])
-        self.log_likelihoods += has_effect * min(change, _MOST_EVIDENCE_OF_CHANGE)
+        self._add(has_effect * min(change, _MOST_EVIDENCE_OF_CHANGE))
 
-    def information(self, probabilities: Floats, value: float) -> float:
+    def information(self, probabilities: Floats, value: float, count: int) -> float:
         no_effect = dict(zip(self._readings, probabilities, strict=True)).get(None, 0.0)
         return entropy(np.array([no_effect, 1 - no_effect]))
 
@@ -73,9 +77,9 @@ class ExactLikelihood(ReadingLikelihood):
     def observe(self, result: Result) -> None:
         for batch in batches(self._task, result, self._x):
             fitting = set(nearest_readings(self._estimator, self._x, self._readings, [batch]))
-            self.log_likelihoods += [0 if r in fitting else _IMPOSSIBLE for r in self._readings]
+            self._add(np.array([0 if r in fitting else _IMPOSSIBLE for r in self._readings]))
 
-    def information(self, probabilities: Floats, value: float) -> float:
+    def information(self, probabilities: Floats, value: float, count: int) -> float:
         # Readings that predict the same mean, as all do at x's own mean, stay together.
         means = [self._estimator.mean(self._x, reading, value) for reading in self._readings]
         order, y = np.argsort(means), self._task.response
@@ -100,7 +104,7 @@ class ForecastLikelihood(ReadingLikelihood):
         super().__init__(estimator, x, readings)
         self.surprises = np.zeros(len(readings))
         self._error: tuple[Floats, Floats] | None = None
-        self._imagined: dict[float, tuple[bytes, Floats]] = {}
+        self._imagined: dict[tuple[float, int], tuple[bytes, Floats]] = {}
 
     def observe(self, result: Result) -> None:
         self._imagined = {}
@@ -109,26 +113,42 @@ class ForecastLikelihood(ReadingLikelihood):
             gap = self._estimator.summarize(batch.y) - mean
             precision = np.linalg.inv(covariance)
             distance = np.einsum("ri,rij,rj->r", gap, precision, gap)
-            self.log_likelihoods += self._estimator.log_density(distance, covariance)
+            self._add(self._estimator.log_density(distance, covariance))
             self.surprises = np.maximum(self.surprises, distance)
             assert self._error is not None
             error_mean, error_covariance = self._error
             gain = shared.mT @ precision
             self._error = error_mean + (gain @ gap[:, :, None]), error_covariance - gain @ shared
 
-    def information(self, probabilities: Floats, value: float) -> float:
+    def information(self, probabilities: Floats, value: float, count: int) -> float:
         likely = np.arange(len(probabilities))
         if len(likely) > _MOST_COMPARED:
             likely = np.sort(np.argsort(-probabilities, kind="stable")[:_MOST_COMPARED])
-        if self._imagined.get(value, [None])[0] != likely.tobytes():
-            self._imagined[value] = likely.tobytes(), self._likelihood_ratios(value, likely)
+        if self._imagined.get((value, count), [None])[0] != likely.tobytes():
+            self._imagined[value, count] = (
+                likely.tobytes(),
+                self._likelihood_ratios(value, count, likely),
+            )
         shares = probabilities[likely] / probabilities[likely].sum()
-        log_evidence = np.log(self._imagined[value][1] @ shares + 1e-300).mean(axis=1)
+        log_evidence = np.log(self._imagined[value, count][1] @ shares + 1e-300).mean(axis=1)
         return float(np.clip(-shares @ log_evidence, 0, entropy(shares)))
 
-    def _likelihood_ratios(self, value: float, kept: np.typing.NDArray[np.intp]) -> Floats:
+    def summaries(self, experiment: Experiment) -> tuple[Floats, Floats]:
+        """Return the means and variances of its result's summaries, as readings by summaries."""
+        (values,) = experiment.assign(self._task, np.random.default_rng).values()
+        groups = batches(self._task, Result(experiment.do, values, {self._x: values}), self._x)
+        means, covariances, _ = zip(
+            *(self._predict(g.value, len(g.y)) for g in groups), strict=True
+        )
+        return np.hstack(means), np.hstack(
+            [each.diagonal(axis1=1, axis2=2) for each in covariances]
+        )
+
+    def _likelihood_ratios(
+        self, value: float, count: int, kept: np.typing.NDArray[np.intp]
+    ) -> Floats:
         """Imagine results under each reading, and compare every reading's density with its own."""
-        mean, covariance, _ = self._predict(value, self._estimator.task.samples)
+        mean, covariance, _ = self._predict(value, count)
         mean, covariance = mean[kept], covariance[kept]
         roots = np.linalg.cholesky(covariance)
         imagined = mean[:, None] + _standard_draws(mean.shape[1]) @ roots.mT

@@ -4,23 +4,49 @@ Every member starts equally likely. An experiment on X reweighs them by X's read
 posterior is exact however large the class: see `causal_env.graphs.orientations`.
 """
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
+from typing import Self
 
-from causal_env.agent import Result
+import numpy as np
+
+from causal_env.agent import RANDOMIZE, Experiment, Result, Task, Varied
+from causal_env.arrays import Floats
+from causal_env.graphs.orientations import sample_member
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
-from causal_env.inference.belief.posterior import Posterior
+from causal_env.inference.belief.posterior import Offer, Posterior, Slopes
 from causal_env.inference.belief.reading_likelihood import likelihood_for
 from causal_env.inference.estimators.base import Estimator
 
+_NEGLIGIBLE = 1e-4
+
 
 class ClassPosterior(Posterior):
-    """Trusts the starting graph. The estimator is built only if some edge is in doubt."""
+    """Trusts the starting graph, and the observations' conditions.
+
+    Parameters
+    ----------
+    estimator
+        Gives the estimator, which is built only if it is needed.
+    sampled
+        Gives the same prior as a population. It takes over at the first experiment with several
+        targets, whose likelihood is no product over the variables.
+    """
 
     def __init__(
-        self, start: PartialDAG, readings: Readings, estimator: Callable[[], Estimator]
+        self,
+        task: Task,
+        start: PartialDAG,
+        readings: Readings,
+        estimator: Callable[[], Estimator],
+        sampled: Callable[[], Posterior],
     ) -> None:
+        self._task, self._start, self._claim, self._readings = task, start, start, readings
+        self._estimator, self._sampled = estimator, sampled
+        self._results: tuple[Result, ...] = ()
+        self._twin: tuple[Posterior, int] | None = None
         self._components = [
             WeightedComponent(start, part, readings)
             for part in relevant_components(start, readings.response)
@@ -40,13 +66,18 @@ class ClassPosterior(Posterior):
     def variables(self) -> list[int]:
         return list(self._likelihoods)
 
-    def learn(self, x: int, result: Result) -> None:
+    def learn(self, result: Result) -> Posterior:
+        x, *others = result.do
+        if others:
+            return self._as_sampled().copy().learn(result)
+        self._results += (result,)
         if x in self._likelihoods:
             likelihood, component = self._likelihoods[x], self._home[x]
             likelihood.observe(result)
             component.weigh(x, likelihood.log_likelihoods)
             self._probabilities.update(moved := component.edge_probabilities())
             self._unclaimed += moved
+        return self
 
     def claim(self, graph: PartialDAG, confidence: float) -> None:
         for a, b in self._unclaimed:
@@ -54,12 +85,14 @@ class ClassPosterior(Posterior):
                 graph.add(a, b)
             elif self._probabilities[b, a] <= confidence:
                 graph.add(a, b, directed=False)
-        self._unclaimed = []
+        self._claim, self._unclaimed = graph, []
 
     def edge_probabilities(self) -> dict[Edge, float]:
         return dict(self._probabilities)
 
     def reading_probabilities(self, x: int) -> dict[Reading, float]:
+        if x not in self._home:
+            return {self._readings.in_dag(self._readings.member, x): 1.0}
         component = self._home[x]
         return dict(
             zip(component.readings[x], component.reading_probabilities(x).tolist(), strict=True)
@@ -72,7 +105,72 @@ class ClassPosterior(Posterior):
         )
 
     def doubt(self, x: int) -> float:
-        return entropy(self._home[x].reading_probabilities(x))
+        return entropy(self._home[x].reading_probabilities(x)) if x in self._home else 0.0
 
-    def information(self, x: int, value: float) -> float:
-        return self._likelihoods[x].information(self._home[x].reading_probabilities(x), value)
+    def most_at_stake(self, x: int) -> float:
+        return self.doubt(x) * self._stakes(x)
+
+    def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
+        if any(len(experiment.do) > 1 for experiment in experiments):
+            informations = [offer.information for offer in self._as_sampled().appraise(experiments)]
+        else:
+            informations = list(map(self._information, experiments))
+        return [
+            Offer(experiment, information, max(map(self._stakes, experiment.do)))
+            for experiment, information in zip(experiments, informations, strict=True)
+        ]
+
+    def slopes(self) -> dict[int, Slopes]:
+        slopes = {}
+        for x in sorted(set(range(self._start.size)) - {self._task.response}):
+            shares = {r: p for r, p in self.reading_probabilities(x).items() if p > _NEGLIGIBLE}
+            results = [result for result in self._results if x in result.do]
+            means, sds = np.array([self._estimator().slope(x, r, results) for r in shares]).T
+            slopes[x] = Slopes(means, sds, np.array(list(shares.values())))
+        return slopes
+
+    def copy(self) -> Self:
+        twin, copies = copy.copy(self), {id(each): copy.copy(each) for each in self._components}
+        twin._components = list(copies.values())
+        twin._home = {x: copies[id(component)] for x, component in self._home.items()}
+        twin._likelihoods = {x: copy.copy(each) for x, each in self._likelihoods.items()}
+        twin._probabilities, twin._unclaimed = dict(self._probabilities), []
+        return twin
+
+    def sample_graph(self, rng: np.random.Generator) -> PartialDAG:
+        graph = self._start.copy()
+        for component in self._components:
+            component.orient([graph], rng)
+        return sample_member(graph, rng)
+
+    def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
+        (x, values), *others = assigned.items()
+        if others:
+            return self._as_sampled().imagine(assigned, rng)
+        readings, shares = zip(*self.reading_probabilities(x).items(), strict=True)
+        reading = readings[rng.choice(len(shares), p=np.divide(shares, sum(shares)))]
+        return self._estimator().imagine(x, reading, values, rng)
+
+    def _information(self, experiment: Experiment) -> float:
+        """Take values that vary as the better end, which they resemble."""
+        ((x, value),) = experiment.do.items()
+        if x not in self._likelihoods:
+            return 0.0
+        shares, count = self._home[x].reading_probabilities(x), experiment.sample_count(self._task)
+        values = self._task.values[x] if isinstance(value, Varied) else [value]
+        scale = 3**-0.5 if value is RANDOMIZE and not self._task.discrete else 1
+        centre = self._task.means[x] * (1 - scale)  # uniform values are that much nearer the mean
+        return max(
+            self._likelihoods[x].information(shares, centre + scale * v, count) for v in values
+        )
+
+    def _stakes(self, x: int) -> float:
+        """Return how much more a nat is worth at x, where it may settle many edges at once."""
+        return max(1.0, len(self._claim.siblings(x)) / 2)
+
+    def _as_sampled(self) -> Posterior:
+        twin, known = self._twin or (self._sampled(), 0)
+        for result in self._results[known:]:
+            twin = twin.copy().learn(result)
+        self._twin = twin, len(self._results)
+        return twin

@@ -10,10 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal_env.agent import Task
+from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
+
+_MOST_VALUES_IMAGINED = 32
 
 
 class Forecast(NamedTuple):
@@ -81,7 +83,41 @@ class Estimator(ABC):
 
     def effect(self, x: int, reading: Reading) -> float:
         """Estimate Y's mean change per unit of x, between the ends of x's allowed values."""
-        low, high = self.task.values[x].low, self.task.values[x].high
-        if low == high:
-            high = low + float(np.sqrt(self.task.covariance[x, x])) or 1.0
+        low, high = self._ends(x)
         return (self.mean(x, reading, high) - self.mean(x, reading, low)) / (high - low)
+
+    def mean_error(self, x: int, reading: Reading, value: float) -> float:
+        """Return the standard error of `mean`, whose `distribution` weighs the observations."""
+        points, weights = self.distribution(x, reading, value)
+        return float(np.linalg.norm(weights * (points - points @ weights)))
+
+    def slope(self, x: int, reading: Reading, results: Sequence[Result]) -> tuple[float, float]:
+        """Return the `effect` and its standard error, given also some experiments on x alone."""
+        if reading is None:
+            return 0.0, 0.0
+        ends, y = self._ends(x), self.task.response
+        means = np.array([self.mean(x, reading, end) for end in ends])
+        errors = np.array([self.mean_error(x, reading, end) ** 2 for end in ends])
+        for side, end in enumerate(ends):
+            seen = np.concatenate([[], *(r.y[np.isclose(r.assigned[x], end)] for r in results)])
+            if len(seen):
+                gain = errors[side] / (errors[side] + self.task.covariance[y, y] / len(seen))
+                means[side] += gain * (seen.mean() - means[side])
+                errors[side] *= 1 - gain
+        width = ends[1] - ends[0]
+        return float(means[1] - means[0]) / width, float(np.sqrt(errors.sum())) / width
+
+    def imagine(self, x: int, reading: Reading, values: Floats, rng: np.random.Generator) -> Floats:
+        """Draw a sample of Y for each value of x."""
+        y = np.zeros(len(values))
+        groups = np.unique(values, return_inverse=True)[1]
+        if groups.max() >= _MOST_VALUES_IMAGINED:
+            groups = np.argsort(np.argsort(values)) * _MOST_VALUES_IMAGINED // len(values)
+        for group in (groups == number for number in np.unique(groups)):
+            points, weights = self.distribution(x, reading, float(np.median(values[group])))
+            y[group] = rng.choice(points, group.sum(), p=weights.clip(0) / weights.clip(0).sum())
+        return y
+
+    def _ends(self, x: int) -> tuple[float, float]:
+        low, high = self.task.values[x].low, self.task.values[x].high
+        return low, high if low < high else low + (float(np.sqrt(self.task.covariance[x, x])) or 1)

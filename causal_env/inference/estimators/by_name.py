@@ -29,8 +29,8 @@ def estimator_for(task: Task, member: PartialDAG, name: str = "auto") -> Estimat
     return ESTIMATORS[chosen](task, member)
 
 
-def suited_estimator(task: Task, member: PartialDAG) -> str:
-    """Name the estimator that suits the observations."""
+def suited_estimator(task: Task, member: PartialDAG, guessed: bool = False) -> str:
+    """Name the estimator that suits the observations, given a DAG that is true or `guessed`."""
     if task.discrete:
         return "counts"
-    return "linear" if looks_linear(task, member) else "flexible"
+    return "linear" if looks_linear(task, member, guessed) else "flexible"

@@ -50,6 +50,10 @@ class CountsEstimator(Estimator):
         shares = self._draws(x, reading, value).mean(axis=0)
         return np.arange(len(shares), dtype=float), shares
 
+    def mean_error(self, x: int, reading: Reading, value: float) -> float:
+        draws = self._draws(x, reading, value)
+        return float(np.std(draws @ np.arange(draws.shape[1]), ddof=1))
+
     def summarize(self, y: Floats) -> Floats:
         """Return the root of each state's share, whose noise is the same for rare and common."""
         counts = np.bincount(y.astype(np.intp), minlength=self._sizes[self.task.response])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal_env.agent import Task
+from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
@@ -57,6 +57,31 @@ class LinearEstimator(Estimator):
         data = self.task.data
         points = data[:, self.task.response] + self.effect(x, reading) * (value - data[:, x])
         return points, np.full(len(data), 1 / len(data))
+
+    def slope(self, x: int, reading: Reading, results: Sequence[Result]) -> tuple[float, float]:
+        task = self.task
+        if reading is None or task.exact:
+            return self.effect(x, reading), 0.0
+        fit = self._fit_readings(x, [reading])
+        # Weighted least squares for Y's mean and the slope, with the observations as the prior.
+        precision = np.diag([len(task.data), fit.variance[0] / (fit.slope_error[0] ** 2 + _TINY)])
+        pull = precision @ [0, fit.slope[0]]
+        for result in results if task.values_known else ():
+            design = np.array([np.ones(len(result.y)), result.assigned[x] - task.means[x]])
+            precision += design @ design.T
+            pull += design @ (result.y - task.means[task.response])
+        inverse = solve(precision, np.eye(2))
+        return float(inverse[1] @ pull), float(np.sqrt(inverse[1, 1] * fit.variance[0]))
+
+    def imagine(self, x: int, reading: Reading, values: Floats, rng: np.random.Generator) -> Floats:
+        task, (slope, error) = self.task, self.slope(x, reading, [])
+        usual = self.distribution(x, reading, float(task.means[x]))[0]
+        y = rng.choice(usual, len(values))
+        if task.exact:
+            y += usual.mean() - y.mean()
+        else:
+            y += usual.std() / np.sqrt(len(usual)) * rng.normal()
+        return np.asarray(y + rng.normal(slope, error) * (values - task.means[x]), float)
 
     def summarize(self, y: Floats) -> Floats:
         """Return the mean and the log variance, which say all about Gaussian samples."""

@@ -25,8 +25,10 @@ _LEAST_BEND = 0.02
 """The share of the unexplained variance that curves must explain to matter."""
 
 
-def looks_linear(task: Task, member: PartialDAG) -> bool:
+def looks_linear(task: Task, member: PartialDAG, guessed: bool = False) -> bool:
     """Judge the variables that could affect Y. `member` is any DAG of the equivalence class.
+
+    If it is only `guessed`, all variables are judged, and none of its directions is trusted.
 
     Examples
     --------
@@ -37,7 +39,13 @@ def looks_linear(task: Task, member: PartialDAG) -> bool:
     """
     if task.exact or _looks_gaussian(task, member):
         return True
-    return _some_member_is_straight(task, essential_graph(member))
+    if guessed:
+        skeleton = PartialDAG.from_edges(member.size, undirected=member.directed_edges())
+        return _some_order_is_straight(task, skeleton, set(range(member.size)), any_order=True)
+    essential = essential_graph(member)
+    return _some_order_is_straight(
+        task, essential, set(essential.possible_ancestors(task.response))
+    )
 
 
 def _looks_gaussian(task: Task, member: PartialDAG) -> bool:
@@ -66,15 +74,16 @@ def _nearest(dag: PartialDAG, start: int) -> list[int]:
     return found[:_SCREENED_VARIABLES]
 
 
-def _some_member_is_straight(task: Task, essential: PartialDAG) -> bool:
+def _some_order_is_straight(
+    task: Task, essential: PartialDAG, left: set[int], any_order: bool = False
+) -> bool:
     """Keep peeling off a variable that could come last and is straight in its neighbours."""
-    left = set(essential.possible_ancestors(task.response))
     powers = {v: _powers(task, v) for v in left}
     bends: dict[int, float] = {}
 
     def could_come_last(v: int) -> bool:
         siblings = left.intersection(essential.siblings(v))
-        return all(essential.adjacent(a, b) for a, b in combinations(siblings, 2))
+        return any_order or all(essential.adjacent(a, b) for a, b in combinations(siblings, 2))
 
     while left:
         for v in filter(could_come_last, left - bends.keys()):

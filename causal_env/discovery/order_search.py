@@ -1,0 +1,151 @@
+"""Find a DAG with a high score by moving variables within a causal order.
+
+As in BOSS (Andrews et al. 2023), each variable in turn goes to its best place. As in FLOP
+(Wienöbst, Henckel and Weichwald 2025), it gets there by swaps of neighbours that only repair the
+two parent sets, and the search starts again from the best order with a few variables exchanged.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.discovery.compiling import compiled, internal
+from causal_env.discovery.masks import Ints, Masks, assign, holds, packed, toggle
+from causal_env.discovery.references import by_reference
+from causal_env.discovery.scores import Scores, local_score
+
+_GAIN = 1e-7
+"""The least that counts as better. Equivalent DAGs differ by rounding."""
+_HOPELESS = 60.0
+"""A variable stops once it has lost this much. The dense graphs beyond are slow to fit."""
+
+
+class Found(NamedTuple):
+    """An order, each variable's parents among those before it, and their scores less edge costs."""
+
+    order: Ints
+    dag: Masks
+    scores: Floats
+
+    def copy(self) -> "Found":
+        return Found(self.order.copy(), self.dag.copy(), self.scores.copy())
+
+
+def restarts_for(size: int) -> int:
+    """Return how many more searches to run: fewer where each is slow."""
+    return min(20, max(3, 400 // size))
+
+
+def search(
+    scores: Scores, edge_costs: Floats, rng: np.random.Generator, restarts: int
+) -> list[Found]:
+    """Return the local optimum of each search, the best first.
+
+    ``edge_costs[b, a]`` is what the edge a → b takes off the score, and ``inf`` bars it.
+    """
+    size = len(edge_costs)
+    optima: list[Found] = []
+    order = _correlated_first(scores, size, rng)
+    for _ in range(1 + restarts):
+        found = Found(order, packed(np.zeros((size, size), bool)), np.zeros(size))
+        _climb(scores, edge_costs, (found, found.copy(), found.copy()), rng.permutation(size))
+        optima.insert(0, found)
+        optima.sort(key=lambda each: -round(each.scores.sum(), 6))
+        order = optima[0].order.copy()
+        for a, b in rng.integers(size, size=(max(2, round(np.log(size))), 2)):
+            order[[a, b]] = order[[b, a]]
+    return optima
+
+
+def _correlated_first(scores: Scores, size: int, rng: np.random.Generator) -> Ints:
+    """Put next the variable that those before it explain best, so that chains start in order."""
+    if not scores.width:
+        return rng.permutation(size)
+    left = scores.gram[:: scores.width, :: scores.width].copy()
+    order = [int(rng.integers(size))]
+    while len(order) < size:
+        left -= np.outer(left[order[-1]], left[order[-1]]) / left[order[-1], order[-1]]
+        unexplained = left.diagonal().copy()
+        unexplained[order] = np.inf
+        order.append(int(unexplained.argmin()))
+    return np.array(order, np.int64)
+
+
+@compiled
+def _climb(
+    all_scores: Scores, costs: Floats, found: tuple[Found, Found, Found], turns: Ints
+) -> None:
+    """Improve the first of `found` until no variable has a better place; the others are scratch."""
+    scores, size = by_reference(all_scores), len(turns)
+    best, moved, home = by_reference(found[0]), by_reference(found[1]), by_reference(found[2])
+    for place in range(size):
+        v = best.order[place]
+        best.scores[v] = local_score(scores, v, best.dag[v])
+        _repair(scores, costs, best, place)
+    improved = True
+    while improved:
+        improved = False
+        for v in turns:
+            _copy(home, best)
+            lead = _GAIN
+            for way in (-1, 1):
+                _copy(moved, home)
+                place, gain = 0, 0.0
+                while moved.order[place] != v:
+                    place += 1
+                while 0 <= place + way < size and gain > -_HOPELESS:
+                    gain += _swap(scores, costs, moved, min(place, place + way))
+                    place += way
+                    if gain > lead:
+                        lead, improved = gain + _GAIN, True
+                        _copy(best, moved)
+
+
+@internal
+def _copy(found: Found, source: Found) -> None:
+    for v in range(len(found.order)):
+        found.order[v], found.scores[v] = source.order[v], source.scores[v]
+        assign(found.dag[v], source.dag[v])
+
+
+@internal
+def _swap(scores: Scores, costs: Floats, found: Found, place: int) -> float:
+    """Exchange the variable at a place with the next one, and return the gain."""
+    a, b = found.order[place], found.order[place + 1]
+    before = found.scores[a] + found.scores[b]
+    found.order[place], found.order[place + 1] = b, a
+    if holds(found.dag[b], a):
+        _try_toggling(scores, costs, found, b, a, -np.inf)
+        _repair(scores, costs, found, place)
+    if _try_toggling(scores, costs, found, a, b, _GAIN):
+        _repair(scores, costs, found, place + 1)
+    return float(found.scores[a] + found.scores[b] - before)
+
+
+@internal
+def _repair(scores: Scores, costs: Floats, found: Found, place: int) -> None:
+    """Add and remove parents of the variable at a place, until no single change helps."""
+    v, unchanged, earlier = found.order[place], 0, place
+    while unchanged < place:
+        earlier = (earlier or place) - 1
+        changed = _try_toggling(scores, costs, found, v, found.order[earlier], _GAIN)
+        unchanged = 1 if changed else unchanged + 1
+
+
+@internal
+def _try_toggling(
+    scores: Scores, costs: Floats, found: Found, v: int, u: int, least: float
+) -> bool:
+    """Add or remove u → v, if that gains more than `least`."""
+    parents = found.dag[v]
+    if costs[v, u] == np.inf:
+        return False
+    gain = (costs[v, u] if holds(parents, u) else -costs[v, u]) - local_score(scores, v, parents)
+    toggle(parents, u)
+    gain += local_score(scores, v, parents)
+    if gain > least:
+        found.scores[v] += gain
+    else:
+        toggle(parents, u)
+    return bool(gain > least)

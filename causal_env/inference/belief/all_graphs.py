@@ -1,0 +1,82 @@
+"""Start a sampled posterior: choose the scores and the predictor that suit the observations."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from causal_env.agent import Task
+from causal_env.discovery.learning import check_learnable, learn_graph
+from causal_env.discovery.sampling import Population, Sampler, population_size
+from causal_env.discovery.scored_data import scores_of
+from causal_env.graphs.equivalence import any_member
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.graphs.readings import Readings
+from causal_env.graphs.weighted_class import WeightedComponent
+from causal_env.inference.belief.conditions import Conditions
+from causal_env.inference.belief.family_predictor import FamilyPredictor
+from causal_env.inference.belief.knowledge import Knowledge
+from causal_env.inference.belief.linear_predictor import LinearPredictor
+from causal_env.inference.belief.predictors import Predictor
+from causal_env.inference.belief.sampled import SampledPosterior
+from causal_env.inference.estimators.by_name import ESTIMATORS, suited_estimator
+
+_TRUST = 0.8
+"""The weight of the observations' score. No prior suits every world, so it is flattened."""
+
+
+def over_all_graphs(
+    task: Task,
+    start: PartialDAG,
+    estimator: str,
+    conditions: Sequence[Conditions],
+    known: Knowledge,
+) -> SampledPosterior:
+    """Return the posterior over every DAG that keeps to what is known."""
+    check_learnable(start.size)
+    rng = np.random.default_rng(0)
+    if estimator == "auto":
+        guess = learn_graph(task.data, rng, discrete=task.discrete)
+        estimator = suited_estimator(task, any_member(guess), guessed=True)
+    curves = estimator == "flexible"
+    scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=_TRUST)
+    sampler = Sampler(scores, *known.matrices(start.size), one_class=False)
+    predictor = _predictor(task, estimator, conditions)
+    population = sampler.from_observations(predictor.evidence(), rng)
+    return SampledPosterior(sampler, predictor, population, start, task.response)
+
+
+def over_one_class(
+    task: Task, start: PartialDAG, estimator: str, conditions: Sequence[Conditions]
+) -> SampledPosterior:
+    """Return the posterior over the DAGs of an essential graph."""
+    check_learnable(start.size)
+    rng = np.random.default_rng(0)
+    if estimator == "auto":
+        estimator = suited_estimator(task, any_member(start))
+    marks = start.to_matrix().astype(bool)
+    sampler = Sampler(scores_of(task.data[:2]), marks, marks | marks.T, one_class=True)
+    predictor = _predictor(task, estimator, conditions)
+    members = [start.copy() for _ in range(population_size(start.size))]
+    readings = Readings(start, task.response)
+    for part in start.undirected_components():
+        WeightedComponent(start, part, readings).orient(members, rng)
+    arrows = np.array([dag.to_matrix() for dag in members], bool)
+    population = Population.of(arrows, predictor.evidence(), rng)
+    return SampledPosterior(sampler, predictor, population, start, task.response)
+
+
+def _predictor(task: Task, estimator: str, conditions: Sequence[Conditions]) -> Predictor:
+    if estimator == "linear" and task.values_known:
+        return LinearPredictor(task, conditions, _kurtosis(task))
+    # With no graph to lean on, an estimator adjusts for the given parents and nothing else.
+    empty = PartialDAG.from_edges(len(task.names))
+    return FamilyPredictor(ESTIMATORS[estimator](replace(task, start="none"), empty))
+
+
+def _kurtosis(task: Task) -> float:
+    """Return the larger kurtosis of Y and of what the other variables leave of it."""
+    centred, y = task.data - task.means, task.response
+    others = np.delete(centred, y, axis=1)
+    left = centred[:, y] - others @ np.linalg.lstsq(others, centred[:, y])[0]
+    return max(float(np.mean(x**4) / (np.mean(x**2) ** 2 or 1)) for x in (left, centred[:, y]))

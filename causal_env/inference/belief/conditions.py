@@ -1,0 +1,43 @@
+"""The ways in which a lab's experiments may differ from its observations."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from causal_env.agent import Task
+
+
+class Conditions(NamedTuple):
+    """One state that a lab may be in. A belief weighs several, and the results teach it which.
+
+    Attributes
+    ----------
+    shift, drift
+        The sds of an offset to Y that all batches share, and of each batch's own, in sds of Y.
+    dose, dose_sd
+        The share of the way to its value that a target goes, and its sd among the variables.
+    confounded, bias
+        A variable that shares a hidden cause with Y, or -1, and the sd of the standardized slope
+        that this fakes.
+    misfit
+        The sd of an effect's departure from a straight line, as a share of the effect.
+    freedom
+        The degrees of freedom of a predicted variance; with 0, Y's variance is not used.
+    prior
+        Its weight before any experiment.
+    """
+
+    shift: float = 0.0
+    drift: float = 0.0
+    dose: float = 1.0
+    dose_sd: float = 0.0
+    confounded: int = -1
+    bias: float = 0.0
+    misfit: float = 0.0
+    freedom: float = 1e9
+    prior: float = 1.0
+
+
+def stated_conditions(task: Task) -> Sequence[Conditions]:
+    """Return the conditions that the lab's rules state."""
+    low, high = task.efficacy
+    return [Conditions(task.shift, task.drift, (low + high) / 2, (high - low) / 12**0.5)]

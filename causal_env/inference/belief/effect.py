@@ -1,0 +1,58 @@
+"""An effect on Y, with an interval that allows for doubt about the graph."""
+
+from typing import Literal, Self
+
+import numpy as np
+
+from causal_env.arrays import Floats
+
+Source = Literal["observations", "experiments"]
+
+
+class Effect(float):
+    """The change in Y's mean when a variable is raised by one unit. It is a number, with more.
+
+    Attributes
+    ----------
+    low, high
+        The ends of its 95% interval.
+    source
+        What it rests on: ``"experiments"`` once the variable has been set.
+    """
+
+    __slots__ = ("high", "low", "source")
+    low: float
+    high: float
+    source: Source
+
+    def __new__(
+        cls, estimate: float, low: float = 0.0, high: float = 0.0, source: Source = "observations"
+    ) -> Self:
+        effect = super().__new__(cls, estimate)
+        effect.low, effect.high, effect.source = float(low), float(high), source
+        return effect
+
+    @property
+    def estimate(self) -> float:
+        """The plain number."""
+        return float(self)
+
+    def __repr__(self) -> str:
+        return (
+            f"Effect({self:.4g}, low={self.low:.4g}, high={self.high:.4g}, source={self.source!r})"
+        )
+
+    @classmethod
+    def of_mixture(cls, means: Floats, sds: Floats, weights: Floats, source: Source) -> Self:
+        """Summarize a mixture of normals by its median and its middle 95%."""
+        from scipy.special import ndtr
+
+        shares = np.array([0.5, 0.025, 0.975]) * weights.sum()
+        low, high = np.full(3, (means - 4 * sds).min()), np.full(3, (means + 4 * sds).max())
+        tiny = 1e-12 * float(np.ptp([low, high]))
+        for _ in range(45):
+            middle = (low + high) / 2
+            above = ndtr((middle[:, None] - means) / np.maximum(sds, tiny or 1)) @ weights > shares
+            low, high = np.where(above, low, middle), np.where(above, middle, high)
+        estimate, lowest, highest = np.where(abs(high) < 100 * tiny, 0, high).tolist()
+        return cls(estimate, lowest, highest, source)

@@ -1,0 +1,132 @@
+"""Experiments on data of any kind, predicted by adjusting for the target's parents.
+
+P(Y | do(X)) depends on a DAG only through whether X is an ancestor of Y and, if so, X's parents.
+An `Estimator` forecasts the likeliest few parent sets, and any other counts as one of those at
+random. Of an experiment with several targets, only whether Y changed is used.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from causal_env.agent import Experiment, Result
+from causal_env.arrays import Floats
+from causal_env.discovery.chain import Evidence, evidence_of
+from causal_env.discovery.predictions import fits_of
+from causal_env.discovery.sampling import Population
+from causal_env.graphs.readings import Reading
+from causal_env.inference.belief.conditions import Conditions
+from causal_env.inference.belief.predictors import Forecasts, Predictor
+from causal_env.inference.belief.reading_likelihood import (
+    ChangeLikelihood,
+    ForecastLikelihood,
+    ReadingLikelihood,
+)
+from causal_env.inference.estimators.base import Estimator
+
+_MOST_PARENT_SETS = 6
+_CLEAR_CHANGE = 4.0
+"""How many standard errors a change is expected to be, where its size cannot be forecast."""
+
+
+class FamilyPredictor(Predictor):
+    """Keeps, for each set of targets that was bought, its results and the readings compared."""
+
+    def __init__(self, estimator: Estimator) -> None:
+        self._estimator, self._task = estimator, estimator.task
+        self._results: dict[tuple[int, ...], list[Result]] = {}
+        self._parent_sets: dict[tuple[int, ...], list[tuple[int, ...]]] = {}
+        self._tables: dict[tuple[int, ...], Floats] = {}
+        self._earlier: dict[tuple[int, ...], Floats] = {}
+
+    def after(self, result: Result, population: Population) -> Self:
+        bought = tuple(sorted(result.do))
+        later = copy.copy(self)
+        later._results = self._results | {bought: [*self._results.get(bought, []), result]}
+        later._parent_sets, later._tables, later._earlier = {}, {}, self._tables
+        for targets in later._results:
+            known = self._parent_sets.get(targets, [])
+            listed = list(dict.fromkeys([*known, *self._likeliest(population, targets)]))
+            later._parent_sets[targets] = listed
+            if listed == known and targets != bought:
+                later._tables[targets] = self._tables[targets]
+            else:
+                *each, none = later._likelihood(targets, listed).log_likelihoods
+                other = np.logaddexp.reduce(each) - np.log(len(each))
+                later._tables[targets] = np.array([*each, other, none])
+        return later
+
+    def evidence(self) -> Evidence:
+        size = len(self._task.names)
+        fits = fits_of(np.eye(size), len(self._task.data), self._task.response)
+        entries = [
+            (targets, self._parent_sets[targets], self._earlier.get(targets, np.zeros(2)), table)
+            for targets, table in self._tables.items()
+        ]
+        return evidence_of(fits, np.array([Conditions()], float), entries=entries)
+
+    def forecast(
+        self, population: Population, experiments: Sequence[Experiment]
+    ) -> list[Forecasts]:
+        forecasts = []
+        for experiment in experiments:
+            targets, count = experiment.targets, experiment.sample_count(self._task)
+            listed = self._likeliest(population, targets)
+            reading = self._readings(population, targets, listed)
+            likelihood = self._likelihood(targets, listed)
+            if isinstance(likelihood, ForecastLikelihood):
+                means, variances = likelihood.summaries(experiment)
+            else:  # a repeat says little more, since the same doubt about its size remains
+                repeats = len(self._results.get(targets, []))
+                size = _CLEAR_CHANGE * min(1, count / 100) ** 0.5 / 4**repeats
+                means, variances = np.array([[size], [0]]), np.ones((2, 1))
+            forecasts.append(Forecasts(means[reading], variances[reading]))
+        return forecasts
+
+    def slopes(self, population: Population) -> tuple[Floats, Floats]:
+        means, sds = np.zeros((2, len(population), len(self._task.names)))
+        for x in set(range(len(self._task.names))) - {self._task.response}:
+            listed = population.parent_sets(x, self._task.response, _MOST_PARENT_SETS)
+            results = self._results.get((x,), [])
+            fitted = [self._estimator.slope(x, reading, results) for reading in [*listed, None]]
+            means[:, x], sds[:, x] = np.array(fitted)[self._readings(population, (x,), listed)].T
+        return means, sds
+
+    def imagine(
+        self, one: Population, assigned: dict[int, Floats], rng: np.random.Generator
+    ) -> Floats:
+        """With several targets, only the first that is a cause acts."""
+        causes = one.ancestors(self._task.response)[0]
+        x = max(assigned, key=lambda v: bool(causes[v]))
+        reading = tuple(np.flatnonzero(one.arrows[0, :, x]).tolist()) if causes[x] else None
+        return self._estimator.imagine(x, reading, assigned[x], rng)
+
+    def _sizes_known(self, targets: tuple[int, ...]) -> bool:
+        return len(targets) == 1 and self._task.values_known
+
+    def _likeliest(self, population: Population, targets: tuple[int, ...]) -> list[tuple[int, ...]]:
+        if not self._sizes_known(targets):
+            return [()]
+        return population.parent_sets(targets[0], self._task.response, _MOST_PARENT_SETS)
+
+    def _readings(
+        self, population: Population, targets: tuple[int, ...], listed: list[tuple[int, ...]]
+    ) -> np.typing.NDArray[np.intp]:
+        """Return each DAG's place among the listed parent sets, or the next for no effect."""
+        size = len(self._task.names)
+        rows = np.array([np.isin(np.arange(size), parents) for parents in listed])
+        nearest = (population.arrows[:, None, :, targets[0]] != rows).sum(axis=2).argmin(axis=1)
+        acts = population.ancestors(self._task.response)[:, targets].any(axis=1)
+        return np.where(acts, nearest, len(listed))
+
+    def _likelihood(
+        self, targets: tuple[int, ...], listed: list[tuple[int, ...]]
+    ) -> ReadingLikelihood:
+        kind = ForecastLikelihood if self._sizes_known(targets) else ChangeLikelihood
+        readings: list[Reading] = [*listed, None]
+        likelihood = kind(self._estimator, targets[0], readings)
+        for result in self._results.get(targets, []):
+            likelihood.observe(result)
+        return likelihood

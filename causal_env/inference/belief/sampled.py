@@ -1,0 +1,186 @@
+"""A posterior over all DAGs, kept as a population of them, which experiments can correct."""
+
+import copy
+from collections.abc import Sequence
+from functools import cache
+from typing import Self
+
+import numpy as np
+
+from causal_env.agent import Experiment, Result
+from causal_env.arrays import Floats
+from causal_env.discovery.masks import Bools
+from causal_env.discovery.sampling import Population, Sampler
+from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.graphs.readings import Reading
+from causal_env.graphs.weighted_class import entropy
+from causal_env.inference.belief.posterior import Offer, Posterior, Slopes
+from causal_env.inference.belief.predictors import Forecasts, Predictor
+
+Singles = np.typing.NDArray[np.float32]
+_COMPARED, _IMAGINED = 256, 128
+"""How many DAGs an appraisal compares, and for how many of them it imagines a result."""
+_EDGES_PER_DOUBT = 2.0
+"""An even chance between two directions is a doubt of one half, and costs a whole edge."""
+_STAKES_IF_GIVEN = 2.5
+"""A doubtful arrow of the start is dear to keep and dear to drop, so doubt about it costs more."""
+_ODDS_TO_KEEP = 3.0
+"""A learned start's arrows were picked for fitting these very observations, so they need a lead."""
+_LEAST_LISTED = 0.001
+_LEAST_UNSETTLED = 0.01
+_SURELY_JOINED = 0.99
+
+
+class SampledPosterior(Posterior):
+    """Answers every question by counting DAGs.
+
+    Parameters
+    ----------
+    start
+        The starting graph, whose right arrows earn nothing in the score.
+    """
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        predictor: Predictor,
+        population: Population,
+        start: PartialDAG,
+        response: int,
+    ) -> None:
+        self.sampler, self.predictor, self.population = sampler, predictor, population
+        marks = start.to_matrix().astype(bool)
+        self._given, self._response, self._results = marks & ~marks.T, response, 0
+
+    @property
+    def variables(self) -> list[int]:
+        possible = self.population.ancestors(self._response).any(axis=0)
+        return [x for x in np.flatnonzero(possible).tolist() if x != self._response]
+
+    def learn(self, result: Result) -> Self:
+        self._results += 1
+        self.predictor = self.predictor.after(result, self.population)
+        rng = np.random.default_rng(self._results)
+        self.population = self.sampler.updated(self.population, self.predictor.evidence(), rng)
+        return self
+
+    def claim(self, graph: PartialDAG, confidence: float) -> None:
+        """Give each pair the direction, or the absence, with the most points to expect."""
+        counted, needless, weights = self._scored(self.population)
+        right = np.tensordot(weights, counted, 1)
+        wrong = right.T + np.tensordot(weights, needless, 1)
+        odds = confidence / (1 - confidence)
+        points = right * np.where(self._given, odds / _ODDS_TO_KEEP, 1) - odds * wrong
+        # Where the score is indifferent, the claim is whatever is likely.
+        likely = self.population.arrows.mean(axis=0)
+        points += 1e-6 * (likely - confidence)
+        claimed = (points > 0) & (points > points.T)
+        joined = (likely + likely.T > _SURELY_JOINED) & ~(claimed | claimed.T)
+        graph.assign(PartialDAG.from_matrix(claimed | joined))
+
+    def edge_probabilities(self) -> dict[Edge, float]:
+        shares = self.population.arrows.mean(axis=0)
+        listed = np.argwhere(np.maximum(shares, shares.T) >= _LEAST_LISTED).tolist()
+        return {(a, b): float(shares[a, b]) for a, b in listed}
+
+    def reading_probabilities(self, x: int) -> dict[Reading, float]:
+        counts = self.population.count_parent_sets(x, self._response)
+        shares: dict[Reading, float] = {r: n / len(self.population) for r, n in counts.items()}
+        none = 1 - sum(counts.values()) / len(self.population)
+        return shares | ({None: none} if none else {})
+
+    def expected_open_edges(self) -> float:
+        counted = self._scored(self.population)[0]
+        return float((counted & ~self._given).sum() / len(counted))
+
+    def doubt(self, x: int) -> float:
+        return entropy(np.array(list(self.reading_probabilities(x).values())))
+
+    def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
+        some = self.population[np.linspace(0, len(self.population) - 1, _COMPARED).astype(np.int64)]
+        first, second = np.triu_indices(len(self._given), 1)
+        counted, needless, weights = self._scored(some)
+        states = np.array(
+            [counted[:, first, second], counted[:, second, first], needless[:, first, second]]
+        )
+        stakes = np.where(self._given | self._given.T, np.float32(_STAKES_IF_GIVEN), 1)[
+            first, second
+        ]
+        doubtful = _unsettled(states.mean(axis=1)) > _LEAST_UNSETTLED
+        states = states[:, :, doubtful] * weights[:, None] * stakes[doubtful]
+        states = np.ascontiguousarray(states * len(some))
+        forecasts, offers = self.predictor.forecast(some, experiments), []
+        for experiment, forecast in zip(experiments, forecasts, strict=True):
+            information, posteriors = _imagined_posteriors(forecast)
+            after = posteriors @ states
+            settled = _unsettled(after.mean(axis=1)).sum() - _unsettled(after).sum() / _IMAGINED
+            offers.append(
+                Offer(
+                    experiment,
+                    information,
+                    _EDGES_PER_DOUBT * float(settled) / max(information, 1e-9),
+                )
+            )
+        return offers
+
+    def slopes(self) -> dict[int, Slopes]:
+        means, sds = self.predictor.slopes(self.population)
+        causes = (x for x in range(means.shape[1]) if x != self._response)
+        return {x: Slopes(means[:, x], sds[:, x], np.ones(len(means))) for x in causes}
+
+    def copy(self) -> Self:
+        return copy.copy(self)
+
+    def sample_graph(self, rng: np.random.Generator) -> PartialDAG:
+        return PartialDAG.from_matrix(self.population.arrows[rng.integers(len(self.population))])
+
+    def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
+        one = self.population[rng.integers(len(self.population), size=1)]
+        return self.predictor.imagine(one, assigned, rng)
+
+    def _scored(self, population: Population) -> tuple[Bools, Bools, Singles]:
+        """Mark each DAG's ancestor edges, and the pairs at which any edge would be spurious.
+
+        Also weigh the DAGs, since an edge is a larger share of the score where few are open.
+        """
+        arrows, causes = population.arrows, population.ancestors(self._response)
+        counted = arrows & causes[:, :, None]
+        needless = (causes[:, :, None] | causes[:, None, :]) & ~(arrows | arrows.mT)
+        weights = 1 / np.maximum((counted & ~self._given).sum(axis=(1, 2)), 1)
+        return counted, needless, (weights / weights.sum()).astype(np.float32)
+
+
+def _unsettled(shares: Singles) -> Singles:
+    """Measure the doubt about pairs, from the chances that each counts one way, the other, or not.
+
+    It is a smooth stand-in for the points that the best claim still misses, so that half an answer
+    has some worth. Doubt about whether a sure edge counts is no loss, and adds nothing.
+    """
+    one_way, other_way, absent = shares
+    joined = one_way + other_way
+    return np.asarray((2 * one_way * other_way + absent * joined) / (joined + absent + 1e-9))
+
+
+def _imagined_posteriors(forecasts: Forecasts) -> tuple[float, np.typing.NDArray[np.float32]]:
+    """Imagine results; return their information about the DAG, and each one's posterior."""
+    means, variances = forecasts
+    means = means - means.mean(axis=0)
+    sources = np.arange(_IMAGINED) * len(means) // _IMAGINED
+    results = means[sources] + np.sqrt(variances[sources]) * _normals(means.shape[1])
+    # Every log density is a quadratic in the result, so one product gives them all.
+    constant = (means**2 / variances + np.log(variances)).sum(axis=1, keepdims=True)
+    terms = np.hstack([1 / variances, -2 * means / variances, constant]) / -2
+    logs = np.hstack([results**2, results, np.ones((_IMAGINED, 1))]) @ terms.T
+    logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -60).astype(np.float32)
+    weights = np.exp(logs)
+    totals = weights.sum(axis=1, keepdims=True)
+    weights /= totals
+    information = np.vdot(weights, logs) / _IMAGINED - np.log(totals / len(means)).mean()
+    return max(float(information), 0.0), weights
+
+
+@cache
+def _normals(width: int) -> Floats:
+    half = np.random.default_rng(0).standard_normal((_IMAGINED // 2, width))
+    half /= np.sqrt((half**2).mean(axis=0))
+    return np.stack([half, -half], axis=1).reshape(-1, width)
