@@ -27,6 +27,8 @@ EDGE_STEP_COLUMNS: dict[str, type] = {
     "probabilities": list,
 }
 
+_NUMBER = (float, Real)  # the plain type first, since the abstract one is slow to check
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -45,9 +47,7 @@ class Claim:
         probabilities = dict(agent.edge_probabilities() or {})
         positions = range(size)
         for (a, b), p in probabilities.items():
-            if not (
-                isinstance(p, float | Real) and 0 <= p <= 1 and a in positions and b in positions
-            ):
+            if not (isinstance(p, _NUMBER) and 0 <= p <= 1 and a in positions and b in positions):
                 raise IllegalChoiceError(
                     f"edge_probabilities() gave {p!r} for {(a, b)}; map pairs of positions to "
                     "numbers from 0 to 1"
