@@ -24,20 +24,22 @@ class ACI(InferringAgent):
     """Picks, of the variables sure to orient an ancestor edge, the one with the most siblings."""
 
     def choose(self, budget: float) -> Treatment | None:
-        most_siblings = self.best(self.candidates(budget), lambda x: len(self.graph.siblings(x)))
+        most_siblings = self.best(
+            self.candidates(budget), lambda x: len(self.working_graph.siblings(x))
+        )
         return self.experiment(most_siblings)
 
     def candidates(self, budget: float) -> list[int]:
         """Decompose the claim, and gather what can be bought of each component's selection set."""
         candidates: list[int] = []
-        for component in relevant_components(self.graph, self.task.response):
+        for component in relevant_components(self.working_graph, self.task.response):
             selected = self.untried(self.selection_set(component), budget)
             candidates += selected or filter(self.readings_differ, self.untried(component, budget))
         return candidates
 
     def selection_set(self, component: list[int]) -> list[int]:
         """Return the variables sure to orient an ancestor edge: the paper's Figure 2."""
-        graph, response = self.graph, self.task.response
+        graph, response = self.working_graph, self.task.response
         if response in component:
             return graph.siblings(response)
         ancestors = set(graph.ancestors(response)).intersection(component)
@@ -46,4 +48,4 @@ class ACI(InferringAgent):
 
     def readings_differ(self, x: int) -> bool:
         """Return whether an experiment on x can tell any of its possible structures apart."""
-        return len(self.inference.readings.outcomes(self.graph, x)) > 1
+        return len(self.inference.readings.outcomes(self.working_graph, x)) > 1

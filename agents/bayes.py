@@ -7,16 +7,10 @@ of samples, repeats a close call, and decides when to stop.
 
 from causal_env.agent import Experiment
 from causal_env.errors import InputError
-from causal_env.inference.belief import Belief
+from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
-CAUTION, SAMPLED_CAUTION, DISCRETE_CAUTION = 17 / 9, 4 / 3, 19 / 3
-"""A claim needs this many times the odds at which it would break even in the score.
-
-The sampled posterior already doubts the observations. Counts forecast rare states poorly, so their
-probabilities are trusted less.
-"""
 COST_EXPONENT = 0.7
 """Ranking by the full cost buys cheap hints before a dear experiment that is needed anyway."""
 
@@ -53,10 +47,8 @@ class Bayes(InferringAgent):
         self.confidence, self.edges_per_nat = confidence, edges_per_nat
 
     def start_inference(self) -> Belief:
-        caution = SAMPLED_CAUTION if self.task.learned else CAUTION
-        caution = DISCRETE_CAUTION if self.task.discrete else caution
-        odds = max(1.0, caution * self.task.wrong_penalty)
-        return Belief(self.task, self.graph, self.estimator, self.confidence or odds / (1 + odds))
+        confidence = self.confidence or confidence_for(self.task)
+        return Belief(self.task, self.graph, self.estimator, confidence)
 
     def choose(self, budget: float) -> Experiment | None:
         belief, task = self.inference, self.task

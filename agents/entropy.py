@@ -20,8 +20,8 @@ class Entropy(InferringAgent):
 
     def choose(self, budget: float) -> Treatment | None:
         entropies: dict[int, float] = {}
-        for part in relevant_components(self.graph, self.task.response):
-            component = WeightedComponent(self.graph, part, self.inference.readings)
+        for part in relevant_components(self.working_graph, self.task.response):
+            component = WeightedComponent(self.working_graph, part, self.inference.readings)
             for x in self.untried(part, budget):
                 entropies[x] = entropy(component.parent_set_probabilities(x))
         return self.experiment(self.best(entropies, entropies.__getitem__))

@@ -18,11 +18,13 @@ class MinCost(InferringAgent):
     margin = 1.0
 
     def choose(self, budget: float) -> Treatment | None:
-        planned = set(cheapest_batch(self.graph, self.inference.readings, self.prices(budget)))
+        planned = set(
+            cheapest_batch(self.working_graph, self.inference.readings, self.prices(budget))
+        )
         worth: dict[int, float] = {}
-        for part in self.graph.undirected_components():
+        for part in self.working_graph.undirected_components():
             if members := sorted(planned.intersection(part)):
-                component = WeightedComponent(self.graph, part, self.inference.readings)
+                component = WeightedComponent(self.working_graph, part, self.inference.readings)
                 for x in members:
                     information = entropy(component.reading_probabilities(x))
                     worth[x] = information / max(self.task.prices[x], 1e-12)

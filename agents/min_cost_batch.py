@@ -18,7 +18,8 @@ class MinCostBatch(InferringAgent):
         super().reset(task, graph, rng)
         costs = task.prices.tolist()
         self.batch = sorted(
-            cheapest_batch(graph, self.inference.readings, costs), key=costs.__getitem__
+            cheapest_batch(self.working_graph, self.inference.readings, costs),
+            key=costs.__getitem__,
         )
 
     def choose(self, budget: float) -> Treatment | None:

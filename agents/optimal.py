@@ -26,6 +26,6 @@ class Optimal(InferringAgent):
         """Solve each component that may hold an ancestor edge."""
         costs = self.prices(budget)
         return [
-            OptimalPolicy(self.graph, part, self.inference.readings, costs)
-            for part in relevant_components(self.graph, self.task.response)
+            OptimalPolicy(self.working_graph, part, self.inference.readings, costs)
+            for part in relevant_components(self.working_graph, self.task.response)
         ]

@@ -19,4 +19,6 @@ class OptSingle(InferringAgent):
 
     def choose(self, budget: float) -> Treatment | None:
         candidates = self.untried(self.relevant_variables(), budget)
-        return self.experiment(self.best(candidates, lambda x: -most_edges_left(self.graph, x)))
+        return self.experiment(
+            self.best(candidates, lambda x: -most_edges_left(self.working_graph, x))
+        )

@@ -10,4 +10,6 @@ class Random(InferringAgent):
     def choose(self, budget: float) -> Treatment | None:
         if not self.relevant_variables():
             return None
-        return self.experiment(self.any_of(self.untried(self.graph.undirected_variables(), budget)))
+        return self.experiment(
+            self.any_of(self.untried(self.working_graph.undirected_variables(), budget))
+        )

@@ -42,9 +42,14 @@ class Inference(ABC):
             learn_missing_start(task, graph)
         self.start = graph.copy()
 
+    @property
+    def working_graph(self) -> PartialDAG:
+        """The graph to choose on: an essential graph, with the edges oriented since."""
+        return self.graph
+
     @cached_property
     def readings(self) -> Readings:
-        """What Y can tell within the start's equivalence class."""
+        """What Y can tell within the equivalence class of `working_graph`."""
         return Readings(self.start, self.task.response)
 
     @cached_property

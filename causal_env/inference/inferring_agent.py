@@ -10,7 +10,9 @@ from causal_env.agent import Agent, Result, Task, Treatment
 from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
+from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.inference.best_guess import best_guesses
+from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.estimators.by_name import check_estimator
 from causal_env.inference.evidence import Discrepancy
 from causal_env.inference.inference import Inference
@@ -28,6 +30,9 @@ class InferringAgent(Agent):
     discrepancy
         What ACI's inference compares: ``"means"``, the whole ``"distribution"``, or each reading's
         ``"likelihood"``. By default the class attribute, whose ``"auto"`` suits the data.
+    inference
+        ``"aci"`` or ``"belief"``, in place of the one from `start_inference`. With the same
+        inference, agents differ only in what they choose.
 
     Attributes
     ----------
@@ -48,10 +53,17 @@ class InferringAgent(Agent):
     estimator: str = "auto"
     discrepancy: Discrepancy = "auto"
     margin: float = 0
+    _asked_inference: str | None = None
 
     def __init__(
-        self, estimator: str | None = None, discrepancy: Discrepancy | None = None
+        self,
+        estimator: str | None = None,
+        discrepancy: Discrepancy | None = None,
+        inference: str | None = None,
     ) -> None:
+        if inference not in (None, *INFERENCES):
+            raise InputError(unknown("inference", str(inference), INFERENCES))
+        self._asked_inference = inference
         discrepancy = discrepancy or self.discrepancy
         if discrepancy not in get_args(Discrepancy):
             raise InputError(unknown("discrepancy", str(discrepancy), get_args(Discrepancy)))
@@ -64,7 +76,20 @@ class InferringAgent(Agent):
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
         self.bought: Counter[int] = Counter()
-        self.inference = self.start_inference()
+        if self._asked_inference == "belief":
+            self.inference: Inference = Belief(task, graph, self.estimator, confidence_for(task))
+        elif self._asked_inference == "aci":
+            self.inference = InferringAgent.start_inference(self)
+        else:
+            self.inference = self.start_inference()
+
+    @property
+    def working_graph(self) -> PartialDAG:
+        """The graph to choose on, whose undirected edges are those still to orient.
+
+        A belief's claim need not suit that: it may leave out a doubtful edge, or fit no DAG.
+        """
+        return self.inference.working_graph
 
     def update(self, result: Result) -> None:
         if len(result.do) == 1:
@@ -91,8 +116,8 @@ class InferringAgent(Agent):
         return [found[x] for x in asked]
 
     def relevant_variables(self) -> list[int]:
-        """Return the members of the claim's components that may hold an ancestor edge."""
-        return relevant_variables(self.graph, self.task.response)
+        """Return the members of the undirected components that may hold an ancestor edge."""
+        return relevant_variables(self.working_graph, self.task.response)
 
     def untried(self, variables: Iterable[int], budget: float) -> list[int]:
         """Keep the variables that are allowed, affordable and not yet bought."""

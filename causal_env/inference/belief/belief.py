@@ -3,14 +3,16 @@
 import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from causal_env.agent import Choice, Experiment, Result, Task, Value
 from causal_env.arrays import frozen
+from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import Edge, PartialDAG
-from causal_env.graphs.readings import Reading
+from causal_env.graphs.readings import Reading, Readings
 from causal_env.inference.belief.conditions import Conditions, stated_conditions
 from causal_env.inference.belief.effect import Effect
 from causal_env.inference.belief.knowledge import Knowledge
@@ -18,6 +20,21 @@ from causal_env.inference.belief.offers import offers_of
 from causal_env.inference.belief.posterior import Offer, Posterior
 from causal_env.inference.belief.within_class import ClassPosterior
 from causal_env.inference.inference import Inference
+
+CAUTION, SAMPLED_CAUTION, DISCRETE_CAUTION = 17 / 9, 4 / 3, 19 / 3
+"""A claim needs this many times the odds at which it would break even in the score.
+
+The sampled posterior already doubts the observations. Counts forecast rare states poorly, so their
+probabilities are trusted less.
+"""
+
+
+def confidence_for(task: Task) -> float:
+    """Return the probability above which a direction is worth claiming in this task's score."""
+    caution = SAMPLED_CAUTION if task.learned else CAUTION
+    caution = DISCRETE_CAUTION if task.discrete else caution
+    odds = max(1.0, caution * task.wrong_penalty)
+    return odds / (1 + odds)
 
 
 class Belief(Inference):
@@ -60,8 +77,10 @@ class Belief(Inference):
         self.confidence = confidence
         self._bought: Counter[int] = Counter()
         self._conditions = conditions or stated_conditions(task)
+        self._trusts_start = not (known or task.learned)
+        self._working_graph: PartialDAG | None = None
         self.posterior: Posterior
-        if known or task.learned:
+        if not self._trusts_start:
             self.posterior = self._sampled(known or Knowledge())
         elif conditions or not task.ideal:
             self.posterior = self._sampled()
@@ -76,12 +95,35 @@ class Belief(Inference):
         """The variables on which an experiment might teach something."""
         return self.posterior.variables
 
+    @property
+    def working_graph(self) -> PartialDAG:
+        """An essential graph, with the edges oriented whose direction is likely enough to claim.
+
+        It is the start, if that is trusted, and otherwise that of the most typical DAG.
+        """
+        if self._working_graph is None:
+            graph, shares = self._essential_graph(), self.edge_probabilities()
+            for a, b in sorted(shares, key=shares.__getitem__, reverse=True):
+                likely = shares[a, b] > self.confidence * (shares[a, b] + shares[b, a])
+                if likely and b in graph.siblings(a):
+                    graph.assume([(a, b)])
+            self._working_graph = graph
+        return self._working_graph
+
+    @cached_property
+    def readings(self) -> Readings:
+        """What Y can tell within the equivalence class of `working_graph`."""
+        return Readings(self._essential_graph(), self.task.response)
+
     def update(self, result: Result) -> None:
         """Learn from an experiment with any targets."""
         if len(result.y):
             self._bought.update(map(int, result.do))
             self.posterior = self.posterior.learn(result)
             self.posterior.claim(self.graph, self.confidence)
+            self._working_graph = None
+            if not self._trusts_start:
+                vars(self).pop("readings", None)
 
     def learn(self, x: int, result: Result) -> None:
         self.update(result)
@@ -142,6 +184,11 @@ class Belief(Inference):
         checked = Experiment.of(experiment).checked(self.task)
         assigned = {v: frozen(a) for v, a in checked.assign(self.task, lambda v: rng).items()}
         return Result(checked.do, frozen(self.posterior.imagine(assigned, rng)), assigned)
+
+    def _essential_graph(self) -> PartialDAG:
+        if self._trusts_start:
+            return self.start.copy()
+        return essential_graph(self.posterior.typical_graph())
 
     def _sampled(self, known: Knowledge | None = None) -> Posterior:
         # Imported late, since loading the compiled sampler takes longer than many episodes.

@@ -73,6 +73,10 @@ class Posterior(ABC):
     @abstractmethod
     def sample_graph(self, rng: np.random.Generator) -> PartialDAG: ...
 
+    def typical_graph(self) -> PartialDAG:
+        """Return one DAG that stands for the rest."""
+        return self.sample_graph(np.random.default_rng(0))
+
     @abstractmethod
     def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
         """Draw a model, and then a sample of Y for each of the targets' values."""

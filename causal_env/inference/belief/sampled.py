@@ -134,6 +134,13 @@ class SampledPosterior(Posterior):
     def sample_graph(self, rng: np.random.Generator) -> PartialDAG:
         return PartialDAG.from_matrix(self.population.arrows[rng.integers(len(self.population))])
 
+    def typical_graph(self) -> PartialDAG:
+        """Return the DAG that differs from the others in the fewest edges and arrows."""
+        arrows = self.population.arrows
+        shares = arrows.mean(axis=0)
+        agreement = (shares - 0.5) + (shares + shares.T - 0.5)
+        return PartialDAG.from_matrix(arrows[np.einsum("dab,ab->d", arrows, agreement).argmax()])
+
     def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
         one = self.population[rng.integers(len(self.population), size=1)]
         return self.predictor.imagine(one, assigned, rng)
