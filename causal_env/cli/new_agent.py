@@ -57,7 +57,10 @@ def command(
     spec = plain(f"{os.path.join(os.curdir, file)}:{name}")  # noqa: PTH118, as Path drops the dot
     print(f"Wrote {plain(file)}. Edit its choose(), then check it and rank it:\n")
     print(f"  causal-env check-agent {shlex.quote(spec)}")
-    print(f"  causal-env run standard --agents {shlex.quote(f'aci,{spec}')}")
+    agents = shlex.quote(f"random-belief,bayes,{spec}")
+    print(f"  causal-env run standard --agents {agents} --out {shlex.quote(f'results/{name}')}")
+    print("\nThose two have the same belief, so only the choices differ.")
+    print(f"After an edit, run it again with --replace {name}")
 
 
 def class_name(stem: str) -> str:
