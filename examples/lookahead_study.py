@@ -11,7 +11,6 @@ import networkx as nx
 import numpy as np
 
 import causal_env
-from causal_env.inference import Belief
 from causal_env.report import plot_sweep, to_latex
 
 
@@ -27,11 +26,8 @@ class Lookahead(causal_env.InferringAgent):
     """
 
     def __init__(self, width=3, imagined=2):
-        super().__init__()
+        super().__init__(inference="belief")  # as the baselines have, so only the choices differ
         self.width, self.imagined = width, imagined
-
-    def start_inference(self):
-        return Belief(self.task, self.graph)
 
     def choose(self, budget):
         shortlist = self.best_offers(self.inference, budget)[: self.width]
