@@ -1,33 +1,38 @@
-"""A lab's observations, checked so that every regression on them has an answer."""
+"""A lab's observations, as a table of numbers on which every regression has an answer."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from causal_env.advice.column_kinds import read_column
+from causal_env.advice.columns import Column, advised_range
+from causal_env.advice.sifting import Sieve
 from causal_env.agent import Range
 from causal_env.arrays import Floats, frozen
-from causal_env.discovery.collinearity import describe_redundant, redundant_columns
+from causal_env.discovery.collinearity import redundant_columns
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphFile
-from causal_env.formats.names import fold, matcher, tidy
-from causal_env.formats.numerals import parse_column
+from causal_env.formats.labels import label_key
+from causal_env.formats.names import matcher
 from causal_env.formats.table import TRUTH_VALUES, Table, read_table
+from causal_env.graphs.partial_dag import Edge
+from causal_env.inference.belief.knowledge import Knowledge
 from causal_env.wording import some
 
 TableSource = pd.DataFrame | str | Path
+Pair = tuple[str, str]
 
 MAX_COLUMNS = 500
 SPARE_ROWS = 10
 """How many more rows than columns a table needs."""
 
-_FEW_LEVELS = 5
-_LARGEST = 1e30
 _NEARLY_COLLINEAR = 1e-3
 
 
@@ -49,84 +54,183 @@ def user_file(path: object, role: str) -> UserFile:
 class Observations:
     """The table of observations, in an order that does not depend on the file's.
 
+    A belief knows the columns of `data` by position. A category takes several positions, and any
+    other variable one. `knowledge` and `by_name` translate edges from names to positions and back.
+
     Attributes
     ----------
     name
         What messages call the file.
-    header
-        The variables in the file's order.
-    names
-        The variables in the order of the columns of `data`.
+    columns
+        The variables by name, in the file's order.
+    variables
+        The variable at each position.
     left_out
-        The columns that the graph does not mention.
+        The file's other columns.
+    notes
+        What was left out or adjusted for, and why.
     """
 
     name: str
-    header: tuple[str, ...]
-    names: tuple[str, ...]
+    columns: Mapping[str, Column]
+    variables: tuple[str, ...]
     response: int
     data: Floats = field(repr=False)
     left_out: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """A name of its own for each position. A variable's first position has the plain name."""
+        nth = (x - self.variables.index(name) for x, name in enumerate(self.variables))
+        return tuple(f"{v} [{n + 1}]" if n else v for v, n in zip(self.variables, nth, strict=True))
+
+    @property
+    def header(self) -> tuple[str, ...]:
+        """The response and the possible targets, in the file's order."""
+        return tuple(name for name, column in self.columns.items() if column.settable)
+
+    @property
+    def targets(self) -> tuple[int, ...]:
+        """The positions that may be advised, and that have an effect to report."""
+        return tuple(x for x in map(self.variables.index, self.header) if x != self.response)
+
+    def positions(self, name: str) -> range:
+        """Return a variable's positions."""
+        first = self.variables.index(name)
+        return range(first, first + self.variables.count(name))
 
     def ranges(self) -> tuple[Range, ...]:
-        """Return the two values that each variable may be advised to take."""
-        return tuple(map(_range, self.data.T))
+        """Return the two values that each position may be advised to take."""
+        return tuple(map(advised_range, self.data.T))
+
+    def shown(self, x: int, value: float) -> float | str:
+        """Give a target's or the response's value as the lab writes it, such as ``"KO"``."""
+        return self.columns[self.variables[x]].shown(value)
+
+    def read(
+        self, name: str, table: Table, column: str, words: Mapping[str, float] | None = None
+    ) -> Floats:
+        """Read a variable's values from a column of another table, labels and `words` included."""
+        known = self.columns[name]
+        if not known.labels:
+            return table.numbers(column, {**(words or {}), **TRUTH_VALUES})
+        meant = {**(words or {}), **known.words}
+        if known.words.keys() == {"no", "yes"}:
+            meant |= {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
+        keys = list(map(label_key, cells := table.text(column)))
+        for row in (row for row, key in enumerate(keys) if key not in meant):
+            raise InputError(
+                f"{table.place(row, column)}: in {self.name}, {name} is never {cells[row][:60]!r}; "
+                f"write one of: {some([*known.labels, *(words or ())], 14)}"
+            )
+        return np.array([meant[key] for key in keys], float)
+
+    def knowledge(
+        self,
+        arrows: Collection[Pair] = (),
+        joined: Collection[Pair] = (),
+        absent: Collection[Pair] = (),
+    ) -> Knowledge:
+        """Give what is known of pairs of variables, and what their kinds imply, by position.
+
+        Nothing causes a category or a date, unless one of the `arrows` says so. The positions of
+        one category are all joined, so that they never count as a collider.
+        """
+        drawn, roots = self._edges(arrows), self._roots
+        within = [pair for name in self.columns for pair in combinations(self.positions(name), 2)]
+        into = product(range(len(self.variables)), roots)
+        # Between two such variables only the association matters, so one direction is enough.
+        barred = {(a, b) for a, b in into if a > b or (a < b and a not in roots)}
+        free = {*drawn, *((b, a) for a, b in drawn)}
+        return Knowledge(
+            [*drawn, *within], self._edges(joined), self._edges(absent), sorted(barred - free)
+        )
+
+    def by_name(
+        self, probabilities: Mapping[Edge, float], arrows: Collection[Pair] = ()
+    ) -> dict[Pair, float]:
+        """Turn edges between positions into edges between variables.
+
+        An edge of a category is as likely as the likeliest edge of its positions. An edge into one
+        has no known direction, and is passed over unless it is among the given `arrows`.
+        """
+        named: dict[Pair, float] = {}
+        for (a, b), probability in sorted(probabilities.items()):
+            pair = self.variables[a], self.variables[b]
+            if b not in self._roots or pair in arrows:
+                named[pair] = max(probability, named.get(pair, 0.0))
+        return named
 
     def warnings(self) -> list[str]:
-        """Point out columns that do not look like continuous measurements of their own."""
-        found = []
-        if self.left_out:
-            found.append(f"Not in the graph, and so not read: {some(self.left_out)}.")
-        for name, column in zip(self.names, self.data.T, strict=True):
-            levels = np.unique(column)
-            if len(levels) <= _FEW_LEVELS:
-                found.append(
-                    f"{name} takes only {len(levels)} values. They are treated as amounts, not as "
-                    "categories."
-                )
-            elif len(levels) == len(column) and (np.diff(levels) == 1).all():
-                found.append(
-                    f"{name} looks like a row number, but is treated as a variable. If it is one, "
-                    "delete the column."
-                )
+        """Say what was left out or adjusted for, and which columns nearly repeat others."""
         unexplained = 1 / np.linalg.inv(np.corrcoef(self.data.T)).diagonal()
-        if twins := [self.names[v] for v in np.flatnonzero(unexplained < _NEARLY_COLLINEAR)]:
-            found.append(
-                f"Other columns explain over {1 - _NEARLY_COLLINEAR:.1%} of each of {some(twins)}. "
-                "If one is computed from others, as a rounded total or another unit is, delete it."
-            )
-        return found
+        close = (self.variables[x] for x in np.flatnonzero(unexplained < _NEARLY_COLLINEAR))
+        if not (twins := [name for name in close if self.columns[name].settable]):
+            return list(self.notes)
+        return [
+            *self.notes,
+            f"Other columns explain over {1 - _NEARLY_COLLINEAR:.1%} of each of {some(twins)}. If "
+            "one is computed from others, as a rounded total or another unit is, leave it out with "
+            "--ignore.",
+        ]
+
+    @cached_property
+    def _roots(self) -> set[int]:
+        return {x for x, name in enumerate(self.variables) if not self.columns[name].settable}
+
+    def _edges(self, pairs: Collection[Pair]) -> list[Edge]:
+        return [edge for a, b in pairs for edge in product(self.positions(a), self.positions(b))]
 
 
 def read_observations(
-    source: TableSource, response: str, graph: GraphFile | None = None
+    source: TableSource,
+    response: str,
+    graph: GraphFile | None = None,
+    ignore: str | Iterable[str] = (),
 ) -> Observations:
-    """Read the graph's variables and the response or, with no graph, every column."""
+    """Read the graph's variables and the response or, with no graph, every useful column."""
     table = table_from(source, "data", expect=[response])
     response = table.column(response)
-    used = {response, *_columns_of(graph, table)} if graph else set(table.columns)
-    header, names = tuple(name for name in table.columns if name in used), tuple(sorted(used))
-    if len(names) > MAX_COLUMNS:
-        raise LimitError(f"{table.name}: it has {len(names)} columns; the limit is {MAX_COLUMNS}")
-    if len(names) < 2:
-        lacking = f"{graph.name if graph else table.name}: {response!r} is the only variable"
-        raise InputError(f"{lacking}; add its possible causes")
-    usable, faults = table.read_each(names, partial(_variable, table))
-    if len(table) < len(usable) + SPARE_ROWS:
-        table.refuse(faults)
-        raise InputError(
-            f"{table.name}: too few rows: column {response!r} has {len(table)} values, and "
-            f"relating {len(names)} columns takes at least {len(names) + SPARE_ROWS}; add "
-            "observations"
-        )
-    table.refuse([*faults, *_redundant(table, usable)])
-    table.refuse_summaries(usable)
-    data = np.column_stack(list(usable.values()))
+    needed = {response, *(_columns_of(graph, table) if graph else ())}
+    ignored = _ignored(table, ignore, response, needed)
+    read = [n for n in table.columns if n in needed or not (graph or n in ignored)]
+    if len(read) > MAX_COLUMNS:
+        raise LimitError(f"{table.name}: it has {len(read)} columns; the limit is {MAX_COLUMNS}")
+    columns, faults = table.read_each(read, lambda n: read_column(table, n, response=n == response))
+    table.refuse([*faults, *_unusable(table, [columns[n] for n in columns if n in needed])])
+
+    sieve = Sieve(table, columns, needed)
+    sieve.drop_useless_columns()
+    amounts = {n: c.values for n, c in sieve.columns.items() if c.kind == "amount"}
+    table.refuse_summaries(amounts)
+    sieve.drop_gaps()
+    require_rows = partial(_require_rows, sieve, response, graph.name if graph else table.name)
+    require_rows()
+    sieve.drop_wild_values()
+    sieve.drop_useless_columns()
+    table.refuse([*_unusable(table, sieve.columns.values())])
+    require_rows()
+    sieve.settle_kinds(response)
+    sieve.drop_groupings()
+    require_rows()
+    table.refuse([*_redundant(sieve)])
+
+    variables, data = _numbers([sieve.columns[name] for name in sorted(sieve.columns)])
     # Sorting forgets the file's order, and shuffling makes any part of the rows a fair sample.
     as_bytes = data.view(f"V{data[0].nbytes}").ravel()
-    data = data[np.random.default_rng(0).permutation(np.argsort(as_bytes))]
-    left_out = tuple(name for name in table.columns if name not in used)
-    return Observations(table.name, header, names, names.index(response), frozen(data), left_out)
+    order = np.random.default_rng(0).permutation(np.argsort(as_bytes))
+    unread = [name for name in table.columns if name not in read and name not in ignored]
+    notes = [f"Not in the graph, and so not read: {some(unread)}."] if unread else []
+    return Observations(
+        table.name,
+        {name: replace(c, values=frozen(c.values[order])) for name, c in sieve.columns.items()},
+        variables,
+        variables.index(response),
+        frozen(data[order]),
+        tuple(name for name in table.columns if name not in sieve.columns),
+        (*notes, *sieve.notes()),
+    )
 
 
 def _columns_of(graph: GraphFile, table: Table) -> list[str]:
@@ -138,49 +242,77 @@ def _columns_of(graph: GraphFile, table: Table) -> list[str]:
     return list(filter(None, map(match, graph.nodes)))
 
 
-def _variable(table: Table, name: str) -> Floats:
-    place = f"{table.name}: column {name!r}"
-    if not tidy(name).isprintable():
-        raise InputError(f"{place} has a control character; rename it")
-    try:
-        values = table.measurements(name)
-    except InputError:
-        if _has_no_number(table.cells[name]):
-            raise InputError(
-                f"{place} holds no numbers; write its values as numbers, or delete it if it is "
-                "not a variable"
-            ) from None
-        raise
-    size = abs(values).max(initial=0)
-    if size and not 1 / _LARGEST < size < _LARGEST:
-        raise InputError(f"{place} reaches {size:g}; change its unit")
-    return values
+def _ignored(
+    table: Table, ignore: str | Iterable[str], response: str, needed: Collection[str]
+) -> set[str]:
+    if isinstance(ignore, str):
+        ignore = [ignore] if table.find(ignore) else filter(None, map(str.strip, ignore.split(",")))
+    ignored = set()
+    for typed in map(str, ignore):
+        if (name := table.find(typed)) is None:
+            raise InputError(f"{table.name}: to ignore: {unknown('column', typed, table.columns)}")
+        if name in needed:
+            role = "the response" if name == response else "in the graph"
+            raise InputError(f"{table.name}: column {name!r} is {role}, so it cannot be ignored")
+        ignored.add(name)
+    return ignored
 
 
-def _redundant(table: Table, columns: Mapping[str, Floats]) -> Iterator[InputError]:
-    if not columns:
-        return
-    for column, sources in redundant_columns(np.column_stack(list(columns.values()))).items():
-        fault = describe_redundant(column, sources, tuple(columns))
-        mend = (
-            "delete one of these columns" if sources else "delete it, or add rows where it varies"
+def _unusable(table: Table, columns: Iterable[Column]) -> Iterator[InputError]:
+    for column in columns if len(table) > 1 else ():
+        place = f"{table.name}: column {column.name!r}"
+        if not len(column.levels):
+            yield InputError(f"{place} is empty; fill it in")
+        elif len(column.levels) == 1:
+            yield InputError(f"{place} has the same value in every row; add rows where it varies")
+        elif column.kind == "identifier" and column.labels:
+            yield InputError(
+                f"{place} holds {len(column.labels)} different words, too many for a category; "
+                "write numbers, or take it out of the graph"
+            )
+
+
+def _require_rows(sieve: Sieve, response: str, source: str) -> None:
+    columns, told = sieve.columns.values(), "".join(f"\n  {note}" for note in sieve.notes())
+    if len(sieve.rows) > SPARE_ROWS and sum(column.settable for column in columns) < 2:
+        raise InputError(
+            f"{source}: {response!r} is the only variable; add its possible causes{told}"
         )
-        yield InputError(f"{table.name}: {fault}; {mend}")
+    width = sum(len(c.levels) - 1 if c.kind == "category" else 1 for c in columns)
+    if len(sieve.rows) < (fewest := max(width, 2) + SPARE_ROWS):
+        raise InputError(
+            f"{sieve.table.name}: too few rows: column {response!r} has {len(sieve.rows)} values, "
+            f"and relating these columns takes at least {fewest}; add observations, or leave "
+            f"columns out with --ignore{told}"
+        )
 
 
-def _has_no_number(cells: Sequence[str]) -> bool:
-    return TRUTH_VALUES.keys().isdisjoint(map(fold, set(cells))) and all(
-        np.isnan(parse_column("\n".join(cells), mark)).all() for mark in ".,"
+def _numbers(columns: Sequence[Column]) -> tuple[tuple[str, ...], Floats]:
+    """Return the variable at each position, and the numeric table."""
+    blocks = {column.name: column.encoded(column.values) for column in columns}
+    variables = tuple(name for name, block in blocks.items() for _ in block.T)
+    return variables, np.ascontiguousarray(np.column_stack(list(blocks.values())))
+
+
+def _redundant(sieve: Sieve) -> Iterator[InputError]:
+    """Refuse columns that others fix, but leave out a category or date that repeats another."""
+    finest_first = sorted(
+        sieve.columns.values(),
+        key=lambda c: (c.settable, c.kind == "date", -len(c.levels) * (not c.settable), c.name),
     )
-
-
-def _range(column: Floats) -> Range:
-    """Return the mean plus or minus 2 sd, rounded, and within what was observed."""
-    least, most = float(column.min()), float(column.max())
-    if len(np.unique(column)) <= _FEW_LEVELS:
-        return Range(least, most)
-    mean, sd = float(column.mean()), float(column.std())
-    whole = (column % 1 == 0).all()
-    decimals = min(1 - int(np.floor(np.log10(sd))), 0 if whole else 99)
-    low, high = (round(mean + shift, decimals) for shift in (-2 * sd, 2 * sd))
-    return Range(max(low, least), min(high, most))
+    variables, data = _numbers(finest_first)
+    fixed = {variables[x]: sources for x, sources in redundant_columns(data).items()}
+    for name, sources in fixed.items():
+        others = list(dict.fromkeys(variables[x] for x in sources if variables[x] != name))
+        if not (sieve.columns[name].settable or name in sieve.needed):
+            sieve.leave_out(name, f"for repeating {some(others)}")
+            continue
+        fault = f"is an exact linear function of {', '.join(map(repr, others))}"
+        if not all(sieve.columns[other].settable for other in others):
+            fault = (
+                f"is fixed by {', '.join(map(repr, others))}, so their effects cannot be told apart"
+            )
+        yield InputError(
+            f"{sieve.table.name}: column {name!r} {fault if others else 'hardly varies'}; delete "
+            "one of these columns, or leave it out with --ignore"
+        )

@@ -69,6 +69,8 @@ def _matching(data: Floats, labelled: Sequence[int], once: Sequence[int]) -> Ite
 
 def _describes(row: Floats, group: Floats) -> bool:
     """Spot a statistic that only a label tells from an observation, as a minimum may be one."""
+    whole = ~np.isnan(row) & ~np.isnan(group).any(axis=0)
+    row, group = row[whole], group[:, whole]
     with np.errstate(all="ignore"):
         variance, count = group.var(axis=0, ddof=1), len(group)
         statistics = [group.min(axis=0), group.max(axis=0), count, variance]
@@ -87,7 +89,10 @@ def _rounding(value: float) -> float:
 def _chance(row: Floats, group: Floats) -> float:
     """Return roughly how often an observation would match the group's statistics so well."""
     chance = 1.0
-    for value, column in zip(row.tolist(), group.T, strict=True):
+    for value, cells in zip(row.tolist(), group.T, strict=True):
+        column = cells[~np.isnan(cells)]  # a sheet's formulas pass over gaps
+        if math.isnan(value) or len(column) < 2:
+            continue
         slack = _rounding(value)
         with np.errstate(all="ignore"):
             total, mean, sd = float(column.sum()), float(column.mean()), float(column.std())

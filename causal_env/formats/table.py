@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,8 @@ from causal_env.wording import some
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
 _MARK_NAMES = {".": "point", ",": "comma"}
+_ENOUGH_CELLS = 2000
+_Read = TypeVar("_Read")
 
 
 class MissingColumnError(InputError):
@@ -126,7 +128,9 @@ class Table:
             raise InputError(f"{place}: this cell is empty; fill it in, or delete the row")
         return cells
 
-    def numbers(self, column: str, words: Mapping[str, float] | None = None) -> Floats:
+    def numbers(
+        self, column: str, words: Mapping[str, float] | None = None, *, gaps: bool = False
+    ) -> Floats:
         """Give a column as finite numbers, or as what ``words`` (in lower case) stand for."""
         cells = self.cells[self.column(column)]
         values = cells.numbers() if isinstance(cells, TypedCells) else np.full(len(cells), np.nan)
@@ -140,6 +144,8 @@ class Table:
                 continue
             fault = f"{cells[row][:60]!r} is not a finite number"
             if word in MISSING_MARKS:
+                if gaps:
+                    continue
                 fault = self.describe_gap(row, column)
             choices = ", ".join(["a plain number", *filter(None, words or ())])
             mend = f"write one of: {choices}" if words else f"write {choices}, or delete the row"
@@ -152,18 +158,39 @@ class Table:
             return f"the value is missing ({cell!r})"
         return "this cell is empty" if self.row_word == "line" else "the value is missing"
 
-    def measurements(self, column: str) -> Floats:
-        """Do as `numbers`, but read True and False as 1 and 0, and refuse codes such as -999."""
+    def holds_numbers(self, column: str) -> bool:
+        """Tell numbers, perhaps with gaps or slips among them, from words."""
+        cells = self.cells[self.column(column)]
+        if isinstance(cells, TypedCells) and cells.numeric:
+            return True
+        sample = Counter(cells[:: len(cells) // _ENOUGH_CELLS + 1])
+        filled = [cell for cell in sample if fold(cell) not in MISSING_MARKS]
+        if not filled:
+            filled = [cell for cell in set(cells) if fold(cell) not in MISSING_MARKS]
+            sample = Counter(filled)
+        parsed = [np.isnan(parse_column("\n".join(filled), mark)) for mark in _MARK_NAMES]
+        worded = np.all(parsed, axis=0).tolist()
+        # Many different numbers outweigh a word that is repeated, such as "below limit".
+        votes = sum(
+            sample[cell] * (-1 if word else 1) for cell, word in zip(filled, worded, strict=False)
+        )
+        return votes > 0 or worded.count(False) > max(worded.count(True), 5)
+
+    def measurements(self, column: str, *, gaps: bool = False) -> Floats:
+        """Do as `numbers`, but read True and False as 1 and 0, and refuse codes such as -999.
+
+        With `gaps`, a missing value is NaN.
+        """
         cells = self.cells[self.column(column)]
         numeric = isinstance(cells, TypedCells) and cells.numeric
         logical = not numeric and len(cells) and fold(cells[0]) in TRUTH_VALUES
-        values = self.numbers(column, TRUTH_VALUES if logical else None)
-        if codes := likely_codes(values):
+        values = self.numbers(column, TRUTH_VALUES if logical else None, gaps=gaps)
+        if codes := likely_codes(values[~np.isnan(values)]):
             rows = np.flatnonzero(np.isin(values, codes)).tolist()
             raise InputError(
                 f"{self.name}, column {self.column(column)!r}: "
                 f"{' or '.join(f'{code:.10g}' for code in codes)} is likely a code for a missing "
-                f"value, on {self._row_names(rows)}; fill in or delete each such row. If it was "
+                f"value, on {self.row_names(rows)}; fill in or delete each such row. If it was "
                 "really measured, change the column's unit"
             )
         return values
@@ -177,8 +204,8 @@ class Table:
         return np.column_stack([usable[name] for name in names])
 
     def read_each(
-        self, columns: Iterable[str], read: Callable[[str], Floats]
-    ) -> tuple[dict[str, Floats], list[InputError]]:
+        self, columns: Iterable[str], read: Callable[[str], _Read]
+    ) -> tuple[dict[str, _Read], list[InputError]]:
         """Read the columns that can be read, and collect the first fault of each other one."""
         usable, faults = {}, []
         for column in columns:
@@ -205,11 +232,12 @@ class Table:
         data = np.column_stack([np.empty((len(self), 0)), *measured.values()])
         if rows := summary_rows(data, labels):
             raise InputError(
-                f"{self.name}, {self._row_names(rows)}: this looks like a total, a mean or another "
+                f"{self.name}, {self.row_names(rows)}: this looks like a total, a mean or another "
                 "summary of other rows; delete it, so that each row is one sample"
             )
 
-    def _row_names(self, rows: Sequence[int]) -> str:
+    def row_names(self, rows: Sequence[int]) -> str:
+        """Name the first few of these rows."""
         plural = "s" * (len(rows) > 1)
         return f"{self.row_word}{plural} {some([str(self.lines[row]) for row in rows])}"
 
