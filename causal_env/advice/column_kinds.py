@@ -44,8 +44,8 @@ def read_column(table: Table, name: str, *, response: bool = False) -> Column:
         return _of_words(column, place)
     if len(column.labels) > 2:
         raise InputError(
-            f"{place} holds {len(column.labels)} different words, such as {column.labels[0][:40]!r};"
-            " the response must be numbers, or two states such as yes and no"
+            f"{place} holds {len(column.labels)} words, such as {column.labels[0][:40]!r}; "
+            "the response must be numbers, or two states such as yes and no"
         )
     return replace(column, kind="two-state")
 

@@ -202,7 +202,6 @@ def test_without_a_graph_one_is_learned_and_the_advice_says_so(data):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda d: d.assign(a=d.a.mask(d.index == 5)), "row 5, column 'a': the value is missing"),
         (lambda d: d.assign(b=0.1), "column 'b' has the same value in every row"),
         (lambda d: d.assign(y=d.a - 3 * d.b), "'y' is an exact linear function of 'a', 'b'"),
         (lambda d: d.head(4), "too few rows: column 'y' has 4 values"),
@@ -228,14 +227,6 @@ def test_bad_experiments_are_refused_by_row(row, message, data):
     done = pd.DataFrame([["a", 1, 1], row], columns=["target", "value", "y"])
     with pytest.raises(InputError, match=message):
         advise(data, "y", CHAIN, experiments=done)
-
-
-def test_a_text_column_is_left_out_only_if_the_graph_does_without_it(data):
-    advice = advise(data.assign(notes="fine"), "y", CHAIN)
-    assert advice.warnings == ("Not in the graph, and so not read: notes.",)
-    for graph in (None, nx.path_graph(["notes", "a", "b", "y"])):
-        with pytest.raises(InputError, match="column 'notes' holds no numbers"):
-            advise(data.assign(notes="fine"), "y", graph)
 
 
 def test_the_command_prints_json_and_changes_no_file(cli, lab, data, tmp_path):

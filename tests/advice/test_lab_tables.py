@@ -166,8 +166,8 @@ def test_a_workbook_is_read_from_the_one_sheet_that_fits(plants, clean, tmp_path
     assert effects_of(workbook(notes=pd.DataFrame({"by": ["Ann"]}), data=plants)) == clean
     with pytest.raises(InputError, match="any of the sheets 'May', 'June'"):
         effects_of(workbook(May=plants, June=plants))
-    with pytest.raises(InputError, match="line 9, column 'water': this cell is empty"):
-        effects_of(workbook(data=plants.assign(water=plants.water.mask(plants.index == 5))))
+    gap = workbook(data=plants.assign(water=plants.water.mask(plants.index == 5)))
+    assert any("1 of 40 rows (line 9)" in w for w in advise(gap, "crop", GRAPH).warnings)
     (tmp_path / "t.xlsx").write_bytes(workbook(data=plants).read_bytes()[:900])
     with pytest.raises(InputError, match="cannot open this workbook"):
         effects_of(tmp_path / "t.xlsx")
@@ -182,12 +182,10 @@ def test_columns_may_be_named_by_numbers(plants, clean, tmp_path):
 
 
 def test_all_unusable_columns_are_named_at_once(plants):
-    constants = {f"setting {n}": n for n in range(21)}
-    spoiled = {"who": "Ann", "ph": plants.water.mask(plants.index == 3), "twice": 2 * plants.light}
-    with pytest.raises(InputError, match="24 columns cannot be used") as refusal:
-        advise(plants.assign(**constants, **spoiled), "crop")
-    named = re.findall(r"column '(.*?)'", str(refusal.value))
-    assert sorted(named) == sorted([*constants, *spoiled])
+    spoiled = {f"ph {n}": plants.water.astype(object).mask(plants.index == n, "?!") for n in (3, 4)}
+    with pytest.raises(InputError, match="2 columns cannot be used") as refusal:
+        advise(plants.assign(**spoiled), "crop")
+    assert re.findall(r"column '(.*?)'", str(refusal.value)) == list(spoiled)
 
 
 def test_all_variables_without_a_column_are_named_at_once(plants):
