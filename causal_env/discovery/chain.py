@@ -43,7 +43,6 @@ from causal_env.discovery.scores import Scores, local_score
 
 _REMOVE, _RESHARE = 0.25, 0.25
 """The shares of the proposals for an edge. The rest are plain reversals."""
-_NEW_CONDITIONS = 0.02
 _CACHED_VERDICTS = 1 << 15
 
 
@@ -62,6 +61,8 @@ class Space(NamedTuple):
         Whether only equivalent DAGs are visited.
     pairs
         The pairs to pick from, listed more often where more is in doubt.
+    new_conditions
+        The share of the steps that propose other conditions of the lab, where it may have several.
     """
 
     edge_costs: Floats
@@ -69,6 +70,7 @@ class Space(NamedTuple):
     required: Bools
     one_class: int
     pairs: Ints
+    new_conditions: float
 
 
 class Evidence(NamedTuple):
@@ -178,7 +180,7 @@ def walk(
             a, b, condition = pair[0], pair[1], conditions[p]
             assign(scratch.masks[0], dag[a])
             assign(scratch.masks[1], dag[b])
-            if len(evidence.conditions) > 1 and uniform(random) < _NEW_CONDITIONS:
+            if len(evidence.conditions) > 1 and uniform(random) < space.new_conditions:
                 drawn, condition = uniform(random), 0
                 while evidence.cumulative[condition] < drawn:
                     condition += 1

@@ -11,7 +11,7 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.discovery.compiling import compiled, internal
-from causal_env.discovery.masks import Ints, Masks, assign, holds, packed, toggle
+from causal_env.discovery.masks import Bools, Ints, Masks, assign, holds, packed, toggle
 from causal_env.discovery.references import by_reference
 from causal_env.discovery.scores import Scores, local_score
 
@@ -42,12 +42,14 @@ def search(
 ) -> list[Found]:
     """Return the local optimum of each search, the best first.
 
-    ``edge_costs[b, a]`` is what the edge a → b takes off the score, and ``inf`` bars it.
+    ``edge_costs[b, a]`` is what the edge a → b takes off the score. ``inf`` bars it, and ``-inf``
+    requires it wherever a comes before b. So an edge required one way only fixes their order.
     """
     size = len(edge_costs)
     optima: list[Found] = []
     order = _correlated_first(scores, size, rng)
     for _ in range(1 + restarts):
+        order = _keeping((edge_costs == -np.inf) & (edge_costs.T == np.inf), order)
         found = Found(order, packed(np.zeros((size, size), bool)), np.zeros(size))
         _climb(scores, edge_costs, (found, found.copy(), found.copy()), rng.permutation(size))
         optima.insert(0, found)
@@ -56,6 +58,18 @@ def search(
         for a, b in rng.integers(size, size=(max(2, round(np.log(size))), 2)):
             order[[a, b]] = order[[b, a]]
     return optima
+
+
+def _keeping(parents: Bools, order: Ints) -> Ints:
+    """Delay each variable until those marked in its row have come."""
+    if not parents.any():
+        return order
+    kept, waiting = np.zeros_like(order), parents[order].sum(axis=1)
+    for place in range(len(order)):
+        first = np.argmax(waiting == 0)
+        kept[place], waiting[first] = order[first], -1
+        waiting -= parents[order, order[first]]
+    return kept
 
 
 def _correlated_first(scores: Scores, size: int, rng: np.random.Generator) -> Ints:
@@ -113,6 +127,8 @@ def _copy(found: Found, source: Found) -> None:
 def _swap(scores: Scores, costs: Floats, found: Found, place: int) -> float:
     """Exchange the variable at a place with the next one, and return the gain."""
     a, b = found.order[place], found.order[place + 1]
+    if costs[b, a] == -np.inf and costs[a, b] == np.inf:
+        return -np.inf
     before = found.scores[a] + found.scores[b]
     found.order[place], found.order[place + 1] = b, a
     if holds(found.dag[b], a):
@@ -138,10 +154,12 @@ def _try_toggling(
     scores: Scores, costs: Floats, found: Found, v: int, u: int, least: float
 ) -> bool:
     """Add or remove u → v, if that gains more than `least`."""
-    parents = found.dag[v]
-    if costs[v, u] == np.inf:
+    parents, cost = found.dag[v], costs[v, u]
+    if cost == np.inf or (cost == -np.inf and holds(parents, u) and least > -np.inf):
         return False
-    gain = (costs[v, u] if holds(parents, u) else -costs[v, u]) - local_score(scores, v, parents)
+    if cost == -np.inf:
+        cost, least = 0.0, -np.inf
+    gain = (cost if holds(parents, u) else -cost) - local_score(scores, v, parents)
     toggle(parents, u)
     gain += local_score(scores, v, parents)
     if gain > least:

@@ -18,12 +18,14 @@ from causal_env.discovery.masks import Bools, Ints, Masks, family_key, list_memb
 from causal_env.discovery.references import by_reference
 from causal_env.discovery.scores import cholesky
 
-SHIFT, DRIFT, DOSE, DOSE_SD, CONFOUNDED, BIAS, MISFIT, FREEDOM = range(8)
+SHIFT, DRIFT, DOSE, DOSE_SD, CONFOUNDED, BIAS, MISFIT, FREEDOM, STRAY = range(9)
 """The columns of a table of conditions; `causal_env.inference.belief.conditions` explains them."""
 FULL_DOSE = -2
 """The batch of a measurement to come whose targets reach their values, whatever the lab."""
 _UNKNOWN_SHIFT = 2.0
 """The sd of a target's shift where its value is unknown."""
+_LEAST_MISFIT = 0.3
+"""A cause whose line is flat may still act, as if its standardized effect were this large."""
 
 
 class Measurements(NamedTuple):
@@ -110,7 +112,7 @@ def fits_of(correlation: Floats, rows: float, response: int) -> Fits:
 def room_for(measurements: Measurements, done: int) -> Predicted:
     """Make room for predicting measurements, of which the first `done` have values."""
     size, count = measurements.targets.shape
-    errors = size * (size + 1) // 2 + size + 3
+    errors = size * (size + 1) // 2 + 2 * size + 3
     shapes = [(size, count), (size, count), (errors, count), count, count, count, (done, count)]
     return Predicted(*map(np.zeros, [*shapes, count]))
 
@@ -157,7 +159,8 @@ def predict(
                 dose = 1.0 if asked.batch[m] == FULL_DOSE else condition[DOSE]
                 shifts[v, m] = dose * asked.shifts[v, m] if known else 0.0
     for m in range(count):
-        out.mean[m], out.variance[m], out.own_error[m] = shifts[y, m], 1e-12, 0.0
+        out.mean[m], out.variance[m] = shifts[y, m], 1e-12
+        out.own_error[m] = condition[STRAY] ** 2
         loadings[0, m] = condition[SHIFT] * asked.level[m]
     rows = min(found, 1)  # a literal 1 would have numba compile the callees twice
     for place in range(found - 1, -1, -1):
@@ -171,28 +174,33 @@ def _load_target(
     fits: Fits, v: int, condition: Floats, asked: Measurements, out: Predicted, row: int
 ) -> int:
     """Add the doubts about setting v, and then cut it loose where it is set."""
-    count, dosed = len(asked.level), False
+    count, is_set = len(asked.level), False
     if condition[CONFOUNDED] == v:
         # A hidden cause of v and Y is mistaken for an effect of v, or of v's own noise.
+        bias = condition[BIAS] * fits.noise_sds[fits.response]
         for m in range(count):
             surprise = out.shifts[v, m]
             for j in range(fits.counts[v]):
                 surprise -= fits.slopes[v, j] * out.shifts[fits.parents[v, j], m]
-            out.loadings[row, m] = condition[BIAS] * out.shifts[v, m]
-            out.loadings[row + 1, m] = condition[BIAS] * surprise
+            out.loadings[row, m] = bias * out.shifts[v, m]
+            out.loadings[row + 1, m] = bias * surprise / fits.noise_sds[v]
         row += 2
+    bent = condition[MISFIT] > 0
     for m in range(count):
-        out.loadings[row, m] = 0.0
+        out.loadings[row, m] = out.loadings[row + 1, m] = 0.0
         if asked.targets[v, m]:
-            shift = asked.shifts[v, m]
+            shift, reach = asked.shifts[v, m], out.reach[v, m]
             if shift == shift:
                 dose_sd = condition[DOSE_SD] * (asked.batch[m] != FULL_DOSE)
-                out.loadings[row, m] = dose_sd * shift * out.reach[v, m]
-                out.own_error[m] += (condition[MISFIT] * shift) ** 2 * (0.1 + out.reach[v, m] ** 2)
+                out.loadings[row + bent, m] = dose_sd * shift * reach
+                # A misfit tilts v's line, for all its experiments, and also bends it.
+                misfit = condition[MISFIT] * shift * math.sqrt(_LEAST_MISFIT**2 + reach**2)
+                out.loadings[row, m] += misfit
+                out.own_error[m] += (misfit * asked.level[m]) ** 2 / 2
             else:
-                out.own_error[m] += _UNKNOWN_SHIFT**2 * (0.01 + out.reach[v, m] ** 2)
-            out.reach[v, m], dosed = 0.0, condition[DOSE_SD] > 0
-    return row + dosed
+                out.own_error[m] += _UNKNOWN_SHIFT**2 * (0.01 + reach**2)
+            out.reach[v, m], is_set = 0.0, True
+    return row + (is_set and bent) + (is_set and condition[DOSE_SD] > 0)
 
 
 @internal
@@ -258,6 +266,7 @@ def log_density(condition: Floats, done: Measurements, out: Predicted, e: int) -
         ours, theirs = done.freedom[e], condition[FREEDOM]
         ratio = ours / theirs * done.variance[e] / out.variance[e]
         density += ours / 2 * math.log(ratio) - (ours + theirs) / 2 * math.log1p(ratio)
+        density += math.lgamma((ours + theirs) / 2) - math.lgamma(theirs / 2)
     return float(density)
 
 

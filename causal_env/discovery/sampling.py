@@ -22,6 +22,8 @@ _COLLIDER_COST = 10.0
 
 Without this, every weak edge that the observations miss fakes a v-structure, with confidence.
 """
+_FIRST_UNDRAWN_COLLIDER = 4.0
+"""Where every edge is known, none is missed, so the first undrawn v-structure costs only this."""
 _SPARSER_IF_UNJOINED = 2.0
 _FLATTENING = 3
 """The searches' optima start with their scores divided by this, so that close rivals survive."""
@@ -29,6 +31,10 @@ _FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 3, 1.5, 2
 _LEAST_EFFECTIVE = 0.5
 """The share of the population that must still count after one degree."""
 _MOST_DEGREES = 10
+_STEPS_PER_TURNABLE_EDGE = 4
+_CONDITION_STEPS = 4
+"""How often a sweep proposes other conditions of the lab, where it may have several."""
+_MOST_WHERE_JOINED = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,11 +85,6 @@ class Population:
         return list(self.count_parent_sets(x, response))[:most] or [()]
 
 
-def population_size(size: int) -> int:
-    """Return how many DAGs to keep: more where they are small, and so cheap."""
-    return int(np.clip(80_000 / size**2, 400, 5000))
-
-
 class Sampler:
     """The observations and the prior, which stay the same through an episode.
 
@@ -99,50 +100,66 @@ class Sampler:
         self._scores, self._required, self._one_class = scores, required, one_class
         self._size = len(allowed)
         self._allowed = allowed & ~np.eye(self._size, dtype=bool)
+        self._addable = (self._allowed | self._allowed.T) & ~required
+        self._turnable = required & self._allowed & self._allowed.T
+        self.collider_cost = 0.0 if one_class else self._collider_cost()
         self.edge_cost = math.log(self._size)
         """What each edge takes off the log prior. `from_observations` sets it."""
+
+    @property
+    def population_size(self) -> int:
+        """How many DAGs to keep: more where they are small, and so cheap, and where edges vary."""
+        most = 5000 if self._addable.any() else _MOST_WHERE_JOINED
+        return int(np.clip(80_000 / self._size**2, 400, most))
 
     def from_observations(
         self, silence: Evidence, rng: np.random.Generator, count: int = 0
     ) -> Population:
         """Draw DAGs given the observations alone; `silence` is the evidence of no experiment."""
-        # An edge that must be there is worth more than any data could say against it.
-        costs = np.where(self._required, -1e7, self._edge_costs())
-        optima = search(
-            self._scores, np.where(self._allowed.T, costs, np.inf), rng, restarts_for(self._size)
-        )
+        costs = np.where(self._required & self._allowed.T, -np.inf, self._edge_costs())
+        restarts = restarts_for(self._size)
+        if not self._addable.any():
+            restarts = min(restarts, self._turnable.sum() // 4)
+        optima = search(self._scores, costs, rng, restarts)
         arrows = unpacked(np.array([found.dag for found in optima]), self._size).transpose(0, 2, 1)
         self._fit_density(arrows[0])
         totals = np.array([found.scores.sum() for found in optima])
-        chosen = _resampled(totals / _FLATTENING, count or population_size(self._size), rng)
+        chosen = _resampled(totals / _FLATTENING, count or self.population_size, rng)
         population = Population.of(arrows[chosen], silence, rng)
         for _ in range(3):
-            population = self._moved(population, silence, 1.0, _FIRST_SWEEPS * self._sweep(), rng)[
-                0
-            ]
+            population, _ = self._moved(population, silence, 1.0, _FIRST_SWEEPS, rng)
         return population
 
     def updated(
-        self, population: Population, evidence: Evidence, rng: np.random.Generator
+        self, population: Population, evidence: Evidence, rng: np.random.Generator, news: int = 1
     ) -> Population:
-        """Return the population after the latest experiment of the evidence."""
+        """Return the population after the latest experiments of the evidence, `news` in number."""
         population, likelihoods = self._moved(population, evidence, 0.0, 0, rng)
         share = 0.0
-        for degree in range(_MOST_DEGREES):
-            news = likelihoods[:, 1] - likelihoods[:, 0]
-            rise = 1 - share if degree == _MOST_DEGREES - 1 else _bearable(news, 1 - share)
+        for degrees_left in reversed(range(_MOST_DEGREES * news)):
+            gains = likelihoods[:, 1] - likelihoods[:, 0]
+            rise = _bearable(gains, 1 - share) if degrees_left else 1 - share
             share += rise
-            population = population[_resampled(rise * news, len(population), rng)]
+            population = population[_resampled(rise * gains, len(population), rng)]
             last = share > 1 - 1e-12
-            steps = (_LAST_SWEEPS if last else _SWEEPS) * self._sweep()
-            population, likelihoods = self._moved(population, evidence, share, steps, rng)
+            sweeps = _LAST_SWEEPS if last else _SWEEPS
+            population, likelihoods = self._moved(population, evidence, share, sweeps, rng)
             if last:
                 break
         return population
 
     def _sweep(self) -> float:
-        """Return how many steps propose a change to each edge a few times."""
-        return self._size * (10 + self._size / 6)
+        """Return how many steps propose a change to each edge that can change a few times."""
+        if self._addable.any():
+            return self._size * (10 + self._size / 6)
+        return float(_STEPS_PER_TURNABLE_EDGE * self._turnable.sum() / 2)
+
+    def _collider_cost(self) -> float:
+        if self._addable.any():
+            return _COLLIDER_COST
+        arrows = (self._required & self._allowed & ~self._turnable).astype(np.float32)
+        drawn = np.triu(arrows @ arrows.T, 1)[~self._required].sum()
+        return _FIRST_UNDRAWN_COLLIDER / math.log((drawn + 2) / (drawn + 1))
 
     def _edge_costs(self) -> Floats:
         return np.where(self._allowed.T, self.edge_cost, np.inf)
@@ -152,8 +169,7 @@ class Sampler:
 
         Parents that are joined have effects that nearly cancel, so more edges go unseen.
         """
-        free = (self._allowed | self._allowed.T) & ~self._required
-        present, pairs = (arrows & free).sum(), free.sum() / 2
+        present, pairs = (arrows & self._addable).sum(), self._addable.sum() / 2
         shared_children = np.triu(arrows.astype(int) @ arrows.T, 1)
         unjoined = (shared_children[~(arrows | arrows.T)].sum() + 1) / (shared_children.sum() + 2)
         odds = max((pairs - present + 1) / (present + 1), 1)
@@ -164,15 +180,18 @@ class Sampler:
         population: Population,
         evidence: Evidence,
         share: float,
-        steps: float,
+        sweeps: float,
         rng: np.random.Generator,
     ) -> tuple[Population, Floats]:
+        extra = _CONDITION_STEPS if len(evidence.conditions) > 1 and len(evidence.done.level) else 0
+        sweep = self._sweep() + extra
         space = Space(
             self._edge_costs(),
-            0.0 if self._one_class else _COLLIDER_COST,
+            self.collider_cost,
             self._required,
             int(self._one_class),
             self._pairs(population),
+            extra / (sweep or 1),
         )
         scratch = Scratch(
             rng.integers(2**64, size=1, dtype=np.uint64),
@@ -181,7 +200,7 @@ class Sampler:
         )
         moved, likelihoods = population[:], np.zeros((len(population), 2))
         state = moved.dags, moved.conditions, likelihoods
-        walk(self._scores, space, evidence, scratch, *state, share, int(steps))
+        walk(self._scores, space, evidence, scratch, *state, share, int(sweeps * sweep))
         return moved, likelihoods
 
     def _pairs(self, population: Population) -> Ints:
@@ -189,9 +208,7 @@ class Sampler:
         arrows = unpacked(population.dags[:: 1 + len(population) // 200], self._size).mean(axis=0)
         joined = arrows + arrows.T
         times = 1 + np.round((4 + self._size / 5) * np.sqrt(joined)).astype(int)
-        free = np.where(
-            self._required, self._allowed & self._allowed.T, self._allowed | self._allowed.T
-        )
+        free = self._addable | self._turnable
         free[0, 1] |= not free.any()  # the chain needs some pair, whose proposals it refuses
         return np.repeat(np.argwhere(free), times[free], axis=0)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from causal_env.agent import Task
 from causal_env.discovery.learning import check_learnable, learn_graph
-from causal_env.discovery.sampling import Population, Sampler, population_size
+from causal_env.discovery.sampling import Population, Sampler
 from causal_env.discovery.scored_data import scores_of
 from causal_env.graphs.equivalence import any_member
 from causal_env.graphs.partial_dag import PartialDAG
@@ -23,6 +23,7 @@ from causal_env.inference.estimators.by_name import ESTIMATORS, suited_estimator
 
 _TRUST = 0.8
 """The weight of the observations' score. No prior suits every world, so it is flattened."""
+_CURVED_MISFIT, _CURVED_FREEDOM = 0.4, 4.0
 
 
 def over_all_graphs(
@@ -33,14 +34,18 @@ def over_all_graphs(
     known: Knowledge,
 ) -> SampledPosterior:
     """Return the posterior over every DAG that keeps to what is known."""
-    check_learnable(start.size)
+    allowed, required = known.matrices(start.size)
     rng = np.random.default_rng(0)
+    if open_pairs := np.triu((allowed | allowed.T) & ~required, 1).any():
+        check_learnable(start.size)
     if estimator == "auto":
-        guess = learn_graph(task.data, rng, discrete=task.discrete)
-        estimator = suited_estimator(task, any_member(guess), guessed=True)
+        guess = PartialDAG.from_matrix(np.triu(required))
+        if open_pairs:
+            guess = any_member(learn_graph(task.data, rng, discrete=task.discrete))
+        estimator = suited_estimator(task, guess, guessed=True)
     curves = estimator == "flexible"
     scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=_TRUST)
-    sampler = Sampler(scores, *known.matrices(start.size), one_class=False)
+    sampler = Sampler(scores, allowed, required, one_class=False)
     predictor = _predictor(task, estimator, conditions)
     population = sampler.from_observations(predictor.evidence(), rng)
     return SampledPosterior(sampler, predictor, population, start, task.response)
@@ -57,7 +62,7 @@ def over_one_class(
     marks = start.to_matrix().astype(bool)
     sampler = Sampler(scores_of(task.data[:2]), marks, marks | marks.T, one_class=True)
     predictor = _predictor(task, estimator, conditions)
-    members = [start.copy() for _ in range(population_size(start.size))]
+    members = [start.copy() for _ in range(sampler.population_size)]
     readings = Readings(start, task.response)
     for part in start.undirected_components():
         WeightedComponent(start, part, readings).orient(members, rng)
@@ -69,9 +74,19 @@ def over_one_class(
 def _predictor(task: Task, estimator: str, conditions: Sequence[Conditions]) -> Predictor:
     if estimator == "linear" and task.values_known:
         return LinearPredictor(task, conditions, _kurtosis(task))
+    if estimator != "counts" and list(conditions) != [Conditions()]:
+        # Only lines allow for the lab's conditions, so curves become doubt about the lines.
+        if estimator == "flexible":
+            conditions = list(map(_loosened, conditions))
+        return LinearPredictor(task, conditions, _kurtosis(task))
     # With no graph to lean on, an estimator adjusts for the given parents and nothing else.
     empty = PartialDAG.from_edges(len(task.names))
     return FamilyPredictor(ESTIMATORS[estimator](replace(task, start="none"), empty))
+
+
+def _loosened(conditions: Conditions) -> Conditions:
+    misfit, freedom = max(conditions.misfit, _CURVED_MISFIT), min(conditions.freedom, _CURVED_FREEDOM)
+    return conditions._replace(misfit=misfit, freedom=freedom)
 
 
 def _kurtosis(task: Task) -> float:

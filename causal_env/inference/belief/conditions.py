@@ -16,12 +16,15 @@ class Conditions(NamedTuple):
     dose, dose_sd
         The share of the way to its value that a target goes, and its sd among the variables.
     confounded, bias
-        A variable that shares a hidden cause with Y, or -1, and the sd of the standardized slope
-        that this fakes.
+        A variable that shares a hidden cause with Y, or -1, and the sd of the correlation that
+        this gives their noises.
     misfit
-        The sd of an effect's departure from a straight line, as a share of the effect.
+        The sd of an effect's departure from the line that the observations give, as a share of it.
     freedom
-        The degrees of freedom of a predicted variance; with 0, Y's variance is not used.
+        The degrees of freedom of a predicted variance. With 0, which must then hold in all the
+        conditions, Y's variance is not used.
+    stray
+        The sd of an error in every result that no graph explains, in sds of Y.
     prior
         Its weight before any experiment.
     """
@@ -34,6 +37,7 @@ class Conditions(NamedTuple):
     bias: float = 0.0
     misfit: float = 0.0
     freedom: float = 1e9
+    stray: float = 0.0
     prior: float = 1.0
 
 

@@ -41,16 +41,19 @@ class FamilyPredictor(Predictor):
         self._tables: dict[tuple[int, ...], Floats] = {}
         self._earlier: dict[tuple[int, ...], Floats] = {}
 
-    def after(self, result: Result, population: Population) -> Self:
-        bought = tuple(sorted(result.do))
-        later = copy.copy(self)
-        later._results = self._results | {bought: [*self._results.get(bought, []), result]}
+    def after(self, results: Sequence[Result], population: Population) -> Self:
+        later, bought = copy.copy(self), set()
+        later._results = dict(self._results)
+        for result in results:
+            if targets := tuple(sorted(result.do)):  # with no offsets, a control tells nothing
+                later._results[targets] = [*later._results.get(targets, []), result]
+                bought.add(targets)
         later._parent_sets, later._tables, later._earlier = {}, {}, self._tables
         for targets in later._results:
             known = self._parent_sets.get(targets, [])
             listed = list(dict.fromkeys([*known, *self._likeliest(population, targets)]))
             later._parent_sets[targets] = listed
-            if listed == known and targets != bought:
+            if listed == known and targets not in bought:
                 later._tables[targets] = self._tables[targets]
             else:
                 *each, none = later._likelihood(targets, listed).log_likelihoods

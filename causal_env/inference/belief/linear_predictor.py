@@ -54,24 +54,11 @@ class LinearPredictor(Predictor):
         self._done: list[_Measurement] = []
         self._earlier = 0
 
-    def after(self, result: Result, population: Population) -> Self:
-        y = self._task.response
-        samples = (result.y - self._task.means[y]) / self._sds[y]
-        design, patterns = self._design(result.assigned, len(samples))
-        values = samples @ patterns / len(samples)
-        left, freedom = samples - patterns @ values, len(samples) - len(design)
-        batch = len(self._done) if result.batch is None else 10**6 + result.batch
-        measured = [
-            each._replace(batch=batch, value=value)
-            for each, value in zip(design, values, strict=True)
-        ]
-        if freedom > 0 and not np.isnan(list(design[0].shifts.values())).any():
-            variance = max(left @ left / freedom, 1e-12)
-            measured[0] = measured[0]._replace(
-                variance=variance, freedom=freedom * self._efficiency
-            )
+    def after(self, results: Sequence[Result], population: Population) -> Self:
         later = copy.copy(self)
-        later._earlier, later._done = len(self._done), self._done + measured
+        later._earlier = len(self._done)
+        for result in results:
+            later._done = later._done + later._measured(result)
         return later
 
     def evidence(self) -> Evidence:
@@ -119,6 +106,24 @@ class LinearPredictor(Predictor):
         standard = patterns @ truth + np.sqrt(variances[0, 0]) * noise
         return np.asarray(self._task.means[y] + self._sds[y] * standard, float)
 
+    def _measured(self, result: Result) -> list[_Measurement]:
+        y = self._task.response
+        samples = (result.y - self._task.means[y]) / self._sds[y]
+        design, patterns = self._design(result.assigned, len(samples))
+        values = samples @ patterns / len(samples)
+        left, freedom = samples - patterns @ values, len(samples) - len(design)
+        batch = len(self._done) if result.batch is None else 10**6 + result.batch
+        measured = [
+            each._replace(batch=batch, value=value)
+            for each, value in zip(design, values, strict=True)
+        ]
+        if freedom > 0 and not np.isnan(list(design[0].shifts.values())).any():
+            variance = max(left @ left / freedom, 1e-12)
+            measured[0] = measured[0]._replace(
+                variance=variance, freedom=freedom * self._efficiency
+            )
+        return measured
+
     def _planned(self, experiment: Experiment) -> list[_Measurement]:
         count = experiment.sample_count(self._task)
         fixed = {x: v for x, v in experiment.do.items() if not isinstance(v, Varied)}
@@ -132,7 +137,7 @@ class LinearPredictor(Predictor):
     ) -> tuple[list[_Measurement], Floats]:
         """Return the mean and the contrasts, and their orthogonal patterns over the samples."""
         targets = list(assigned)
-        shifts = np.array([assigned[x] for x in targets], float).reshape(-1, count).T
+        shifts = np.array([assigned[x] for x in targets], float).reshape(len(targets), count).T
         shifts = (shifts - self._task.means[targets]) / self._sds[targets]
         centre = shifts.mean(axis=0)
         patterns, sizes, ways = np.linalg.svd(np.nan_to_num(shifts - centre), full_matrices=False)
