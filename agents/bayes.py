@@ -7,7 +7,7 @@ of samples, repeats a close call, and decides when to stop.
 
 from causal_env.agent import Experiment
 from causal_env.errors import InputError
-from causal_env.inference.belief.belief import Belief, confidence_for
+from causal_env.inference.belief.belief import Belief
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -47,8 +47,7 @@ class Bayes(InferringAgent):
         self.confidence, self.edges_per_nat = confidence, edges_per_nat
 
     def start_inference(self) -> Belief:
-        confidence = self.confidence or confidence_for(self.task)
-        return Belief(self.task, self.graph, self.estimator, confidence)
+        return self.start_belief(self.confidence)
 
     def choose(self, budget: float) -> Experiment | None:
         belief, task = self.inference, self.task
@@ -63,5 +62,5 @@ class Bayes(InferringAgent):
 
     def merit(self, offer: Offer) -> float:
         """Rank an experiment that is worth its price."""
-        gain = offer.information * (offer.stakes if self.task.learned else 1)
+        gain = offer.information * (offer.stakes if self.inference.task.learned else 1)
         return float(gain / max(offer.experiment.price(self.task), 1e-12) ** COST_EXPONENT)

@@ -49,7 +49,7 @@ def search(
     optima: list[Found] = []
     order = _correlated_first(scores, size, rng)
     for _ in range(1 + restarts):
-        order = _keeping((edge_costs == -np.inf) & (edge_costs.T == np.inf), order)
+        order = _keeping(np.isneginf(edge_costs) & np.isposinf(edge_costs.T), order)
         found = Found(order, packed(np.zeros((size, size), bool)), np.zeros(size))
         _climb(scores, edge_costs, (found, found.copy(), found.copy()), rng.permutation(size))
         optima.insert(0, found)

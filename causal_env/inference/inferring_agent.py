@@ -40,6 +40,8 @@ class InferringAgent(Agent):
         Under the likelihood, readings within this many nats of the best stay possible.
     bought
         How often each variable was set alone in this episode.
+    lent_belief
+        Set by a caller whose belief has seen every result already, for `start_belief` to return.
 
     Examples
     --------
@@ -53,6 +55,7 @@ class InferringAgent(Agent):
     estimator: str = "auto"
     discrepancy: Discrepancy = "auto"
     margin: float = 0
+    lent_belief: Belief | None = None
     _asked_inference: str | None = None
 
     def __init__(
@@ -73,11 +76,16 @@ class InferringAgent(Agent):
         """Return this episode's inference, which keeps ``self.graph``."""
         return NearestReading(self.task, self.graph, self.estimator, self.discrepancy, self.margin)
 
+    def start_belief(self, confidence: float | None = None) -> Belief:
+        """Return a belief for this episode, by default with the confidence that suits the score."""
+        confidence = confidence or confidence_for(self.task)
+        return self.lent_belief or Belief(self.task, self.graph, self.estimator, confidence)
+
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
         self.bought: Counter[int] = Counter()
         if self._asked_inference == "belief":
-            self.inference: Inference = Belief(task, graph, self.estimator, confidence_for(task))
+            self.inference: Inference = self.start_belief()
         elif self._asked_inference == "aci":
             self.inference = InferringAgent.start_inference(self)
         else:
@@ -94,7 +102,8 @@ class InferringAgent(Agent):
     def update(self, result: Result) -> None:
         if len(result.do) == 1:
             self.bought.update(map(int, result.do))
-        self.inference.update(result)
+        if self.inference is not self.lent_belief:
+            self.inference.update(result)
 
     def edge_probabilities(self) -> Mapping[Edge, float] | None:
         return self.inference.edge_probabilities()

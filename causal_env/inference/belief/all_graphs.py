@@ -85,7 +85,10 @@ def _predictor(task: Task, estimator: str, conditions: Sequence[Conditions]) -> 
 
 
 def _loosened(conditions: Conditions) -> Conditions:
-    misfit, freedom = max(conditions.misfit, _CURVED_MISFIT), min(conditions.freedom, _CURVED_FREEDOM)
+    misfit, freedom = (
+        max(conditions.misfit, _CURVED_MISFIT),
+        min(conditions.freedom, _CURVED_FREEDOM),
+    )
     return conditions._replace(misfit=misfit, freedom=freedom)
 
 

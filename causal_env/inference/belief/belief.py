@@ -115,11 +115,11 @@ class Belief(Inference):
         """What Y can tell within the equivalence class of `working_graph`."""
         return Readings(self._essential_graph(), self.task.response)
 
-    def update(self, result: Result) -> None:
-        """Learn from an experiment with any targets."""
-        if len(result.y):
-            self._bought.update(map(int, result.do))
-            self.posterior = self.posterior.learn(result)
+    def update(self, result: Result, *more: Result) -> None:
+        """Learn from experiments with any targets, or none. Several at once take less time."""
+        if results := [each for each in (result, *more) if len(each.y)]:
+            self._bought.update(int(x) for each in results for x in each.do)
+            self.posterior = self.posterior.learn(*results)
             self.posterior.claim(self.graph, self.confidence)
             self._working_graph = None
             if not self._trusts_start:
@@ -135,6 +135,11 @@ class Belief(Inference):
     def reading_probabilities(self, x: int) -> dict[Reading, float]:
         """Return the probability of each back-door set of x, and of None, for no effect."""
         return self.posterior.reading_probabilities(x)
+
+    def condition_probabilities(self) -> list[tuple[Conditions, float]]:
+        """Return each state that the lab may be in, with its probability."""
+        shares = self.posterior.condition_shares(len(self._conditions))
+        return list(zip(self._conditions, shares.tolist(), strict=True))
 
     def expected_open_edges(self) -> float:
         """Return how many ancestor edges the start should have left open."""

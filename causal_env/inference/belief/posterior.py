@@ -36,8 +36,8 @@ class Posterior(ABC):
     def variables(self) -> list[int]: ...
 
     @abstractmethod
-    def learn(self, result: Result) -> "Posterior":
-        """Return the posterior after a result: this one, changed, or one of another kind."""
+    def learn(self, *results: Result) -> "Posterior":
+        """Return the posterior after results: this one, changed, or one of another kind."""
 
     @abstractmethod
     def claim(self, graph: PartialDAG, confidence: float) -> None:
@@ -54,6 +54,10 @@ class Posterior(ABC):
 
     @abstractmethod
     def doubt(self, x: int) -> float: ...
+
+    def condition_shares(self, count: int) -> Floats:
+        """Return the probability of each of the `count` conditions that the lab may be in."""
+        return np.ones(count) / count
 
     def most_at_stake(self, x: int) -> float:
         """Return a bound on the information times the stakes of any experiment on x alone."""

@@ -23,8 +23,8 @@ class Predictor(ABC):
     """The experiments so far, and what a DAG then predicts. It never changes."""
 
     @abstractmethod
-    def after(self, result: Result, population: Population) -> Self:
-        """Return the predictor with one more result."""
+    def after(self, results: Sequence[Result], population: Population) -> Self:
+        """Return the predictor with more results."""
 
     @abstractmethod
     def evidence(self) -> Evidence:

@@ -57,11 +57,12 @@ class SampledPosterior(Posterior):
         possible = self.population.ancestors(self._response).any(axis=0)
         return [x for x in np.flatnonzero(possible).tolist() if x != self._response]
 
-    def learn(self, result: Result) -> Self:
-        self._results += 1
-        self.predictor = self.predictor.after(result, self.population)
+    def learn(self, *results: Result) -> Self:
+        self._results += len(results)
+        self.predictor = self.predictor.after(results, self.population)
         rng = np.random.default_rng(self._results)
-        self.population = self.sampler.updated(self.population, self.predictor.evidence(), rng)
+        evidence = self.predictor.evidence()
+        self.population = self.sampler.updated(self.population, evidence, rng, len(results))
         return self
 
     def claim(self, graph: PartialDAG, confidence: float) -> None:
@@ -95,6 +96,9 @@ class SampledPosterior(Posterior):
 
     def doubt(self, x: int) -> float:
         return entropy(np.array(list(self.reading_probabilities(x).values())))
+
+    def condition_shares(self, count: int) -> Floats:
+        return np.bincount(self.population.conditions, minlength=count) / len(self.population)
 
     def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
         some = self.population[np.linspace(0, len(self.population) - 1, _COMPARED).astype(np.int64)]

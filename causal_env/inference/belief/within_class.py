@@ -66,12 +66,11 @@ class ClassPosterior(Posterior):
     def variables(self) -> list[int]:
         return list(self._likelihoods)
 
-    def learn(self, result: Result) -> Posterior:
-        x, *others = result.do
-        if others:
-            return self._as_sampled().copy().learn(result)
-        self._results += (result,)
-        if x in self._likelihoods:
+    def learn(self, *results: Result) -> Posterior:
+        if any(len(result.do) > 1 for result in results):
+            return self._as_sampled().copy().learn(*results)
+        self._results += results
+        for x, result in ((x, r) for r in results for x in r.do if x in self._likelihoods):
             likelihood, component = self._likelihoods[x], self._home[x]
             likelihood.observe(result)
             component.weigh(x, likelihood.log_likelihoods)
