@@ -1,4 +1,4 @@
-"""A short study to copy: does it pay to look one experiment ahead, when no graph is given?
+"""A short study to copy, of whether it pays to look one experiment ahead when no graph is given.
 
 It defines an agent and a measure, sweeps one option, tests each agent against a baseline, and
 writes a paper's table and figure. Run it again to resume; after editing the agent, add

@@ -13,6 +13,7 @@ MAX_TABLES = 12
 _GAP = 2
 _LONGEST_NAME = 32
 _FIRST_TO_GO = (
+    "brier",
     "interventions",
     "best gain",
     "solved",
