@@ -1,5 +1,7 @@
 import hashlib
+import io
 import threading
+import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pooch
@@ -97,3 +99,24 @@ def test_with_a_data_folder_nothing_is_downloaded(server, tmp_path, monkeypatch)
     (tmp_path / "table.txt").write_bytes(CONTENT)
     assert server.download.read().content == CONTENT
     assert server.requests == 0
+
+
+def test_the_data_folder_may_lie_above_each_data_sets_own(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("CAUSAL_ENV_DATA", str(tmp_path))
+    for folder, content in {"edited": b"mine", "published": CONTENT}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "table.txt").write_bytes(content)
+    assert (server.download.read().content, server.requests) == (CONTENT, 0)
+
+
+def test_the_light_tunnel_is_put_together_from_its_archive(server, monkeypatch):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file in ["reference", "red_mid", "red_strong"]:
+            archive.writestr(f"lt_interventions_standard_v1/uniform_{file}.csv", f"a,b\n1,{file}\n")
+    server.body, server.length = packed.getvalue(), None
+    download = Download(server.download.url, hashlib.sha256(server.body).hexdigest())
+    monkeypatch.setattr(published, "LIGHT_TUNNEL", download)
+    monkeypatch.setattr(published, "LIGHT_TUNNEL_INPUTS", ["red"])
+    table = published.published_table("published:light-tunnel").text()
+    assert table.split() == ["a,b,condition", "1,reference,none", "1,red_mid,red"]

@@ -23,19 +23,27 @@ class Download:
         return self.url.rpartition("/")[2]
 
     def read(self) -> UserFile:
-        """Return the file. While ``CAUSAL_ENV_DATA`` names a folder, nothing is ever downloaded."""
+        """Return the file.
+
+        While ``CAUSAL_ENV_DATA`` names a folder, nothing is ever downloaded. The file is then in
+        that folder, or in one directly below it.
+        """
         if folder := os.environ.get(FOLDER_VARIABLE):
             return self._read_from(Path(folder).expanduser())
         return UserFile.read(self._fetch())
 
     def _read_from(self, folder: Path) -> UserFile:
         mend = f"save {self.url} there unchanged, or unset {FOLDER_VARIABLE} to have it downloaded"
-        if not (folder / self.name).is_file():
+        # os.path.isfile passes over a folder that may not be entered, where Path.is_file raises.
+        paths = [
+            *filter(os.path.isfile, [folder / self.name, *sorted(folder.glob(f"*/{self.name}"))])
+        ]
+        if not paths:
             raise InputError(f"{FOLDER_VARIABLE} names {folder}, which has no {self.name}; {mend}")
-        file = UserFile.read(folder / self.name)
-        if file.digest != self.sha256:
-            raise InputError(f"{file.name}: its checksum is not the published file's; {mend}")
-        return file
+        for file in map(UserFile.read, paths):
+            if file.digest == self.sha256:
+                return file
+        raise InputError(f"{paths[0]}: its checksum is not the published file's; {mend}")
 
     def _fetch(self) -> str:
         import pooch

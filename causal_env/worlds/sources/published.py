@@ -1,9 +1,11 @@
 """Files that others have published. A scenario names one as ``"published:asia"``.
 
 None is part of this package. The networks of the bnlearn repository come with pgmpy, which is
-located but never imported, as that takes seconds. The Sachs measurements are downloaded.
+located but never imported, as that takes seconds. Tables of measurements are downloaded.
 """
 
+import io
+import zipfile
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,19 @@ SACHS = Download(
 SACHS_ROWS = {"none": 1755, "akt": 911, "pkc": 723, "pip2": 810, "mek": 799, "pip3": 848}
 """The file has no labels, but its conditions follow one another: each one's target and length."""
 
+LIGHT_TUNNEL = Download(
+    "https://causalchamber.s3.eu-central-1.amazonaws.com/downloadables/"
+    "lt_interventions_standard_v1.zip",
+    "8781960b5fff5d752f57566393d4b0f8706cac9b2cd2a3d3226442f17c7bab60",
+)
+"""Gamella, Peters and Bühlmann, Nature Machine Intelligence (2025), under CC BY 4.0."""
+
+LIGHT_TUNNEL_INPUTS = (
+    *("red", "green", "blue", "pol_1", "pol_2"),
+    *("l_11", "l_12", "l_21", "l_22", "l_31", "l_32"),
+)
+"""The inputs that vary in the observations. Each has a file in which it takes the next range up."""
+
 
 def published_network(path: Any) -> Any:
     """Replace a published network's name by its file, and pass anything else through."""
@@ -39,11 +54,28 @@ def published_table(path: Any) -> Any:
     """Replace a published table's name by its file, and pass anything else through."""
     if (name := _published_name(path)) is None:
         return path
-    if name != "sachs":
-        raise InputError(unknown("published table", name, ["sachs"]))
+    tables = {"sachs": _sachs, "light-tunnel": _light_tunnel}
+    if name not in tables:
+        raise InputError(unknown("published table", name, tables))
+    return UserFile(path, tables[name]().encode())
+
+
+def _sachs() -> str:
     labels = ["condition", *(target for target, rows in SACHS_ROWS.items() for _ in range(rows))]
     labelled = zip(SACHS.read().text().splitlines(), labels, strict=False)
-    return UserFile(path, "".join(f"{line}\t{label}\n" for line, label in labelled).encode())
+    return "".join(f"{line}\t{label}\n" for line, label in labelled)
+
+
+def _light_tunnel() -> str:
+    """Join the archive's files, which share one header, and label each row by its target."""
+    files = {"none": "reference", **{name: f"{name}_mid" for name in LIGHT_TUNNEL_INPUTS}}
+    labelled = []
+    with zipfile.ZipFile(io.BytesIO(LIGHT_TUNNEL.read().content)) as archive:
+        for label, file in files.items():
+            content = archive.read(f"lt_interventions_standard_v1/uniform_{file}.csv")
+            header, *rows = content.decode().splitlines()
+            labelled += [f"{row},{label}\n" for row in rows]
+    return "".join([f"{header},condition\n", *labelled])
 
 
 def _published_name(path: Any) -> str | None:
