@@ -8,7 +8,7 @@ import pytest
 SHARED = Path(__file__).parents[2] / "shared"
 
 # With this set, nothing is ever downloaded.
-os.environ["CAUSAL_ENV_DATA"] = str(SHARED / "data" / "sachs")
+os.environ["CAUSAL_ENV_DATA"] = str(SHARED / "data")
 # The tests start hundreds of Pythons. Were each to compile what it imports, they would take over
 # twice as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

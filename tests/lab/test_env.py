@@ -24,7 +24,7 @@ ID = "causal_env:CausalLab-v0"
     "name", [n for n, path in listed_files().items() if not is_tournament(path)]
 )
 def test_gymnasiums_checker_has_no_complaint(name, request):
-    if name == "sachs":
+    if name in ("sachs", "light-tunnel"):
         request.getfixturevalue("shared")
     env = gymnasium.make(ID, scenario=name).unwrapped
     with warnings.catch_warnings(action="error"):
