@@ -10,9 +10,8 @@ every set does without a diagram. The kernel has a straight trend too, and its p
 averaged over, not fitted.
 """
 
-from causal_env.inference.adjusted_curve import adjusted_curve
+from causal_env.inference.adjusted_curve import adjusted_surfaces
 from causal_env.inference.improving_agent import ImprovingAgent
-from causal_env.inference.optimizing_agent import promising_sets
 from causal_env.inference.response_surface import ResponseSurface
 
 
@@ -20,8 +19,4 @@ class CausalBayesianOptimization(ImprovingAgent):
     """Searches only the sets that can be best, starting from what the observations predict."""
 
     def start_surfaces(self) -> list[ResponseSurface]:
-        surfaces = [ResponseSurface(self.task, one) for one in promising_sets(self.task) if one]
-        for surface in surfaces:
-            if predicted := adjusted_curve(self.task, surface.targets, surface.settings):
-                surface.start_from(*predicted)
-        return surfaces
+        return adjusted_surfaces(self.task)

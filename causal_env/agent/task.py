@@ -12,6 +12,9 @@ from causal_env.agent.values import Range, States
 from causal_env.arrays import Floats, blocks, frozen
 from causal_env.graphs.diagram import Diagram
 
+LEAST_STAKES = 0.2
+"""In sds of Y. Regret is measured against the best gain, or against this if that is smaller."""
+
 
 class Query(NamedTuple):
     """The effect to estimate: Y's slope on each treatment, when all of them are set together."""

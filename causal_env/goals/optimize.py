@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from causal_env.agent import Agent, Experiment, Task, Varied
+from causal_env.agent.task import LEAST_STAKES
 from causal_env.errors import IllegalChoiceError, InputError
 from causal_env.goals.goal import Columns, Goal, Submission
 from causal_env.goals.measure import Measure
@@ -16,9 +17,6 @@ from causal_env.graphs.intervention_sets import minimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.worlds.optimum import Optimum, TrueMeans, true_means
 from causal_env.worlds.world import World
-
-LEAST_STAKES = 0.2
-"""In sds of Y. Regret is measured against the best gain, or against this if that is smaller."""
 
 _EMPTY = -1
 
@@ -56,7 +54,7 @@ class Optimize(Goal):
             paired=False,  # a failed episode has none
         ),
     )
-    agents = ("cbo", "bo", "thompson", "regression")
+    agents = ("knowledge-gradient", "cbo", "bo", "thompson", "regression")
 
     @classmethod
     def briefed(cls, task: Task, world: World, start: PartialDAG) -> Task:

@@ -1,6 +1,8 @@
 from .belief import Belief as Belief
 from .belief.conditions import Conditions as Conditions
 from .belief.effect import Effect as Effect
+from .belief.improvement import Recommendation as Recommendation
+from .belief.improvement import Trial as Trial
 from .belief.knowledge import Knowledge as Knowledge
 from .belief.posterior import Offer as Offer
 from .change_tests import NeighboursChanged as NeighboursChanged

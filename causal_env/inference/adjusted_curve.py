@@ -12,12 +12,22 @@ from scipy.linalg import cholesky, solve_triangular
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
-from causal_env.inference.response_surface import gains, squared_distances
+from causal_env.inference.optimizing_agent import promising_sets
+from causal_env.inference.response_surface import ResponseSurface, gains, squared_distances
 
 MAX_ROWS = 300
 _LENGTHS = (0.5, 1.0, 2.0, 4.0)
 """In sds of each regressor."""
 _SIGNAL_SHARES = np.array([0.1, 0.3, 0.5, 0.7, 0.9])
+
+
+def adjusted_surfaces(task: Task) -> list[ResponseSurface]:
+    """Return a surface for each set that can be best, started from its `adjusted_curve` if any."""
+    surfaces = [ResponseSurface(task, one) for one in promising_sets(task) if one]
+    for surface in surfaces:
+        if predicted := adjusted_curve(task, surface.targets, surface.settings):
+            surface.start_from(*predicted)
+    return surfaces
 
 
 def adjusted_curve(

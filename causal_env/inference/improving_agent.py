@@ -6,12 +6,19 @@ import numpy as np
 from scipy.special import ndtr
 
 from causal_env.agent import Result, Task
+from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.optimizing_agent import OptimizingAgent
 from causal_env.inference.response_surface import ResponseSurface
 
 MARGIN = 0.1
 """In sds of Y. Only what is gained beyond this counts, so that polishing a peak can wait."""
+
+
+def expected_excess(mean: Floats, sd: Floats) -> Floats:
+    """Return the mean of a normal variable's positive part."""
+    z = mean / sd
+    return np.asarray(sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)), float)
 
 
 class ImprovingAgent(OptimizingAgent):
@@ -27,17 +34,20 @@ class ImprovingAgent(OptimizingAgent):
         self.prices = self.prices_of(surface.targets for surface in self.surfaces)
 
     def choose(self, budget: float) -> dict[int, float] | None:
-        # Leaving things alone gains 0, and is always on offer.
-        best = max((s.mean[s.counts > 0].max(initial=0) for s in self.surfaces), default=0)
         offers = []
         for place in np.flatnonzero(self.payable(self.prices, budget)):
             surface = self.surfaces[place]
-            z = (surface.mean - best - MARGIN) / surface.sd
-            improvement = surface.sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi))
+            improvement = self.promise(surface)
             point = int(self.rng.choice(np.flatnonzero(improvement == improvement.max())))
             worth = improvement[point] / max(self.prices[place], 1e-12)
             offers.append((worth, self.rng.random(), surface.setting(point)))
         return max(offers)[2] if offers else None
+
+    def promise(self, surface: ResponseSurface) -> Floats:
+        """Return the expected improvement at each setting."""
+        # Leaving things alone gains 0, and is always on offer.
+        best = max(s.mean[s.counts > 0].max(initial=0) for s in self.surfaces)
+        return expected_excess(surface.mean - best - MARGIN, surface.sd)
 
     def update(self, result: Result) -> None:
         super().update(result)

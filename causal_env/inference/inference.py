@@ -1,5 +1,6 @@
 """Inference: the half of an agent that turns results into a claim, whoever chose them."""
 
+import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -8,6 +9,7 @@ from functools import cached_property
 from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Readings
+from causal_env.inference.best_guess import guessed_best, reading_shares
 from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.estimators.by_name import estimator_for
 from causal_env.inference.own_graph import learn_missing_start
@@ -88,3 +90,12 @@ class Inference(ABC):
                 reading, *rivals = self.readings.outcomes(self.graph, x)
                 effects[x] = None if rivals else self.estimator.effect(x, reading)
         return effects
+
+    def recommend(self) -> dict[int, float] | None:
+        """Return the intervention that should move Y's mean the furthest, or None if none helps.
+
+        It sets one variable, since readings say nothing about several at once.
+        """
+        allowed = self.task.affordable(range(self.graph.size), math.inf)
+        shares = reading_shares(self.readings, self.working_graph, allowed)
+        return guessed_best(self.estimator, shares) or None

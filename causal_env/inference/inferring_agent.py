@@ -11,7 +11,7 @@ from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
 from causal_env.inference.belief.belief import Belief, confidence_for
-from causal_env.inference.best_guess import best_guesses
+from causal_env.inference.best_guess import guessed_effects, reading_shares
 from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.estimators.by_name import check_estimator
 from causal_env.inference.evidence import Discrepancy
@@ -121,8 +121,14 @@ class InferringAgent(Agent):
             return None
         asked = self.task.query.treatment
         found = {x: float(effect) for x, effect in self.effects().items() if effect is not None}
-        found |= best_guesses(self.inference, [x for x in asked if x not in found])
+        if missing := [x for x in asked if x not in found]:
+            shares = reading_shares(self.inference.readings, self.working_graph, missing)
+            found |= guessed_effects(self.inference.estimator, shares)
         return [found[x] for x in asked]
+
+    def recommend(self) -> Mapping[int, float] | None:
+        """Return the intervention from which the inference expects the most."""
+        return self.inference.recommend()
 
     def relevant_variables(self) -> list[int]:
         """Return the members of the undirected components that may hold an ancestor edge."""

@@ -71,7 +71,8 @@ class ChoiceWrapper(
         masked = action not in range(len(experiments))
         # Setting the response is never legal, so the lab counts a step and does nothing.
         do = {lab.task.response: RANDOMIZE} if masked else experiments[int(action)]
-        translated: Any = lab.action(do, self._agent.graph, self._agent.estimate())
+        best = self._agent.recommend() if lab.task.goal == "optimize" else None
+        translated: Any = lab.action(do, self._agent.graph, self._agent.estimate(), best)
         _, reward, terminated, truncated, info = self.env.step(translated)
         if masked:
             info["illegal"] = f"action {action} is masked; see action_masks()"

@@ -15,6 +15,7 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings
 from causal_env.inference.belief.conditions import Conditions, stated_conditions
 from causal_env.inference.belief.effect import Effect
+from causal_env.inference.belief.improvement import Improvement, Recommendation, Trial
 from causal_env.inference.belief.knowledge import Knowledge
 from causal_env.inference.belief.offers import offers_of
 from causal_env.inference.belief.posterior import Offer, Posterior
@@ -122,6 +123,7 @@ class Belief(Inference):
             self.posterior = self.posterior.learn(*results)
             self.posterior.claim(self.graph, self.confidence)
             self._working_graph = None
+            vars(self).pop("_improvement", None)
             if not self._trusts_start:
                 vars(self).pop("readings", None)
 
@@ -172,11 +174,35 @@ class Belief(Inference):
             for x, slopes in self.posterior.slopes().items()
         }
 
+    def best_intervention(self) -> Recommendation:
+        """Return what to set (``do``), and the ``gain`` to expect, from ``low`` to ``high`` (95%).
+
+        A gain is how far Y's mean moves in the task's direction, in Y's units. ``do`` is empty if
+        nothing should help. It has several targets only if effects are straight lines.
+        """
+        return self._improvement.best()
+
+    def recommend(self) -> dict[int, float] | None:
+        return self.best_intervention().do or None
+
+    def value_of(self, experiment: Choice) -> float:
+        """Return how much an experiment should raise the gain of `best_intervention`."""
+        return self._improvement.values([Experiment.of(experiment)])[0]
+
+    def trials(self, budget: float) -> list[Trial]:
+        """List an ``experiment`` and its ``value``, as in `value_of`, for each worth a look."""
+        return self._improvement.trials(self._bought, budget)
+
+    def gain_at_stake(self, least: float = 0) -> float:
+        """Return the gain to expect from knowing the graph, counted as `least` where it is less."""
+        return float(self._improvement.at_stake(least).mean())
+
     def copy(self) -> Self:
         """Return a belief, with a claim of its own, whose updates leave this one as it is."""
         twin = copy.copy(self)
         twin.graph, twin._bought = self.graph.copy(), self._bought.copy()
         twin.posterior = self.posterior.copy()
+        vars(twin).pop("_improvement", None)
         twin.posterior.claim(twin.graph, self.confidence)
         return twin
 
@@ -189,6 +215,10 @@ class Belief(Inference):
         checked = Experiment.of(experiment).checked(self.task)
         assigned = {v: frozen(a) for v, a in checked.assign(self.task, lambda v: rng).items()}
         return Result(checked.do, frozen(self.posterior.imagine(assigned, rng)), assigned)
+
+    @cached_property
+    def _improvement(self) -> Improvement:
+        return Improvement(self.posterior, self.task)
 
     def _essential_graph(self) -> PartialDAG:
         if self._trusts_start:

@@ -6,7 +6,8 @@ random. Of an experiment with several targets, only whether Y changed is used.
 """
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,13 +19,14 @@ from causal_env.discovery.predictions import fits_of
 from causal_env.discovery.sampling import Population
 from causal_env.graphs.readings import Reading
 from causal_env.inference.belief.conditions import Conditions
-from causal_env.inference.belief.predictors import Forecasts, Predictor
+from causal_env.inference.belief.predictors import Forecasts, Outlook, Predictor, Setting
 from causal_env.inference.belief.reading_likelihood import (
     ChangeLikelihood,
     ForecastLikelihood,
     ReadingLikelihood,
 )
 from causal_env.inference.estimators.base import Estimator
+from causal_env.inference.evidence import batches
 
 _MOST_PARENT_SETS = 6
 _CLEAR_CHANGE = 4.0
@@ -91,11 +93,37 @@ class FamilyPredictor(Predictor):
     def slopes(self, population: Population) -> tuple[Floats, Floats]:
         means, sds = np.zeros((2, len(population), len(self._task.names)))
         for x in set(range(len(self._task.names))) - {self._task.response}:
-            listed = population.parent_sets(x, self._task.response, _MOST_PARENT_SETS)
-            results = self._results.get((x,), [])
-            fitted = [self._estimator.slope(x, reading, results) for reading in [*listed, None]]
-            means[:, x], sds[:, x] = np.array(fitted)[self._readings(population, (x,), listed)].T
+            means[:, x], sds[:, x] = self._in_each(population, x, self._estimator.slope)
         return means, sds
+
+    def shifts(self, population: Population, settings: Sequence[Setting]) -> tuple[Floats, Floats]:
+        """Each setting has one target."""
+        means, sds = np.zeros((2, len(population), len(settings)))
+        for s, ((x, value),) in enumerate(do.items() for do in settings):
+            shift = partial(self._estimator.shift, value=value)
+            means[:, s], sds[:, s] = self._in_each(population, x, shift)
+        return means, sds
+
+    def outlook(
+        self, population: Population, settings: Sequence[Setting], experiments: Sequence[Experiment]
+    ) -> Outlook:
+        """Only Y's mean at each value counts, and within a DAG it tells of that setting alone."""
+        task, forecasts, shared = self._task, [], []
+        noise = task.covariance[task.response, task.response] or 1.0
+        for experiment in experiments:
+            (x, assigned), *others = experiment.assign(task, np.random.default_rng).items()
+            if others or not task.values_known:
+                forecasts += self.forecast(population, [experiment])
+                shared.append(np.zeros((len(population), 0, len(settings))))
+                continue
+            groups = batches(task, Result(experiment.do, assigned, {x: assigned}), x)
+            means, sds = self.shifts(population, [{x: group.value} for group in groups])
+            forecasts.append(
+                Forecasts(means, sds**2 + noise / np.array([len(g.y) for g in groups]))
+            )
+            same = [[np.isclose(do.get(x, np.nan), g.value) for do in settings] for g in groups]
+            shared.append(sds[:, :, None] ** 2 * np.array(same))
+        return Outlook(self.shifts(population, settings)[0], forecasts, shared)
 
     def imagine(
         self, one: Population, assigned: dict[int, Floats], rng: np.random.Generator
@@ -105,6 +133,15 @@ class FamilyPredictor(Predictor):
         x = max(assigned, key=lambda v: bool(causes[v]))
         reading = tuple(np.flatnonzero(one.arrows[0, :, x]).tolist()) if causes[x] else None
         return self._estimator.imagine(x, reading, assigned[x], rng)
+
+    def _in_each(
+        self, population: Population, x: int, estimate: Callable[..., tuple[float, float]]
+    ) -> Floats:
+        """Return an estimate about x in each DAG, and its standard error."""
+        listed = population.parent_sets(x, self._task.response, _MOST_PARENT_SETS)
+        results = self._results.get((x,), [])
+        fitted = np.array([estimate(x, reading, results=results) for reading in [*listed, None]])
+        return fitted[self._readings(population, (x,), listed)].T
 
     def _sizes_known(self, targets: tuple[int, ...]) -> bool:
         return len(targets) == 1 and self._task.values_known

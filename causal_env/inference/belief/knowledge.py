@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,12 @@ class Knowledge:
     joined: Collection[Edge] = ()
     absent: Collection[Edge] = ()
     barred: Collection[Edge] = ()
+
+    @classmethod
+    def of(cls, dag: PartialDAG) -> "Knowledge":
+        """Return the knowledge that leaves only this DAG."""
+        apart = [pair for pair in combinations(range(dag.size), 2) if not dag.adjacent(*pair)]
+        return cls(arrows=dag.directed_edges(), absent=apart)
 
     def matrices(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
         """Mark the arrows that are allowed, and the pairs that must be joined."""

@@ -16,7 +16,7 @@ from causal_env.discovery.chain import Evidence, evidence_of
 from causal_env.discovery.predictions import FULL_DOSE, Measurements, fits_of, forecast, room_for
 from causal_env.discovery.sampling import Population
 from causal_env.inference.belief.conditions import Conditions
-from causal_env.inference.belief.predictors import Forecasts, Predictor
+from causal_env.inference.belief.predictors import Forecasts, Outlook, Predictor, Setting
 
 _EXACT = 1e4
 """Exact evidence counts as this many times as many rows and samples."""
@@ -38,6 +38,8 @@ class _Measurement(NamedTuple):
 
 class LinearPredictor(Predictor):
     """Predicts from each DAG's regressions, under whichever of the conditions goes with it."""
+
+    straight = True
 
     def __init__(self, task: Task, conditions: Sequence[Conditions], kurtosis: float = 3.0) -> None:
         self._task, self._gain = task, _EXACT if task.exact else 1.0
@@ -91,6 +93,22 @@ class LinearPredictor(Predictor):
         scale = self._sds[self._task.response] / self._sds
         return means * scale, np.sqrt(errors.clip(0)) * scale
 
+    def shifts(self, population: Population, settings: Sequence[Setting]) -> tuple[Floats, Floats]:
+        means, errors, _ = self._answers(population, list(map(self._reached, settings)))[0]
+        sd = self._sds[self._task.response]
+        return means * sd, np.sqrt(errors.clip(0)) * sd
+
+    def outlook(
+        self, population: Population, settings: Sequence[Setting], experiments: Sequence[Experiment]
+    ) -> Outlook:
+        designs = [list(map(self._reached, settings)), *map(self._planned, experiments)]
+        asked = [each for design in designs for each in design]
+        answers, covariances = self._answers(population, asked, together=True)
+        sd, count = self._sds[self._task.response], len(settings)
+        ends = np.cumsum([len(design) for design in designs])
+        shared = np.split(covariances[:, :, :count] * sd, ends, axis=1)[1:-1]
+        return Outlook(answers[0, :, :count] * sd, self.forecast(population, experiments), shared)
+
     def imagine(
         self, one: Population, assigned: dict[int, Floats], rng: np.random.Generator
     ) -> Floats:
@@ -124,12 +142,16 @@ class LinearPredictor(Predictor):
             )
         return measured
 
+    def _reached(self, do: Setting) -> _Measurement:
+        """Return the shift of Y's mean when the targets reach their values, with no offset."""
+        shifts = {x: (v - self._task.means[x]) / self._sds[x] for x, v in do.items()}
+        return _Measurement(shifts, 0.0, 1.0, batch=FULL_DOSE)
+
     def _planned(self, experiment: Experiment) -> list[_Measurement]:
         count = experiment.sample_count(self._task)
         fixed = {x: v for x, v in experiment.do.items() if not isinstance(v, Varied)}
         if len(fixed) == len(experiment.do):
-            shifts = {x: (v - self._task.means[x]) / self._sds[x] for x, v in fixed.items()}
-            return [_Measurement(shifts, 1.0, count * self._gain)]
+            return [_Measurement(self._reached(fixed).shifts, 1.0, count * self._gain)]
         return self._design(experiment.assign(self._task, np.random.default_rng), count)[0]
 
     def _design(

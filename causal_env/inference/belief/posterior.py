@@ -10,6 +10,7 @@ from causal_env.agent import Experiment, Result
 from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading
+from causal_env.inference.belief.predictors import Outlook, Setting
 
 
 class Offer(NamedTuple):
@@ -20,8 +21,8 @@ class Offer(NamedTuple):
     stakes: float
 
 
-class Slopes(NamedTuple):
-    """A mixture of normals for one variable's effect on Y."""
+class Mixture(NamedTuple):
+    """A mixture of normals for one number, such as a variable's effect on Y."""
 
     means: Floats
     sds: Floats
@@ -68,8 +69,21 @@ class Posterior(ABC):
         """Say what each experiment should tell."""
 
     @abstractmethod
-    def slopes(self) -> dict[int, Slopes]:
+    def slopes(self) -> dict[int, Mixture]:
         """Return what is believed of each variable's effect on Y."""
+
+    @property
+    @abstractmethod
+    def straight(self) -> bool:
+        """Whether effects are taken for straight lines."""
+
+    @abstractmethod
+    def shifts(self, settings: Sequence[Setting]) -> list[Mixture]:
+        """Return what is believed of how far each setting moves Y's mean, at a full dose."""
+
+    @abstractmethod
+    def outlook(self, settings: Sequence[Setting], experiments: Sequence[Experiment]) -> Outlook:
+        """Say how some experiments bear on some settings, in equally likely DAGs."""
 
     @abstractmethod
     def copy(self) -> Self: ...

@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Sequence
-from functools import cache
 from typing import Self
 
 import numpy as np
@@ -14,12 +13,14 @@ from causal_env.discovery.sampling import Population, Sampler
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
-from causal_env.inference.belief.posterior import Offer, Posterior, Slopes
-from causal_env.inference.belief.predictors import Forecasts, Predictor
+from causal_env.inference.belief.imagining import Singles, imagined
+from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
+from causal_env.inference.belief.predictors import Outlook, Predictor, Setting
 
-Singles = np.typing.NDArray[np.float32]
 _COMPARED, _IMAGINED = 256, 128
 """How many DAGs an appraisal compares, and for how many of them it imagines a result."""
+_COMPARED_FOR_GAINS = 512
+"""More, since an unlikely DAG can hold a large gain."""
 _EDGES_PER_DOUBT = 2.0
 """An even chance between two directions is a doubt of one half, and costs a whole edge."""
 _STAKES_IF_GIVEN = 2.5
@@ -101,7 +102,7 @@ class SampledPosterior(Posterior):
         return np.bincount(self.population.conditions, minlength=count) / len(self.population)
 
     def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
-        some = self.population[np.linspace(0, len(self.population) - 1, _COMPARED).astype(np.int64)]
+        some = self._spread(_COMPARED)
         first, second = np.triu_indices(len(self._given), 1)
         counted, needless, weights = self._scored(some)
         states = np.array(
@@ -115,7 +116,7 @@ class SampledPosterior(Posterior):
         states = np.ascontiguousarray(states * len(some))
         forecasts, offers = self.predictor.forecast(some, experiments), []
         for experiment, forecast in zip(experiments, forecasts, strict=True):
-            information, posteriors = _imagined_posteriors(forecast)
+            _, posteriors, information = imagined(forecast, _IMAGINED)
             after = posteriors @ states
             settled = _unsettled(after.mean(axis=1)).sum() - _unsettled(after).sum() / _IMAGINED
             offers.append(
@@ -127,10 +128,21 @@ class SampledPosterior(Posterior):
             )
         return offers
 
-    def slopes(self) -> dict[int, Slopes]:
+    def slopes(self) -> dict[int, Mixture]:
         means, sds = self.predictor.slopes(self.population)
         causes = (x for x in range(means.shape[1]) if x != self._response)
-        return {x: Slopes(means[:, x], sds[:, x], np.ones(len(means))) for x in causes}
+        return {x: Mixture(means[:, x], sds[:, x], np.ones(len(means))) for x in causes}
+
+    @property
+    def straight(self) -> bool:
+        return self.predictor.straight
+
+    def shifts(self, settings: Sequence[Setting]) -> list[Mixture]:
+        means, sds = self.predictor.shifts(self.population, settings)
+        return [Mixture(m, s, np.ones(len(means))) for m, s in zip(means.T, sds.T, strict=True)]
+
+    def outlook(self, settings: Sequence[Setting], experiments: Sequence[Experiment]) -> Outlook:
+        return self.predictor.outlook(self._spread(_COMPARED_FOR_GAINS), settings, experiments)
 
     def copy(self) -> Self:
         return copy.copy(self)
@@ -148,6 +160,9 @@ class SampledPosterior(Posterior):
     def imagine(self, assigned: dict[int, Floats], rng: np.random.Generator) -> Floats:
         one = self.population[rng.integers(len(self.population), size=1)]
         return self.predictor.imagine(one, assigned, rng)
+
+    def _spread(self, count: int) -> Population:
+        return self.population[np.linspace(0, len(self.population) - 1, count).astype(np.int64)]
 
     def _scored(self, population: Population) -> tuple[Bools, Bools, Singles]:
         """Mark each DAG's ancestor edges, and the pairs at which any edge would be spurious.
@@ -170,28 +185,3 @@ def _unsettled(shares: Singles) -> Singles:
     one_way, other_way, absent = shares
     joined = one_way + other_way
     return np.asarray((2 * one_way * other_way + absent * joined) / (joined + absent + 1e-9))
-
-
-def _imagined_posteriors(forecasts: Forecasts) -> tuple[float, np.typing.NDArray[np.float32]]:
-    """Imagine results; return their information about the DAG, and each one's posterior."""
-    means, variances = forecasts
-    means = means - means.mean(axis=0)
-    sources = np.arange(_IMAGINED) * len(means) // _IMAGINED
-    results = means[sources] + np.sqrt(variances[sources]) * _normals(means.shape[1])
-    # Every log density is a quadratic in the result, so one product gives them all.
-    constant = (means**2 / variances + np.log(variances)).sum(axis=1, keepdims=True)
-    terms = np.hstack([1 / variances, -2 * means / variances, constant]) / -2
-    logs = np.hstack([results**2, results, np.ones((_IMAGINED, 1))]) @ terms.T
-    logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -60).astype(np.float32)
-    weights = np.exp(logs)
-    totals = weights.sum(axis=1, keepdims=True)
-    weights /= totals
-    information = np.vdot(weights, logs) / _IMAGINED - np.log(totals / len(means)).mean()
-    return max(float(information), 0.0), weights
-
-
-@cache
-def _normals(width: int) -> Floats:
-    half = np.random.default_rng(0).standard_normal((_IMAGINED // 2, width))
-    half /= np.sqrt((half**2).mean(axis=0))
-    return np.stack([half, -half], axis=1).reshape(-1, width)

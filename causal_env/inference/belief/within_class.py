@@ -6,6 +6,7 @@ posterior is exact however large the class: see `causal_env.graphs.orientations`
 
 import copy
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,7 +17,8 @@ from causal_env.graphs.orientations import sample_member
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
-from causal_env.inference.belief.posterior import Offer, Posterior, Slopes
+from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
+from causal_env.inference.belief.predictors import Outlook, Setting
 from causal_env.inference.belief.reading_likelihood import likelihood_for
 from causal_env.inference.estimators.base import Estimator
 
@@ -119,14 +121,22 @@ class ClassPosterior(Posterior):
             for experiment, information in zip(experiments, informations, strict=True)
         ]
 
-    def slopes(self) -> dict[int, Slopes]:
-        slopes = {}
-        for x in sorted(set(range(self._start.size)) - {self._task.response}):
-            shares = {r: p for r, p in self.reading_probabilities(x).items() if p > _NEGLIGIBLE}
-            results = [result for result in self._results if x in result.do]
-            means, sds = np.array([self._estimator().slope(x, r, results) for r in shares]).T
-            slopes[x] = Slopes(means, sds, np.array(list(shares.values())))
-        return slopes
+    def slopes(self) -> dict[int, Mixture]:
+        causes = (x for x in range(self._start.size) if x != self._task.response)
+        return {x: self._mixture(x, self._estimator().slope) for x in causes}
+
+    @property
+    def straight(self) -> bool:
+        return self._estimator().straight
+
+    def shifts(self, settings: Sequence[Setting]) -> list[Mixture]:
+        if any(len(do) > 1 for do in settings):
+            return self._as_sampled().shifts(settings)
+        shift = self._estimator().shift
+        return [self._mixture(x, partial(shift, value=v)) for do in settings for x, v in do.items()]
+
+    def outlook(self, settings: Sequence[Setting], experiments: Sequence[Experiment]) -> Outlook:
+        return self._as_sampled().outlook(settings, experiments)
 
     def copy(self) -> Self:
         twin, copies = copy.copy(self), {id(each): copy.copy(each) for each in self._components}
@@ -149,6 +159,13 @@ class ClassPosterior(Posterior):
         readings, shares = zip(*self.reading_probabilities(x).items(), strict=True)
         reading = readings[rng.choice(len(shares), p=np.divide(shares, sum(shares)))]
         return self._estimator().imagine(x, reading, values, rng)
+
+    def _mixture(self, x: int, estimate: Callable[..., tuple[float, float]]) -> Mixture:
+        """Mix an estimate and its standard error over x's readings."""
+        shares = {r: p for r, p in self.reading_probabilities(x).items() if p > _NEGLIGIBLE}
+        results = [result for result in self._results if x in result.do]
+        means, sds = np.array([estimate(x, reading, results=results) for reading in shares]).T
+        return Mixture(means, sds, np.array(list(shares.values())))
 
     def _information(self, experiment: Experiment) -> float:
         """Take values that vary as the better end, which they resemble."""

@@ -51,9 +51,12 @@ class Estimator(ABC):
     ----------
     degrees_of_freedom
         Of the Student t that stands for a forecast; fewer where forecasts are less trustworthy.
+    straight
+        Whether it takes effects for straight lines.
     """
 
     degrees_of_freedom: float = 8
+    straight = False
 
     def __init__(self, task: Task, member: PartialDAG) -> None:
         self.task, self.member = task, member
@@ -95,17 +98,23 @@ class Estimator(ABC):
         """Return the `effect` and its standard error, given also some experiments on x alone."""
         if reading is None:
             return 0.0, 0.0
-        ends, y = self._ends(x), self.task.response
-        means = np.array([self.mean(x, reading, end) for end in ends])
-        errors = np.array([self.mean_error(x, reading, end) ** 2 for end in ends])
-        for side, end in enumerate(ends):
-            seen = np.concatenate([[], *(r.y[np.isclose(r.assigned[x], end)] for r in results)])
-            if len(seen):
-                gain = errors[side] / (errors[side] + self.task.covariance[y, y] / len(seen))
-                means[side] += gain * (seen.mean() - means[side])
-                errors[side] *= 1 - gain
-        width = ends[1] - ends[0]
-        return float(means[1] - means[0]) / width, float(np.sqrt(errors.sum())) / width
+        low, high = self._ends(x)
+        (below, one), (above, other) = (self.shift(x, reading, v, results) for v in (low, high))
+        return (above - below) / (high - low), float(np.hypot(one, other)) / (high - low)
+
+    def shift(
+        self, x: int, reading: Reading, value: float, results: Sequence[Result]
+    ) -> tuple[float, float]:
+        """Return how far do(x = value) moves Y's mean, and the standard error; as `slope` does."""
+        if reading is None:
+            return 0.0, 0.0
+        y = self.task.response
+        mean, error = self.mean(x, reading, value), self.mean_error(x, reading, value) ** 2
+        seen = np.concatenate([[], *(r.y[np.isclose(r.assigned[x], value)] for r in results)])
+        if len(seen) and error:
+            pull = error / (error + self.task.covariance[y, y] / len(seen))
+            mean, error = mean + pull * (seen.mean() - mean), error * (1 - pull)
+        return float(mean - self.task.means[y]), float(np.sqrt(error))
 
     def imagine(self, x: int, reading: Reading, values: Floats, rng: np.random.Generator) -> Floats:
         """Draw a sample of Y for each value of x."""

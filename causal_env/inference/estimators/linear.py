@@ -40,6 +40,8 @@ class LinearEstimator(Estimator):
 
     degrees_of_freedom = 60
 
+    straight = True
+
     def __init__(self, task: Task, member: PartialDAG) -> None:
         super().__init__(task, member)
         self._moments: dict[tuple[int, tuple[Reading, ...]], _Moments] = {}
@@ -72,6 +74,12 @@ class LinearEstimator(Estimator):
             pull += design @ (result.y - task.means[task.response])
         inverse = solve(precision, np.eye(2))
         return float(inverse[1] @ pull), float(np.sqrt(inverse[1, 1] * fit.variance[0]))
+
+    def shift(
+        self, x: int, reading: Reading, value: float, results: Sequence[Result]
+    ) -> tuple[float, float]:
+        (slope, error), change = self.slope(x, reading, results), float(value - self.task.means[x])
+        return slope * change, error * abs(change)
 
     def imagine(self, x: int, reading: Reading, values: Floats, rng: np.random.Generator) -> Floats:
         task, (slope, error) = self.task, self.slope(x, reading, [])

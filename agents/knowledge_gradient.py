@@ -1,0 +1,95 @@
+"""The knowledge gradient (Frazier, Powell and Dayanik, SIAM J. Control Optim. 2008), on the belief.
+
+It recommends the intervention with the most gain to expect, and buys the experiment that should
+raise that gain the most for its price. One result reweighs whole causal models, so it also tells
+about variables that were never set.
+
+A known diagram leaves the belief one DAG. But that DAG has no hidden causes, and the belief cannot
+follow curves or states under several targets. In such worlds the same rule runs on `cbo`'s Gaussian
+processes instead, with each setting taken as independent for one step.
+"""
+
+import numpy as np
+
+from causal_env.agent import Choice, Result, Task
+from causal_env.agent.task import LEAST_STAKES
+from causal_env.errors import InputError
+from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.inference.belief.belief import Belief, confidence_for
+from causal_env.inference.belief.knowledge import Knowledge
+from causal_env.inference.estimators.by_name import suited_estimator
+from causal_env.inference.optimizing_agent import OptimizingAgent, settable
+from causal_env.inference.surface_gradient import SurfaceGradient
+
+LEAST_VALUE = 1e-4
+"""In sds of Y. Without it, a free experiment would always be worth its price."""
+FURTHEST_SEEN = 3.0
+"""In sds. The observations cannot vouch for a straight line further from the mean."""
+COST_EXPONENT = 0.7
+
+
+class KnowledgeGradient(OptimizingAgent):
+    """Buys what most raises the gain to expect from its recommendation, while that pays.
+
+    Parameters
+    ----------
+    eagerness
+        An experiment is bought if this many times its value would earn its price in the score.
+        Looking one step ahead undervalues it, since it also shows what to try next.
+    trials
+        The number of experiments at which to stop if no budget or price says when.
+    """
+
+    def __init__(self, eagerness: float = 2.0, trials: int = 20) -> None:
+        super().__init__(trials)
+        if not eagerness > 0:
+            raise InputError(f"eagerness must be positive, unlike {eagerness!r}")
+        self.eagerness = eagerness
+
+    def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
+        super().reset(task, graph, rng)
+        self.model: Belief | SurfaceGradient
+        if not task.diagram:
+            self.model = Belief(task, graph, confidence=confidence_for(task))
+        elif not task.diagram.bidirected and _straight_throughout(task, graph):
+            self.model = Belief(task, graph.copy(), "linear", known=Knowledge.of(graph))
+        else:
+            self.model = SurfaceGradient(self.trials)
+            self.model.reset(task, graph, rng)
+
+    def choose(self, budget: float) -> Choice | None:
+        if not isinstance(belief := self.model, Belief):
+            return belief.choose(budget)
+        task = self.task
+        sd = float(np.sqrt(task.covariance[task.response, task.response]))
+        # The score's merit is a share of the best gain, and its price a share of the full cost.
+        stakes = belief.gain_at_stake(LEAST_STAKES * sd)
+        gain_per_cost = task.cost_weight * stakes / (task.full_cost or 1) / self.eagerness
+        best, most = None, 0.0
+        for experiment, value in belief.trials(budget):
+            price = experiment.price(task)
+            charged = task.cost_weight * price > 0 or (price > 0 and budget < np.inf)
+            pays = value > max(gain_per_cost * price, LEAST_VALUE * sd)
+            merit = value / max(price, 1e-12) ** COST_EXPONENT
+            if pays and (charged or self.done < self.trials) and merit > most:
+                best, most = experiment, merit
+        return best
+
+    def update(self, result: Result) -> None:
+        super().update(result)
+        self.model.update(result)
+
+    def recommend(self) -> dict[int, float] | None:
+        return self.model.recommend()
+
+    def edge_probabilities(self) -> dict[Edge, float] | None:
+        return None if self.task.diagram else dict(self.model.edge_probabilities() or {})
+
+
+def _straight_throughout(task: Task, dag: PartialDAG) -> bool:
+    """Return whether the observations look linear, and cover the values that may be set."""
+    reach = FURTHEST_SEEN * np.sqrt(task.covariance.diagonal())
+    covered = all(
+        abs(v - task.means[x]) <= reach[x] for x in settable(task) for v in task.values[x]
+    )
+    return covered and suited_estimator(task, dag) == "linear"

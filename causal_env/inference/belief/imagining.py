@@ -1,0 +1,45 @@
+"""Results imagined before an experiment is bought, and the posterior that each would leave."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.inference.belief.predictors import Forecasts
+
+Singles = np.typing.NDArray[np.float32]
+
+
+class Imagined(NamedTuple):
+    """Results by summaries, their posteriors over the DAGs, and the nats that they tell."""
+
+    results: Floats
+    posteriors: Singles
+    information: float
+
+
+def imagined(forecasts: Forecasts, count: int) -> Imagined:
+    """Imagine an even number of results, spread over the DAGs, with the same noise every time."""
+    means, variances = forecasts
+    centre = means.mean(axis=0)
+    means = means - centre
+    sources = np.arange(count) * len(means) // count
+    results = means[sources] + np.sqrt(variances[sources]) * _normals(count, means.shape[1])
+    # Every log density is a quadratic in the result, so one product gives them all.
+    constant = (means**2 / variances + np.log(variances)).sum(axis=1, keepdims=True)
+    terms = np.hstack([1 / variances, -2 * means / variances, constant]) / -2
+    logs = np.hstack([results**2, results, np.ones((count, 1))]) @ terms.T
+    logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -60).astype(np.float32)
+    weights = np.exp(logs)
+    totals = weights.sum(axis=1, keepdims=True)
+    weights /= totals
+    information = np.vdot(weights, logs) / count - np.log(totals / len(means)).mean()
+    return Imagined(results + centre, weights, max(float(information), 0.0))
+
+
+@cache
+def _normals(count: int, width: int) -> Floats:
+    half = np.random.default_rng(0).standard_normal((count // 2, width))
+    half /= np.sqrt((half**2).mean(axis=0))
+    return np.stack([half, -half], axis=1).reshape(-1, width)

@@ -1,0 +1,27 @@
+"""The knowledge gradient on Gaussian processes, for worlds that a belief cannot model."""
+
+import numpy as np
+
+from causal_env.arrays import Floats
+from causal_env.inference.adjusted_curve import adjusted_surfaces
+from causal_env.inference.improving_agent import ImprovingAgent, expected_excess
+from causal_env.inference.response_surface import ResponseSurface
+
+REPEATS = 30
+"""How many experiments at one setting a Gaussian process looks ahead. One bit tells too little."""
+
+
+class SurfaceGradient(ImprovingAgent):
+    """Takes each setting as independent of the others for one step, which gives a closed form."""
+
+    def start_surfaces(self) -> list[ResponseSurface]:
+        return adjusted_surfaces(self.task)
+
+    def promise(self, surface: ResponseSurface) -> Floats:
+        """Return each setting's knowledge gradient against the recommendation or its runner-up."""
+        safe = np.concatenate([[0], *(each.mean - each.sd / 2 for each in self.surfaces)])
+        second, first = np.partition(safe, -2)[-2:]
+        rival = np.where(surface.mean - surface.sd / 2 == first, second, first)
+        noise = 1 / (REPEATS * self.task.samples) + self.task.drift**2 / REPEATS
+        change = surface.sd**2 / np.sqrt(surface.sd**2 + noise)
+        return expected_excess(-abs(surface.mean - rival), change)
