@@ -1,11 +1,17 @@
 """Columns that add nothing to a table, and so leave a regression without a unique answer."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 
 _LEAST_UNEXPLAINED = 1e-10
 """The share of its variance that a column must have to itself."""
+
+
+def constant_columns(data: Floats) -> NDArray[np.bool_]:
+    """Mark the columns that vary by no more than rounding."""
+    return np.asarray(np.ptp(data, axis=0) <= 1e-14 * abs(data).max(axis=0))
 
 
 def redundant_columns(data: Floats) -> dict[int, list[int]]:
@@ -17,7 +23,7 @@ def redundant_columns(data: Floats) -> dict[int, list[int]]:
     >>> redundant_columns(np.column_stack([a, b, np.full(4, 0.1), 2 * b + 1, a - b]))
     {2: [], 3: [1], 4: [0, 1]}
     """
-    constant = np.ptp(data, axis=0) <= 1e-14 * abs(data).max(axis=0)
+    constant = constant_columns(data)
     centred = data - data.mean(axis=0)
     centred /= np.where(constant, 1, np.linalg.norm(centred, axis=0))
     swept = centred.T @ centred

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from causal_env.arrays import Floats
+from causal_env.discovery.collinearity import constant_columns
 from causal_env.discovery.scores import Scores
 
 _PRIOR_SCALE, _PRIOR_FREEDOM = 2.5, 3
@@ -20,6 +21,8 @@ def scores_of(
 ) -> Scores:
     """Prepare the scores of a table. With `curves`, a parent may act through any gentle curve."""
     rows, size = data.shape
+    constant = constant_columns(data)
+    data = np.where(constant, 0, data) if constant.any() else data
     features = np.zeros((rows, 0)) if discrete else _features(data, curves)
     count = np.arange(features.shape[1] + 1.0)
     counted = min(rows, _MOST_ROWS_FOR_CURVES) if curves else rows
@@ -29,9 +32,14 @@ def scores_of(
     constants += (prior + count) / 2 * math.log(_PRIOR_SCALE)
     states = np.ascontiguousarray(data.T if discrete else np.zeros((0, 0)), np.int32)
     slots = 1 << min(max(14, (200 * size**2).bit_length()), 21)
+    width = features.shape[1] // size
+    gram = features.T @ features * (counted / rows) + _PRIOR_SCALE * np.eye(features.shape[1])
+    if width:  # constants would explain one another perfectly, so each counts as unrelated noise
+        first = width * np.flatnonzero(constant)
+        gram[first, first] += counted
     return Scores(
-        gram=features.T @ features * (counted / rows) + _PRIOR_SCALE * np.eye(features.shape[1]),
-        width=features.shape[1] // size,
+        gram=gram,
+        width=width,
         constants=constants,
         exponents=(counted + prior) / 2,
         states=states,

@@ -95,6 +95,14 @@ def test_a_constant_column_gets_no_edge():
     assert learn_graph(data, rng()) == PartialDAG.from_edges(5, [(2, 4), (3, 4)], [(1, 2)])
 
 
+@pytest.mark.parametrize("states", [False, True])
+def test_constant_columns_are_not_joined_to_one_another(states):
+    table, constants = (discrete(), [0, 1, 2, 2]) if states else (continuous(), [0, 0.1, 0.3, 1])
+    data = np.column_stack([table, np.tile(constants, (len(table), 1))])
+    expected = PartialDAG.from_edges(8, [(1, 3), (2, 3)], [(0, 1)])
+    assert learn_graph(data, rng(), discrete=states) == expected
+
+
 def test_tables_that_allow_no_fit_are_refused():
     data = continuous()
     with pytest.raises(InputError, match="'e' is an exact linear function of 'a', 'c'"):
