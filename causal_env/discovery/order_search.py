@@ -34,7 +34,7 @@ class Found(NamedTuple):
 
 def restarts_for(size: int) -> int:
     """Return how many more searches to run: fewer where each is slow."""
-    return min(20, max(3, 400 // size))
+    return min(20, max(6, 400 // size))
 
 
 def search(

@@ -1,11 +1,9 @@
 """Load the compiled loops before any agent's clock runs; the first time, compile them."""
 
-import logging
 from functools import cache
 
 import numpy as np
 
-from causal_env.discovery import compiling
 from causal_env.discovery.chain import evidence_of
 from causal_env.discovery.masks import key_of
 from causal_env.discovery.predictions import fits_of, forecast, no_measurements, room_for
@@ -16,8 +14,6 @@ from causal_env.discovery.scored_data import scores_of
 @cache
 def warm_up() -> None:
     """Call each compiled entry point once, on two variables."""
-    if compiling.is_first_use():
-        logging.getLogger("causal_env").warning("Compiling the graph sampler, once: about 20 s")
     rng, both = np.random.default_rng(0), np.ones((2, 2), bool)
     fits, conditions = fits_of(np.eye(2), 2, 0), np.ones((1, 9))
     sampler = Sampler(scores_of(np.eye(2)), both, ~both, one_class=False)

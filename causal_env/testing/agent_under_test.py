@@ -28,7 +28,7 @@ from causal_env.tournament.execution.global_state import (
 )
 from causal_env.tournament.execution.loading import Loader, loading_error, loading_limit
 from causal_env.tournament.execution.process import ProcessEndedError
-from causal_env.tournament.execution.serving import clock
+from causal_env.usercode.clock import clock
 
 
 @dataclass(frozen=True)

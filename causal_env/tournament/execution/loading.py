@@ -17,8 +17,8 @@ from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import AgentTable, Entrant, as_entrant, enter, sample_of
 from causal_env.tournament.execution.global_state import Alarms
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
-from causal_env.tournament.execution.serving import clock
 from causal_env.tournament.metrics import Metric, MetricFunction, as_metric
+from causal_env.usercode.clock import clock
 from causal_env.usercode.libraries import LIBRARIES
 from causal_env.usercode.rehearsal import rehearser
 

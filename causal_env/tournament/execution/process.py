@@ -26,7 +26,8 @@ from threading import Event, Lock, Thread
 from typing import Any, TypeVar, cast
 
 from causal_env.errors import InputError
-from causal_env.tournament.execution.serving import FINISHED, TimeLimit
+from causal_env.tournament.execution.serving import FINISHED
+from causal_env.usercode.clock import TimeLimit
 
 T = TypeVar("T")
 
@@ -102,7 +103,7 @@ class WorkerProcess:
     def run(self, function: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
         """Run a generator function in the process, and yield what it yields.
 
-        It sets its own time limits, with `serving.clock`. Its `InputError` is raised here, and any
+        It sets its own time limits, with `usercode.clock`. Its `InputError` is raised here, and any
         other early end gives a `ProcessEndedError`.
         """
         with suppress(OSError):  # if the process is dead, receiving will tell

@@ -28,11 +28,11 @@ from causal_env.tournament.execution.global_state import (
     settings_kept,
 )
 from causal_env.tournament.execution.jobs import Job, Outcome, WorkerInputs, this_build
-from causal_env.tournament.execution.serving import clock
 from causal_env.tournament.execution.versions import Versions, bytecode_version, installed_versions
 from causal_env.tournament.metrics import as_number, finished
 from causal_env.tournament.storage.columns import SKETCHED_EPISODES, record, stored_seed
 from causal_env.tournament.storage.world_ids import world_id
+from causal_env.usercode.clock import clock
 from causal_env.usercode.fingerprints import (
     agent_sources,
     imports_fingerprint,

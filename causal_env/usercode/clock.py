@@ -1,0 +1,68 @@
+"""The time limit on users' code. A worker announces it to its parent, which enforces it."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    """How long the process may be silent from now on, and what it is doing meanwhile."""
+
+    seconds: float = math.inf
+    doing: str = ""
+
+
+class _Clock:
+    """Times users' code, anew whenever it imports a module that this process has not seen.
+
+    Otherwise the agent that plays first in a fresh worker would pay for loading SciPy, and one
+    agent's crash could make the next one time out. It hears of imports as a `sys.meta_path` finder
+    that finds nothing.
+    """
+
+    def __init__(self) -> None:
+        self.announce: Callable[[TimeLimit], None] = lambda limit: None
+        self._limit = TimeLimit()
+        self._seen: set[str] = set()
+        self._began = 0.0
+
+    @contextmanager
+    def limited(self, seconds: float, doing: str = "") -> Iterator[None]:
+        """Have this process stopped if, inside, it sends nothing for so long."""
+        self._limit = TimeLimit(seconds, doing)
+        self.announce(self._limit)
+        try:
+            yield
+        finally:
+            self._limit = TimeLimit()
+            self.announce(self._limit)
+
+    @contextmanager
+    def excused(self) -> Iterator[None]:
+        """Lift the limit for one-off work that is not the user's, and then start the time anew."""
+        limit, self._limit = self._limit, TimeLimit()
+        self.announce(self._limit)
+        try:
+            yield
+        finally:
+            self._limit = limit
+            self.announce(limit)
+            self.restart()
+
+    def restart(self) -> None:
+        self._began = time.perf_counter()
+
+    def elapsed(self) -> float:
+        return time.perf_counter() - self._began
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if self._limit.seconds < math.inf and name not in self._seen:
+            self._seen.add(name)
+            self.announce(self._limit)
+            self.restart()
+
+
+clock = _Clock()
