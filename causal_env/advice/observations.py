@@ -201,11 +201,13 @@ def read_observations(
     table.refuse([*faults, *_unusable(table, [columns[n] for n in columns if n in needed])])
 
     sieve = Sieve(table, columns, needed)
+    require_rows = partial(_require_rows, sieve, response, graph.name if graph else table.name)
+    if len(table) <= SPARE_ROWS:
+        require_rows()
     sieve.drop_useless_columns()
     amounts = {n: c.values for n, c in sieve.columns.items() if c.kind == "amount"}
     table.refuse_summaries(amounts)
     sieve.drop_gaps()
-    require_rows = partial(_require_rows, sieve, response, graph.name if graph else table.name)
     require_rows()
     sieve.drop_wild_values()
     sieve.drop_useless_columns()
@@ -229,7 +231,7 @@ def read_observations(
         variables.index(response),
         frozen(data[order]),
         tuple(name for name in table.columns if name not in sieve.columns),
-        (*notes, *sieve.notes()),
+        (*notes, *sieve.losses(), *sieve.adjustments()),
     )
 
 
@@ -273,7 +275,7 @@ def _unusable(table: Table, columns: Iterable[Column]) -> Iterator[InputError]:
 
 
 def _require_rows(sieve: Sieve, response: str, source: str) -> None:
-    columns, told = sieve.columns.values(), "".join(f"\n  {note}" for note in sieve.notes())
+    columns, told = sieve.columns.values(), "".join(f"\n  {note}" for note in sieve.losses())
     if len(sieve.rows) > SPARE_ROWS and sum(column.settable for column in columns) < 2:
         raise InputError(
             f"{source}: {response!r} is the only variable; add its possible causes{told}"

@@ -101,11 +101,14 @@ class Sieve:
                     self.leave_out(name, f"as mere bands of {amount.name}")
                     break
 
-    def notes(self) -> Iterator[str]:
-        """Say what was done, once for each reason."""
+    def losses(self) -> Iterator[str]:
+        """Say what was left out, once for each reason."""
         yield from self._notes
         for reason, names in self._left_out.items():
             yield f"Left out {reason}: {some(names, _MOST_NAMED)}."
+
+    def adjustments(self) -> Iterator[str]:
+        """Say which columns are only adjusted for."""
         if adjusted := [_described(c) for c in self.columns.values() if not c.settable]:
             yield (
                 f"Adjusted for, and never advised as a target: {some(adjusted, _MOST_NAMED)}. If "

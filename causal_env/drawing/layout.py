@@ -58,6 +58,22 @@ class Layout:
         outside = points[(self.clearance(points, a) > 3) & (self.clearance(points, b) > 3)]
         return outside.take(np.linspace(0, len(outside) - 1, 25).round().astype(int), axis=0)
 
+    def spots(self, noted: Sequence[Floats], every: Sequence[Floats]) -> list[Floats]:
+        """Choose a point on each noted path, clear of labels, other notes and other paths."""
+        spots: list[Floats] = []
+        for path in noted:
+            inner = path[4:-6]
+            crowding = 0.1 * abs(np.arange(len(inner)) - len(inner) / 2)
+            room = self.clearance(inner[:, None], np.arange(len(self.centres))).min(axis=1)
+            crowding += 3 * np.maximum(10 - room, 0)
+            lines = [point for other in every if other is not path for point in other]
+            for points, reach, weight in ((spots, 20, 3), (lines, 10, 1)):
+                if points:
+                    apart = np.linalg.norm(inner[:, None] - np.array(points), axis=2).min(axis=1)
+                    crowding += weight * np.maximum(reach - apart, 0)
+            spots.append(inner[crowding.argmin()])
+        return spots
+
     def bounds(self, paths: Sequence[Floats]) -> tuple[Floats, Floats]:
         """Give the lower left and upper right corners of a page that holds labels and paths."""
         half = np.column_stack([self.reach, np.zeros_like(self.reach)]) + RADIUS

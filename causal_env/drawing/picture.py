@@ -10,9 +10,9 @@ from __future__ import annotations
 
 import io
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-EdgeKind = Literal["given", "undecided", "claimed", "right", "wrong", "confounded"]
+EdgeKind = Literal["given", "undecided", "possible", "claimed", "right", "wrong", "confounded"]
 StyledEdge = tuple[str, str, EdgeKind]
 
 FRAME_SHAPE = (600, 800, 3)
@@ -38,7 +38,7 @@ MAX_NODES = 200
 SUFFIXES = (".png", ".svg", ".pdf")
 _MAKER = "causal_env.drawing"
 
-_FONT_SIZE = 10
+_FONT_SIZE, _NOTE_SIZE = 10, 7
 _LONGEST_LABEL = 32
 _INK, _AMBER, _RUST = "#1f2933", "#ffd98a", "#b36b00"
 
@@ -57,6 +57,7 @@ _STROKES: dict[EdgeKind, _Stroke] = {
     "given": _Stroke("given", "#7b8794", 1.0),
     "undecided": _Stroke("undecided", "#52606d", 1.6, ":", heads=0),
     "confounded": _Stroke("hidden confounder", "#8e4a9e", 1.2, "--", heads=2),
+    "possible": _Stroke("possible", "#b36b00", 1.1, "--"),
     "claimed": _Stroke("claimed", "#0072b2", 2.0),
     "right": _Stroke("right", "#00805c", 2.0, badge="o"),
     "wrong": _Stroke("wrong", "#d5400b", 2.0, badge="X"),
@@ -78,6 +79,8 @@ class Picture:
         The names drawn as outcome (dark), intervened on (amber) and treatment (ringed).
     layered
         Put causes above their effects. Only for a known diagram: it shows directions.
+    notes
+        A few characters, such as a probability, to write on the edge ``(tail, head)``.
 
     Examples
     --------
@@ -93,6 +96,7 @@ class Picture:
     treatment: Collection[str] = ()
     title: str = ""
     layered: bool = False
+    notes: Mapping[tuple[str, str], str] = field(default_factory=dict, hash=False)
 
     def __post_init__(self) -> None:
         if len(self.nodes) > MAX_NODES:
@@ -112,6 +116,13 @@ class Picture:
 def draw(picture: Picture, ax: Axes) -> None:
     """Draw on the axes, with text and lines scaled to their present size."""
     _paint(picture, _arrange(picture), ax)
+
+
+def natural_size(picture: Picture) -> tuple[float, float]:
+    """Give the width and height, in inches, at which names have their usual size."""
+    scene = _arrange(picture)
+    width, height = ((scene.high - scene.low) / 72).tolist()
+    return width, height
 
 
 def legend_handles(pictures: Iterable[Picture]) -> list[Artist]:
@@ -191,6 +202,7 @@ class _Scene:
     paths: dict[EdgeKind, list[Floats]]
     low: Floats
     high: Floats
+    noted: list[tuple[str, EdgeKind, Floats]]
 
 
 def _label(name: str) -> str:
@@ -228,13 +240,17 @@ def _arrange(picture: Picture) -> _Scene:
     layout, bends = _place(tuple(names), skeleton, arrows if picture.layered else frozenset())
     plain = {frozenset((a, b)) for a, b, kind in edges if kind != "confounded"}
     paths: dict[EdgeKind, list[Floats]] = {kind: [] for kind in _STROKES}
+    noted = []
     for a, b, kind in edges:
         bend = bends[min(a, b), max(a, b)]
         if kind == "confounded":
             bend = layout.bend(a, b, beside=bend if frozenset((a, b)) in plain else 0)
         paths[kind].append(layout.path(a, b, bend))
+        turned = _STROKES[kind].heads != 1 and picture.notes.get((names[b], names[a]))
+        if note := picture.notes.get((names[a], names[b])) or turned:
+            noted.append((note, kind, paths[kind][-1]))
     low, high = layout.bounds([path for group in paths.values() for path in group])
-    return _Scene(names, layout, paths, low, high)
+    return _Scene(names, layout, paths, low, high, noted)
 
 
 def _figure(picture: Picture, scene: _Scene, width: float, height: float) -> Figure:
@@ -271,6 +287,17 @@ def _paint(picture: Picture, scene: _Scene, ax: Axes) -> None:
         scene.names, scene.layout.centres, scene.layout.reach, strict=True
     ):
         _paint_node(picture, name, centre, reach, zoom, ax)
+    if scene.noted:
+        _paint_notes(scene, zoom, ax)
+
+
+def _paint_notes(scene: _Scene, zoom: float, ax: Axes) -> None:
+    every = [path for paths in scene.paths.values() for path in paths]
+    spots = scene.layout.spots([path for _, _, path in scene.noted], every)
+    for (note, kind, _), (x, y) in zip(scene.noted, spots, strict=True):
+        label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
+        label.set(color=_STROKES[kind].colour, parse_math=False, usetex=False)
+        label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})
 
 
 def _paint_edges(paths: Floats, stroke: _Stroke, zoom: float, ax: Axes) -> None:

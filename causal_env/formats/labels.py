@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.formats.missing import missing_among
+from causal_env.formats.missing import MISSING_MARKS, missing_among
 from causal_env.formats.names import fold, tidy
 
 _SYNONYMS = {"y": "yes", "true": "yes", "n": "no", "false": "no"}
@@ -22,10 +22,13 @@ def label_key(cell: str) -> str:
 
     Examples
     --------
-    >>> label_key(" Wt"), label_key("Y") == label_key("YES")
+    >>> label_key(" Wt."), label_key("Y") == label_key("YES")
     ('wt', True)
     """
-    return _SYNONYMS.get(folded := fold(cell), folded)
+    folded = fold(cell)
+    if folded[-2:-1].isalpha() and folded not in MISSING_MARKS:
+        folded = folded.removesuffix(".")
+    return _SYNONYMS.get(folded, folded)
 
 
 def read_labels(cells: Sequence[str]) -> tuple[Floats, tuple[str, ...]]:
