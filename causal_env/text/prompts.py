@@ -26,16 +26,20 @@ def describe_task(task: Task, start: PartialDAG) -> str:
     """State the goal, the score, and the variables that can matter."""
     y = task.names[task.response]
     price = task.cost_weight / task.full_cost if task.full_cost else 0
+    given, edge = "a causal graph in which some edges have no direction yet.", "such edge"
+    if task.start == "none":
+        given, edge = "no causal graph. The claim below is estimated, and may be wrong.", "edge"
+    elif task.learned:
+        given += " That graph was estimated, and may be wrong."
     lines = [
         f"You run a lab that studies what causes the response {y}. You have {len(task.data)} "
-        f"observations of {len(task.names)} variables, and a causal graph in which some edges "
-        "have no direction yet."
-        + " That graph was estimated, and may be wrong." * task.learned
-        + " No graph was given, so every edge counts." * (task.start == "none"),
-        f"Your goal is the direction of each such edge that truly leaves {y} or a cause of {y}, "
+        f"observations of {len(task.names)} variables, and {given}",
+        f"Your goal is the direction of each {edge} that truly leaves {y} or a cause of {y}, "
         "direct or indirect. The score is the share of these edges that are claimed rightly, minus "
         f"{number(task.wrong_penalty)} times the share claimed wrongly, minus {number(price)} for "
-        "each unit of cost. An edge left without a direction earns nothing.",
+        "each unit of cost. An edge left without a direction earns nothing."
+        + f" One that does not exist counts as wrong if it touches {y} or a cause."
+        * task.learned,
         f"An experiment sets up to {task.max_targets} variable(s), and measures {y} up to "
         f"{task.samples} times."
         + " Its value is fixed by the data, whatever you ask for."
@@ -100,6 +104,10 @@ def describe_claim(
     task: Task, graph: PartialDAG, probabilities: Mapping[Edge, float] | None
 ) -> str:
     """List the claim's edges among the variables that may cause Y, and how sure it is."""
+    graph = graph.copy()
+    for edge, p in (probabilities or {}).items():
+        if p < 0.5 and graph.points(*edge):  # claimed only since it can gain points and lose none
+            graph.remove(*edge)
     causes = set(graph.possible_ancestors(task.response))
     directed = [edge for edge in graph.directed_edges() if edge[0] in causes]
     undirected = [edge for edge in graph.undirected_edges() if edge[0] in causes]

@@ -3,8 +3,9 @@ import re
 
 import pytest
 
-from causal_env import InputError, play, run_tournament
+from causal_env import InputError, PartialDAG, play, run_tournament
 from causal_env.testing.checker import check_agent
+from causal_env.text.prompts import describe_claim, describe_task
 from causal_env.text.text_agent import TextAgent
 from tests.helpers import setups, share
 
@@ -131,3 +132,16 @@ def test_a_tournament_stores_the_transcript(tmp_path):
     assert (
         episodes.notes.str.contains(r"(?s)You run a lab.*Too dear\.\nSTOP").tolist() == [True] * 2
     )
+
+
+def test_with_no_graph_the_prompt_promises_none_and_shows_no_unlikely_arrow():
+    (setup,) = setups("no-graph", 1, {"world.variables": 3})
+    task, y = setup.task, setup.task.response
+    introduction = describe_task(task, setup.start)
+    assert "no causal graph" in introduction and "a causal graph" not in introduction
+    assert "does not exist counts as wrong" in introduction
+    a, b = {0, 1, 2} - {y}
+    claim = PartialDAG.from_edges(3, directed=[(a, y), (b, a)])
+    shown = describe_claim(task, claim, {(a, y): 1.0, (b, a): 0.03, (a, b): 0.97})
+    assert f"Directed: X{a} -> Y\n" in shown and f"X{a} -> X{b} 97%" in shown
+    assert claim.points(b, a)
