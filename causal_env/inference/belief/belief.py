@@ -3,13 +3,16 @@
 import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
 
 from causal_env.agent import Choice, Experiment, Result, Task, Value
 from causal_env.arrays import frozen
+from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
+from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings
@@ -86,9 +89,8 @@ class Belief(Inference):
         elif conditions or not task.ideal:
             self.posterior = self._sampled()
         else:
-            self.posterior = ClassPosterior(
-                task, self.start, self.readings, lambda: self.estimator, self._sampled
-            )
+            lazy = partial(getattr, self, "estimator")  # a lambda could not be pickled
+            self.posterior = ClassPosterior(task, self.start, self.readings, lazy, self._sampled)
         self.posterior.claim(graph, confidence)
 
     @property
@@ -118,7 +120,8 @@ class Belief(Inference):
 
     def update(self, result: Result, *more: Result) -> None:
         """Learn from experiments with any targets, or none. Several at once take less time."""
-        if results := [each for each in (result, *more) if len(each.y)]:
+        usable = (self._usable(each) for each in (result, *more) if len(each.y))
+        if results := [each for each in usable if each is not None]:
             self._bought.update(int(x) for each in results for x in each.do)
             self.posterior = self.posterior.learn(*results)
             self.posterior.claim(self.graph, self.confidence)
@@ -129,6 +132,12 @@ class Belief(Inference):
 
     def learn(self, x: int, result: Result) -> None:
         self.update(result)
+
+    def complaint(self) -> str:
+        return (
+            f"among over {MAX_LEARNED_VARIABLES} variables, a belief cannot use an experiment on "
+            "several possible causes of Y, which was paid for all the same; set one at a time"
+        )
 
     def edge_probabilities(self) -> Mapping[Edge, float]:
         """Return P(a → b), both ways round each pair that is in question."""
@@ -156,8 +165,11 @@ class Belief(Inference):
 
         ``information(x, value)`` is short for ``information({x: value})``.
         """
-        choice = experiment if value is None else {experiment: value}
-        return self.posterior.appraise([Experiment.of(choice)])[0].information
+        asked = Experiment.of(experiment if value is None else {experiment: value})
+        for x in asked.do:  # other rules are waived, so that one can ask what a lab forbids
+            if x not in range(self.start.size) or x == self.task.response:
+                raise IllegalChoiceError(f"{x!r} is not the position of a variable other than Y")
+        return self.posterior.appraise([asked])[0].information
 
     def offers(self, budget: float, edges_per_cost: float = 0) -> list[Offer]:
         """List the experiments within the budget that should teach something.
@@ -224,6 +236,17 @@ class Belief(Inference):
         if self._trusts_start:
             return self.start.copy()
         return essential_graph(self.posterior.typical_graph())
+
+    def _usable(self, result: Result) -> Result | None:
+        """In a world too large to sample, keep a joint result only if one target at most acts."""
+        if len(result.do) < 2 or self.start.size <= MAX_LEARNED_VARIABLES:
+            return result
+        acting = set(result.do).intersection(self.start.possible_ancestors(self.task.response))
+        if len(acting) > 1:
+            super().update(result)  # which counts it as unused, and warns
+            return None
+        do, assigned = {x: result.do[x] for x in acting}, {x: result.assigned[x] for x in acting}
+        return replace(result, do=do, assigned=assigned)
 
     def _sampled(self, known: Knowledge | None = None) -> Posterior:
         # Imported late, since loading the compiled sampler takes longer than many episodes.

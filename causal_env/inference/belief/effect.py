@@ -37,6 +37,9 @@ class Effect(float):
         """The plain number."""
         return float(self)
 
+    def __str__(self) -> str:
+        return str(float(self))
+
     def __repr__(self) -> str:
         return (
             f"Effect({self:.4g}, low={self.low:.4g}, high={self.high:.4g}, source={self.source!r})"

@@ -128,9 +128,9 @@ class FamilyPredictor(Predictor):
     def imagine(
         self, one: Population, assigned: dict[int, Floats], rng: np.random.Generator
     ) -> Floats:
-        """With several targets, only the first that is a cause acts."""
+        """With several targets, only the last cause in causal order acts, as none can block it."""
         causes = one.ancestors(self._task.response)[0]
-        x = max(assigned, key=lambda v: bool(causes[v]))
+        x = max(assigned, key=lambda v: causes[v] * one.ancestors(v).sum())
         reading = tuple(np.flatnonzero(one.arrows[0, :, x]).tolist()) if causes[x] else None
         return self._estimator.imagine(x, reading, assigned[x], rng)
 
