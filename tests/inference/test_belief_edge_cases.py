@@ -68,3 +68,22 @@ def test_a_simulated_target_is_blocked_by_one_nearer_to_y(tmp_path):
         assert belief.simulate({a: 1.5, b: -1.0}, rng).y.mean() == pytest.approx(-1, abs=0.3)
         orders.add(a < b)
     assert True in orders
+
+
+def test_two_observations_fit_a_line_perfectly_but_leave_its_slope_in_doubt():
+    (setup,) = setups("no-graph", 1, {"world.variables": 2, "lab.observations": 2})
+    y = setup.task.response
+    effect = Belief(setup.task, setup.start.copy(), known=Knowledge([(1 - y, y)])).effects()[1 - y]
+    assert effect.low < 0 < effect.high
+
+
+def test_a_large_known_graph_learns_from_a_joint_experiment():
+    changes = {"world.variables": 160, "world.edge_probability": 0.02, "lab.max_targets": 2}
+    (setup,) = setups("standard", 1, changes | {"lab.observations": 400})
+    dag, y = setup.world.dag, setup.task.response
+    absent = [pair for pair in itertools.combinations(range(160), 2) if not dag.adjacent(*pair)]
+    known = Knowledge(dag.directed_edges(), absent=absent)
+    belief = Belief(setup.task, setup.start.copy(), "linear", known=known)
+    a, b = dag.parents(y)[:2]
+    belief.update(Bench(setup).run({a: 2.0, b: 2.0}))
+    assert not belief.unused

@@ -239,7 +239,8 @@ class Belief(Inference):
 
     def _usable(self, result: Result) -> Result | None:
         """In a world too large to sample, keep a joint result only if one target at most acts."""
-        if len(result.do) < 2 or self.start.size <= MAX_LEARNED_VARIABLES:
+        exact = isinstance(self.posterior, ClassPosterior)
+        if len(result.do) < 2 or not exact or self.start.size <= MAX_LEARNED_VARIABLES:
             return result
         acting = set(result.do).intersection(self.start.possible_ancestors(self.task.response))
         if len(acting) > 1:

@@ -22,6 +22,8 @@ _EXACT = 1e4
 """Exact evidence counts as this many times as many rows and samples."""
 _MOST_FREEDOM = 400
 """Experiments share the error of a predicted variance, which this cap stands in for."""
+_PRIOR_ROWS = 2.5
+"""Where observations are fewer than variables, so many rows of no correlation join them."""
 
 
 class _Measurement(NamedTuple):
@@ -46,7 +48,10 @@ class LinearPredictor(Predictor):
         self._sds = np.sqrt(task.covariance.diagonal())
         self._sds[self._sds == 0] = 1
         correlation = task.covariance / np.outer(self._sds, self._sds)
-        self._fits = fits_of(correlation, len(task.data) * self._gain, task.response)
+        rows, size = len(task.data) * self._gain, len(correlation)
+        if rows <= size:  # some regressions would fit perfectly, and then predict with no error
+            correlation = (rows * correlation + _PRIOR_ROWS * np.eye(size)) / (rows + _PRIOR_ROWS)
+        self._fits = fits_of(correlation, rows, task.response)
         # A variance is known less well where the tails are heavy.
         self._efficiency = self._gain * 2 / (max(kurtosis, 3) - 1)
         most = self._efficiency * min(len(task.data) / 2, _MOST_FREEDOM)
