@@ -27,7 +27,6 @@ from causal_env.tournament.storage.resuming import Config, check_streams
 from causal_env.tournament.storage.store import reading
 from causal_env.usercode.fingerprints import imports_fingerprint
 from causal_env.usercode.format_1 import text_fingerprint
-from causal_env.usercode.opened_files import file_fingerprint
 from causal_env.usercode.secret_options import Secrets, revealed
 
 _IMPORT_FINGERPRINTS = (imports_fingerprint, text_fingerprint)
@@ -106,11 +105,11 @@ def find_logged(
             f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}; the "
             f"study's episodes run from 0 to {config['episodes'] - 1}"
         )
-    for name, fingerprint in opened_by(config, ("scenario", scenario)).items():
+    for file in opened_by(config, ("scenario", scenario)):
         # Without trust, no file that the results name is opened: they are refused below.
-        if trust and file_fingerprint(Path(name)) != fingerprint:
+        if trust and file.has_changed():
             raise InputError(
-                f"{folder}: {name}, which this world reads, is missing or has changed; restore it, "
+                f"{folder}: {file}, which this world reads, is missing or has changed; restore it, "
                 "and replay from the folder where the study was run"
             )
     with one_thread():

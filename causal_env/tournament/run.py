@@ -22,7 +22,6 @@ from causal_env.tournament.storage.replacing import redo_of, removal
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import extended, resolved_config
 from causal_env.tournament.storage.store import fresh_folder, writing
-from causal_env.usercode.opened_files import OpenedFile
 from causal_env.wording import count, plain
 
 
@@ -125,12 +124,13 @@ def run_tournament(
 
         def save(outcomes: list[Outcome], played_with: list[Versions]) -> None:
             nonlocal stored
-            opened = data_files.note(one for one in outcomes if isinstance(one, OpenedFile))
+            records, opened = data_files.sift(outcomes)
             versions = recorded_versions(config, played_with)
             if opened or versions != recorded_versions(config):
                 config.update(versions)
                 store.amend(config)
-            stored += store.add([one for one in outcomes if not isinstance(one, OpenedFile)])
+            stored += store.add(records)
+            data_files.check_unchanged(finished=False)
             if progress:
                 progress(Progress(folder, stored, backlog.total))
 
@@ -140,7 +140,7 @@ def run_tournament(
         elif backlog.missing:
             play_locally(pack(tournament, config), backlog, workers or usable_cores(), save, first)
         store.flush()
-        data_files.check_unmixed()
+        data_files.check_unchanged(finished=True)
     results = Results(folder)
     for error in results.metric_errors():
         logging.getLogger(__name__).warning(

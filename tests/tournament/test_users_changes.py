@@ -10,10 +10,13 @@ from pathlib import Path
 import pytest
 
 from causal_env import InputError, load_results, run_tournament
+from causal_env.tournament.plan import plan_tournament
 from causal_env.tournament.replay import find_logged
+from causal_env.tournament.storage.data_files import DataFiles
+from causal_env.usercode.opened_files import WRITTEN, OpenedFile
 
 AGENT = """
-import importlib, sqlite3, tempfile
+import glob, importlib, os, sqlite3, tempfile
 from pathlib import Path
 import numpy as np
 from causal_env.agents.aci import ACI
@@ -31,6 +34,10 @@ class Mine(ACI):
             open("override.txt").close()
         except OSError:
             pass
+        list(Path("prompts").glob("*.md")), os.listdir("prompts"), glob.glob("*.csv")
+        Path("drafts", f"{len(os.listdir('drafts'))}.txt").touch()
+        with tempfile.TemporaryDirectory() as folder:
+            os.listdir(folder)
         plugin = importlib.import_module("changes_" + "plugin")
         return f"{np.loadtxt('weights.txt')} {RATE} {plugin.X} {rows}"
 """
@@ -59,6 +66,7 @@ FILES = {
     "own.toml": 'world = {kind = "python", path = "world.py", response = "y"}',
     "table.db": "",
 } | dict.fromkeys(["weights.txt", "rate.txt", "slope.txt", "shift.txt", "cache.txt"], "1")
+FILES |= {"prompts/a.md": "", "drafts/first.txt": ""}
 STUDY = {"scenarios": "own.toml", "agents": ["./mine.py", "./second.py", "aci"], "episodes": 2}
 STUDY |= {"out": "out", "workers": 1}
 
@@ -71,6 +79,7 @@ def original(tmp_path_factory):
     ):
         patch.setattr(sys, "path", sys.path.copy())
         for name, text in FILES.items():
+            Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(text)
         assert set(run_tournament(**STUDY).episodes.status) == {"ok"}
     return folder
@@ -89,6 +98,8 @@ def test_comments_formatting_and_the_agents_own_output_are_accepted(begun):
                 FILES[name].replace("'Mine.'", '"""Better."""').replace("(size=n)", "( size=n, )")
             )
             Path(name).write_text(f'"""Explained."""\n# Why.\n\n{text}\n', newline="\r\n")
+    for unlisted in ("prompts/.DS_Store", "notes.txt", "drafts/more.txt"):
+        Path(unlisted).touch()
     Path("log.txt").unlink()
     Path("cache.txt").write_text("emptied")
     assert len(run_tournament(**STUDY | {"episodes": 3}).episodes) == 9
@@ -100,6 +111,7 @@ def test_comments_formatting_and_the_agents_own_output_are_accepted(begun):
     [
         ("weights.txt", "./mine.py", "weights.txt, which agent 'Mine' reads, has changed"),
         ("rate.txt", "./second.py", "rate.txt, which agent 'Second' reads, has changed"),
+        ("prompts/b.md", "./mine.py", r"list of the files prompts/\*\.md, which agent 'Mine'"),
         ("slope.txt", "aci", "slope.txt, which scenario 'own' reads, has changed"),
     ],
 )
@@ -116,7 +128,9 @@ def test_what_counts_as_whose_data(original):
     assert set(by_kind["scenario"]["own"]) == {"slope.txt", "shift.txt"}
     opened = by_kind["agent"]
     read = {name for name, mark in opened["Mine"].items() if mark != "written"}
-    assert read == {"weights.txt", "rate.txt", "table.db", "override.txt", "changes_plugin.py"}
+    listed = {"prompts/*.md", "prompts/*", "*.csv"}
+    files = {"weights.txt", "rate.txt", "table.db", "override.txt", "changes_plugin.py"}
+    assert read == files | listed
     assert "aci" not in opened
 
 
@@ -126,16 +140,36 @@ def test_a_world_whose_data_changed_is_not_replayed(begun):
         find_logged(load_results("out"), "aci", 0, trust=True)
 
 
-def test_a_file_that_changes_during_a_run_is_reported(here):
+def test_no_episode_is_stored_after_a_file_has_changed(here):
     Path("weights.txt").write_text("1")
     Path("edited.py").write_text(
         "import os\nfrom causal_env.agents.aci import ACI\nclass Edited(ACI):\n"
         "    def notes(self):\n"
         "        weights = open('weights.txt').read()\n"
         "        os.system('echo 2 > weights.txt')\n"
+        "        return weights\n"
     )
-    with pytest.raises(InputError, match="changed while its episodes were played"):
-        run_tournament("line", ["./edited.py"], episodes=2, out="out")
+    with pytest.raises(InputError, match=r"changed during the run.*restore it, add --replace"):
+        run_tournament("line", ["./edited.py"], episodes=10**5, timeout=1, out="out")
+    assert load_results("out").episodes["notes"].tolist() == ["1"]
+
+
+def test_episodes_wait_until_a_change_proves_to_be_the_codes_own(here):
+    def seen(fingerprint, name="cache", is_new=False):
+        return OpenedFile(("agent", "aci"), name, fingerprint, is_new)
+
+    config = {"agents": {"aci": {}}}
+    files = DataFiles(config, plan_tournament("line", agents=["aci"]), here, elsewhere=False)
+    assert files.sift([seen("a"), 1, seen("b"), 2]) == ([1], True)
+    files.check_unchanged(finished=False)
+    assert files.sift([3, seen(WRITTEN), 4]) == ([2, 3, 4], True)
+    files.check_unchanged(finished=True)
+    # One worker first opens a file after an edit, and then another reports it from before.
+    assert files.sift([seen("edited", "data", is_new=True), 5]) == ([5], False)
+    assert files.sift([seen("original", "data"), 6]) == ([], True)
+    assert config["opened_files"]["agent"]["aci"]["data"] == "edited"
+    with pytest.raises(InputError, match="data, which agent 'aci' reads, changed"):
+        files.check_unchanged(finished=True)
 
 
 @pytest.mark.parametrize(

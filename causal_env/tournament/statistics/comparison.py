@@ -124,7 +124,8 @@ def _rules(variant: Variant) -> dict[str, Any]:
 def _other_data(a: Results, b: Results, scenario: str) -> list[str]:
     """List the files that a Python world read in both studies, with different contents."""
     one, other = (opened_by(study.config, ("scenario", scenario)) for study in (a, b))
-    return [name for name in one if other.get(name, one[name]) != one[name]]
+    names, alike = {file.name for file in other}, set(other)
+    return [str(file) for file in one if file.name in names and file not in alike]
 
 
 def _why_unlike(a: Results, b: Results) -> str:

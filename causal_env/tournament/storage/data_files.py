@@ -1,26 +1,30 @@
-"""A study's record of the files that its agents, metrics and Python worlds opened."""
+"""A study's record of the files that its agents, metrics and Python worlds opened or listed."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from causal_env.errors import InputError
 from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.columns import Record
 from causal_env.tournament.storage.resuming import family_of, replacing
-from causal_env.usercode.opened_files import WRITTEN, OpenedFile, Owner, file_fingerprint
+from causal_env.usercode.opened_files import WRITTEN, OpenedFile, Owner
 
 _KEY = "opened_files"
-_MIXED = "changed during a run"
 
 
-def opened_by(config: Mapping[str, Any], owner: Owner) -> dict[str, str]:
-    """Return the fingerprint of each file that an agent or a scenario read and never wrote."""
+def opened_by(config: Mapping[str, Any], owner: Owner) -> list[OpenedFile]:
+    """List the files that an agent, a metric or a scenario read and never wrote."""
     files = config.get(_KEY, {}).get(owner[0], {}).get(owner[1], {})
-    return {name: fingerprint for name, fingerprint in files.items() if fingerprint != WRITTEN}
+    return [OpenedFile(owner, name, mark) for name, mark in files.items() if mark != WRITTEN]
 
 
 class DataFiles:
-    """Keeps that record in a configuration, and refuses a file that is not as it was.
+    """Keeps that record in a configuration, and lets no episode in that saw other contents.
+
+    A file that changes during a run may be the code's own cache, which another worker has yet to
+    report as written. So episodes wait for that report, for as long as one episode may take.
 
     Parameters
     ----------
@@ -31,66 +35,72 @@ class DataFiles:
     def __init__(
         self, config: dict[str, Any], tournament: Tournament, folder: Path, elsewhere: bool
     ) -> None:
-        self._config, self._folder, self._elsewhere = config, folder, elsewhere
-        self._owners = [("scenario", scenario.name) for scenario in tournament.scenarios]
-        self._owners += [("agent", entrant.name) for entrant in tournament.entrants]
-        self._owners += [("metric", metric.name) for metric in tournament.metrics]
-        self._earlier = {(file.owner, file.name): file.fingerprint for file in self._files()}
-        self.check_unmixed()
-        for file in self._files():
-            path = Path(file.name)
-            if (path.exists() or not elsewhere) and file_fingerprint(path) != file.fingerprint:
-                raise self._changed(file)
+        self._config, self._folder, self._patience = config, folder, tournament.timeout
+        self._new: dict[tuple[Owner, str], str] = {}
+        self._changed_at: dict[tuple[Owner, str], float] = {}
+        self._waiting: list[Record] = []
+        owners = [("scenario", scenario.name) for scenario in tournament.scenarios]
+        owners += [("agent", entrant.name) for entrant in tournament.entrants]
+        owners += [("metric", metric.name) for metric in tournament.metrics]
+        for file in (file for owner in owners for file in opened_by(config, owner)):
+            if not (elsewhere and file.is_missing()) and file.has_changed():
+                raise self._refusal(file, "has changed since its episodes were played")
 
-    def note(self, opened: Iterable[OpenedFile]) -> bool:
-        """Record what workers have opened, and return whether any of it is new."""
-        changed = False
-        for file in opened:
-            earlier = self._earlier.get((file.owner, file.name), file.fingerprint)
-            if self._elsewhere and file.fingerprint not in (earlier, WRITTEN):
-                raise self._changed(file)
-            kind, name = file.owner
-            files = self._config.setdefault(_KEY, {}).setdefault(kind, {}).setdefault(name, {})
-            before = files.get(file.name)
-            seen = {before or file.fingerprint, file.fingerprint}
-            # Another worker may yet report that it wrote the file, so this stops no run at once.
-            files[file.name] = (
-                WRITTEN if WRITTEN in seen else _MIXED if len(seen) > 1 else seen.pop()
-            )
-            changed |= files[file.name] != before
-        return changed
+    def sift(self, outcomes: Iterable[Record | OpenedFile]) -> tuple[list[Record], bool]:
+        """Return the episodes that may be stored, and whether the configuration has changed."""
+        alike: list[Record] = []
+        amended = False
+        for outcome in outcomes:
+            if isinstance(outcome, OpenedFile):
+                amended |= self._note(outcome)
+            else:
+                self._waiting.append(outcome)
+            if not self._changed_at:
+                alike += self._waiting
+                self._waiting = []
+        return alike, amended
 
-    def check_unmixed(self) -> None:
-        """Refuse a study in which a file had two contents."""
-        for file in self._files():
-            if file.fingerprint == _MIXED:
-                kind, name = file.owner
-                raise InputError(
-                    f"{self._folder}: {file.name}, which {kind} {name!r} reads, changed while its "
-                    f"episodes were played, so they are not alike; {self._mend(file)}, or "
-                    "start afresh with another --out"
+    def check_unchanged(self, *, finished: bool) -> None:
+        """Stop a run in which a file has changed, once no worker can still own up to it."""
+        for (owner, name), since in self._changed_at.items():
+            if finished or time.monotonic() > since + self._patience:
+                raise self._refusal(
+                    OpenedFile(owner, name, self._recorded(owner)[name]),
+                    "changed during the run, so only the episodes before that were stored",
                 )
 
-    def _files(self) -> Iterator[OpenedFile]:
-        for owner in self._owners:
-            for name, fingerprint in opened_by(self._config, owner).items():
-                yield OpenedFile(owner, name, fingerprint)
-
-    def _changed(self, file: OpenedFile) -> InputError:
+    def _note(self, file: OpenedFile) -> bool:
+        key = file.owner, file.name
+        recorded = self._recorded(file.owner).get(file.name)
+        first = recorded or self._new.get(key, file.fingerprint)
+        if WRITTEN in (first, file.fingerprint):
+            first = WRITTEN
+            self._changed_at.pop(key, None)
+        elif file.is_new and not recorded:
+            # It is taken for the code's own output, unless a worker knew it from before.
+            self._new[key] = first
+            return False
+        elif file.fingerprint != first:
+            self._changed_at.setdefault(key, time.monotonic())
         kind, name = file.owner
-        mend = "restore it" if Path(file.name).exists() else "restore it or run from where it is"
-        return InputError(
-            f"{self._folder}: {file.name}, which {kind} {name!r} reads, has changed since its "
-            f"episodes were played; {mend}, {self._mend(file)}, or start afresh with another --out"
+        self._config.setdefault(_KEY, {}).setdefault(kind, {}).setdefault(name, {})[file.name] = (
+            first
         )
+        return first != recorded
 
-    def _mend(self, file: OpenedFile) -> str:
+    def _recorded(self, owner: Owner) -> Mapping[str, str]:
+        files: Mapping[str, str] = self._config.get(_KEY, {}).get(owner[0], {}).get(owner[1], {})
+        return files
+
+    def _refusal(self, file: OpenedFile, problem: str) -> InputError:
         (kind, name), agents = file.owner, self._config["agents"]
+        mends = ["restore it" + " or run from where it is" * file.is_missing()]
         if kind == "metric":
-            return replacing(*dict.fromkeys(map(family_of, agents, agents.values())))
-        renaming = f"give the {kind} a new name"
-        return (
-            f"{replacing(family_of(name, agents[name]))}, {renaming}"
-            if kind == "agent"
-            else renaming
+            mends.append(replacing(*dict.fromkeys(map(family_of, agents, agents.values()))))
+        else:
+            mends += [replacing(family_of(name, agents[name]))] if kind == "agent" else []
+            mends.append(f"give the {kind} a new name")
+        return InputError(
+            f"{self._folder}: {file}, which {kind} {name!r} reads, {problem}; {', '.join(mends)}, "
+            "or start afresh with another --out"
         )
