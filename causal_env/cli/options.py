@@ -40,6 +40,7 @@ def changes(given: list[str] | None) -> dict[str, Any]:
     for setting in given or []:
         key, _, text = (part.strip() for part in setting.partition("="))
         if not (key and text):
+            key = re.split(r"[\s:]", key)[0]  # what follows may be a secret
             raise InputError(f"--set {key}: give a key and its value, as in --set lab.samples=50")
         found[key] = _value(text)
     return found

@@ -33,6 +33,7 @@ class ReportFolder:
         ledger = path / LEDGER
         lines = ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else []
         self._checksums = {name: sums for name, *sums in filter(None, map(str.split, lines))}
+        self._written: set[str] = set()
 
     def place(self, name: str) -> Path:
         """Return where the report's file of this name is, or would go."""
@@ -51,10 +52,24 @@ class ReportFolder:
         # The ledger goes first and keeps the old checksum, so an interruption disowns nothing.
         versions = [content, path.read_bytes()] if path.exists() else [content]
         self._checksums[self._name(path)] = list(map(_checksum, versions))
+        self._write_ledger()
+        write_whole(path, [content])
+        self._written.add(self._name(path))
+        return path
+
+    def drop_outdated(self, subfolder: str) -> None:
+        """Delete what only an earlier report wrote there, unless someone has changed it."""
+        within = self.path / subfolder
+        for path in [] if within.is_symlink() else within.glob("*"):
+            name = self._name(path)
+            if name in self._checksums and name not in self._written and self._may_write(path):
+                path.unlink()
+                del self._checksums[name]
+        self._write_ledger()
+
+    def _write_ledger(self) -> None:
         lines = (" ".join([name, *sums]) + "\n" for name, sums in self._checksums.items())
         write_whole(self.path / LEDGER, map(str.encode, lines))
-        write_whole(path, [content])
-        return path
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()

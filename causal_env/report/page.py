@@ -44,7 +44,7 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
         Plot every variant, not only `MAX_PLOTTED` of them. Also write each plot into ``figures/``
         as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``, and
         for several variants ``summary.md`` and ``summary.tex``. Where those files exist they are
-        always brought up to date.
+        always brought up to date, and figures that the report no longer has are deleted.
     """
     episodes, folder = results.episodes, ReportFolder(results.folder)
     complete = complete or folder.holds("leaderboard.md")
@@ -67,6 +67,7 @@ def write_report(results: Results, *, complete: bool = False) -> Path:
     )
     path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
+        folder.drop_outdated("figures")
         folder.write("leaderboard.md", to_markdown(episodes).encode())
         folder.write("leaderboard.tex", to_latex(episodes).encode())
     if complete and len(variants) > 1:

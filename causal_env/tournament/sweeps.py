@@ -111,9 +111,10 @@ def variant_at(scenario: Scenario, point: Mapping[str, Any], folder: Path) -> Va
 
 
 def _dotted(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Undo the nesting that TOML gives a dotted key without quotes."""
+    """Undo the nesting that TOML gives a dotted key without quotes. An option may be a table."""
     for key, value in table.items():
-        if isinstance(value, Mapping):
+        is_option = str(key).startswith(f"{AGENTS}.") and key.count(".") > 1
+        if isinstance(value, Mapping) and not is_option:
             yield from _dotted(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value

@@ -186,8 +186,7 @@ class FileWatch:
             self._note(owner, name, WRITTEN)
         if before != WRITTEN:
             found = listings.matches(name, self._folder)
-            paths = [self._folder / one for one in found] or [_absolute(whole).parent]
-            is_new = not before and any(map(self._is_new, paths))
+            is_new = not before and any(self._is_new(self._folder / one) for one in found)
             fingerprint = listings.listing_fingerprint(found)
             self._listed[name] = WRITTEN if is_new else fingerprint
             self._note(owner, name, fingerprint, is_new)

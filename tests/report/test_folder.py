@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from causal_env import run_tournament
 from causal_env.cli.app import app
+from causal_env.report.folder import ReportFolder
 
 RUN = ["run", "line", "--agents", "aci", "--workers", "1", "--out", ".", "--episodes"]
 
@@ -32,6 +33,19 @@ def reported(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def test_only_a_reports_own_outdated_figures_are_deleted(tmp_path):
+    earlier = ReportFolder(tmp_path)
+    for name in ("figures/old.svg", "figures/edited.svg", "figures/kept.svg", "leaderboard.md"):
+        earlier.write(name, b"drawn")
+    for name in ("edited", "mine"):
+        (tmp_path / f"figures/{name}.svg").write_text("by hand")
+    later = ReportFolder(tmp_path)
+    later.write("figures/kept.svg", b"drawn")
+    later.drop_outdated("figures")
+    left = {f"figures/{name}.svg" for name in ("edited", "kept", "mine")} | {"leaderboard.md"}
+    assert set(contents(tmp_path)) == left
 
 
 def test_a_users_own_files_stay_and_the_report_goes_beside_them(tmp_path):

@@ -16,12 +16,14 @@ from scipy import stats
 from typer.testing import CliRunner
 
 from causal_env import InputError, load_results, load_scenario, run_tournament, set_up
+from causal_env.cli import options
 from causal_env.cli.app import app
 from causal_env.report import plot_sweep, summary_to_latex, summary_to_markdown
 from causal_env.tournament import compare, leaderboard, pairwise
 from causal_env.tournament.plan import plan_tournament
-from causal_env.tournament.storage.store import Store
+from causal_env.tournament.storage.store import Store, reading
 from causal_env.tournament.storage.world_ids import worlds_of
+from causal_env.tournament.sweeps import split_keys
 from tests.helpers import CASES
 
 MINE = """
@@ -200,6 +202,10 @@ def test_an_edit_is_replaced_whole_or_not_at_all(copied, monkeypatch):
     edited = run(replace="Mine")
     assert dump("study", "agent NOT LIKE 'Mine%'") == others
     assert len(edited.episodes) == 6 * 2 * 4
+    with reading(edited.folder) as store:
+        assert [file.content for file in store.files()] == [Path("mine.py").read_bytes()]
+    with pytest.raises(InputError, match="played again after these results were opened"):
+        compare(copied, edited)
     assert set(edited.episodes["status"]) == {"ok"}
 
     table = compare(load_results("before"), edited).set_index(["variant_a", "agent_a"])
@@ -256,6 +262,9 @@ def test_a_bad_metric_or_sweep_is_refused(given, message):
 
 def test_a_change_replaces_a_swept_key_and_a_spec_takes_a_name():
     changes = {"lab.budget": 4, "agents.v2.estimator": "linear"}
+    assert split_keys({"agents.v2.weights": {"a": 1}})[1] == {"v2": {"weights": {"a": 1}}}
+    with pytest.raises(InputError, match=r"--set agents\.v2\.api_key: give a key"):
+        options.changes(["agents.v2.api_key sk-0123456789"])
     plan = plan_tournament("line", changes, agents=["v2=aci"], sweep={"lab.budget": [1, 2]})
     assert [variant.scenario.lab.budget for variant in plan.variants] == [4]
     assert [(one.name, one.options) for one in plan.entrants] == [("v2", {"estimator": "linear"})]

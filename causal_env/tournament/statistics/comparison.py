@@ -14,6 +14,7 @@ from causal_env.tournament.statistics.sample import samples
 from causal_env.tournament.statistics.standings import paired_measure, paired_sums
 from causal_env.tournament.storage.columns import DIFFERENCE
 from causal_env.tournament.storage.data_files import opened_by
+from causal_env.tournament.storage.format_1 import in_todays_terms, is_format_1
 from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import changes
 from causal_env.tournament.storage.world_ids import worlds_of
@@ -89,7 +90,7 @@ def compare(
 
 def _matching_variants(a: Results, b: Results) -> Iterator[tuple[Variant, Variant]]:
     """Among variants with the same worlds, pair those of one name, else those of the same rules."""
-    worlds_a, worlds_b = worlds_of(a.config), worlds_of(b.config)
+    worlds_a, worlds_b = (worlds_of(_as_today(one, two)) for one, two in ((a, b), (b, a)))
     for name in a.config["scenarios"]:
         alike = [
             (one, other)
@@ -104,6 +105,12 @@ def _matching_variants(a: Results, b: Results) -> Iterator[tuple[Variant, Varian
         )
 
 
+def _as_today(study: Results, other: Results) -> Mapping[str, Any]:
+    """Return a study's configuration, in terms that the other's can be matched with."""
+    is_older = is_format_1(study.config) and not is_format_1(other.config)
+    return in_todays_terms(study.config, study.folder) if is_older else study.config
+
+
 def _variants(study: Results, scenario: str) -> list[Variant]:
     return [variant for variant in study.config["variants"] if variant["scenario"] == scenario]
 
@@ -114,9 +121,10 @@ def _rules(variant: Variant) -> dict[str, Any]:
 
     settings = variant["settings"]
     usual = "identify" if settings["lab"]["start"] == "diagram" else "orient"
+    unused = set() if settings["lab"]["start"] == "learned" else {"learner"}
     return {
         "goal": settings.get("goal", usual),
-        "lab": Rules.model_validate(settings["lab"]).model_dump(),
+        "lab": Rules.model_validate(settings["lab"]).model_dump(exclude=unused),
         "score": Weights.model_validate(settings["score"]).model_dump(),
     }
 
@@ -129,7 +137,7 @@ def _other_data(a: Results, b: Results, scenario: str) -> list[str]:
 
 
 def _why_unlike(a: Results, b: Results) -> str:
-    first, second = a.config, b.config
+    first, second = _as_today(a, b), _as_today(b, a)
     shared = [name for name in first["scenarios"] if name in second["scenarios"]]
     if not shared:
         listed = (some(list(map(repr, config["scenarios"]))) for config in (first, second))
@@ -142,11 +150,20 @@ def _why_unlike(a: Results, b: Results) -> str:
     if first["streams_version"] != second["streams_version"]:
         return "they come from different versions of the random streams; run the older one again"
     name = shared[0]
-    worlds = [_variants(study, name)[0]["settings"]["world"] for study in (a, b)]
+    variants = [next(v for v in c["variants"] if v["scenario"] == name) for c in (first, second)]
+    worlds = [variant["settings"]["world"] for variant in variants]
     known = worlds[0].keys() & worlds[1].keys()
     one, other = ({key: world[key] for key in sorted(known)} for world in worlds)
     causes = [f"{file} has other content" for file in _other_data(a, b, name)]
-    causes += changes(one, other, {}, "world.")
+    meanings = first.get("python_files", {}) | second.get("python_files", {})
+    causes += changes(one, other, meanings, "world.")
+    if not causes and variants[0]["imports"] != variants[1]["imports"]:
+        if is_format_1(a.config) != is_format_1(b.config):
+            return (
+                f"scenario {name!r} imports modules of your own, which results of format 1 do not "
+                "record in a way that can be matched; run the older study again"
+            )
+        causes = ["a module that its file imports differs"]
     cause = some(causes, 3) or "other code or further settings made them"
     return f"scenario {name!r} has other worlds: {cause}"
 
@@ -167,9 +184,11 @@ def _differences(
     pairs = [(name, name) for name in a if name in b]
     pairs += product(only_a or a, only_b or b) if only_a or only_b else []
     for first, second in pairs:
-        shared = set(a[first]["world_id"]) & set(b[second]["world_id"])
+        shared = set(a[first]["episode"]) & set(b[second]["episode"])
         sides = [
-            rows[rows["world_id"].isin(shared)].assign(agent=side, variant="")
+            rows[rows["episode"].isin(shared)]
+            .drop(columns="world_id")
+            .assign(agent=side, variant="")
             for side, rows in (("a", a[first]), ("b", b[second]))
         ]
         for sample in samples(pd.concat(sides, ignore_index=True)):

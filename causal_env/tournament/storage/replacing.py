@@ -68,6 +68,8 @@ def removal(
         query = "SELECT scenario, variant, episode, agent FROM episodes WHERE status = 'timeout'"
         if {key for key in store.select(query) if key[-1] not in replaced} <= set(failed):
             config["timeout"] = tournament.timeout
+    if replaced or failed:
+        config["removals"] = config.get("removals", 0) + 1
     return config, Removal(replaced, failed, columns)
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from causal_env.errors import InputError
 from causal_env.tournament.storage.columns import LIST, TABLES, Cells, Kind, decoded
-from causal_env.tournament.storage.store import FILE_NAME, check_format, reading
+from causal_env.tournament.storage.store import FILE_NAME, Store, check_format, reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +95,7 @@ class Results:
             return []
         failures, first = Counter[str](), dict[str, str]()
         condition = "metric_errors NOT NULL ORDER BY scenario, variant, episode, agent"
-        with reading(self.folder) as store:
+        with self._as_opened() as store:
             for [lines] in store.rows("episodes", ["metric_errors"], condition):
                 for metric, _, error in (line.partition(": ") for line in lines.split("\n")):
                     failures[metric] += 1
@@ -127,6 +129,19 @@ class Results:
             parts[edges] = [tuple(edge) for edge in parts[edges]]
         return Sketch(**parts)
 
+    @contextmanager
+    def _as_opened(self) -> Iterator[Store]:
+        """Open the store again, unless it has lost episodes that these results had."""
+        with reading(self.folder) as store:
+            store.select("BEGIN")
+            if store.config().get("removals") != self.config.get("removals"):
+                raise InputError(
+                    f"{self.folder}: some episodes were played again after these results were "
+                    "opened; open them anew with load_results. To keep old episodes, copy the "
+                    "folder before replacing them"
+                )
+            yield store
+
     def _table(self, table: str, order: str) -> pd.DataFrame:
         import pandas as pd
 
@@ -136,7 +151,7 @@ class Results:
 
     def _rows(self, table: str, order: str) -> Iterator[list[Cells]]:
         condition = f"scenario = ? AND variant = ? AND rowid <= ? ORDER BY {order}"
-        with reading(self.folder) as store:
+        with self._as_opened() as store:
             for variant in sorted(self.config.get("variants", []), key=_sweep_order):
                 wanted = variant["scenario"], variant["variant"], self._last_row[table]
                 cursor = store.rows(table, self._columns[table], condition, *wanted)
@@ -146,7 +161,7 @@ class Results:
     def _of_episode(self, table: str, key: Cells, order: str) -> list[dict[str, Any]]:
         condition = f"scenario = ? AND variant = ? AND agent = ? AND episode = ? ORDER BY {order}"
         columns = self._columns[table]
-        with reading(self.folder) as store:
+        with self._as_opened() as store:
             return [
                 decoded(cells, columns) for cells in store.rows(table, columns, condition, *key)
             ]

@@ -2,11 +2,12 @@
 
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from causal_env.errors import InputError
+from causal_env.files import UserFile
 from causal_env.lab.streams import STREAMS_VERSION
 from causal_env.tournament.plan import Tournament
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
@@ -37,6 +38,7 @@ def resolved_config(tournament: Tournament) -> Config:
         "agents": {
             entrant.name: {
                 "use": entrant.spec,
+                "file": entrant.file and entrant.file.digest,
                 "options": entrant.options,
                 "fingerprint": entrant.fingerprint,
                 "stream": entrant.stream,
@@ -45,16 +47,22 @@ def resolved_config(tournament: Tournament) -> Config:
             for entrant in tournament.entrants
         },
         "metrics": {metric.name: metric.fingerprint for metric in tournament.metrics},
-        "python_files": {
-            f"sha256:{file.digest}": outline(file.content).digest
+        "metric_files": [metric.file.digest for metric in tournament.metrics if metric.file],
+        "python_files": python_meanings(
+            file
             for one in (*tournament.scenarios, *(v.scenario for v in tournament.variants))
             for file in one.files()
-            if file.suffix == ".py"
-        },
+        ),
         "toolkit": toolkit_fingerprint(),
         "streams_version": STREAMS_VERSION,
     }
     return dict(json.loads(json.dumps(config)))
+
+
+def python_meanings(files: Iterable[UserFile]) -> dict[str, str]:
+    """Fingerprint the Python among these files, without its comments and formatting."""
+    python = (file for file in files if file.suffix == ".py")
+    return {f"sha256:{file.digest}": outline(file.content).digest for file in python}
 
 
 def family_of(name: str, entry: Mapping[str, Any]) -> str:
@@ -80,6 +88,7 @@ def extended(old: Config, new: Config, folder: Path) -> Config:
         "variants": list((_variants(old) | _variants(new)).values()),
         "agents": old["agents"] | new["agents"],
         "metrics": new["metrics"],
+        "metric_files": new["metric_files"],
         "python_files": old["python_files"] | new["python_files"],
     }
 

@@ -57,6 +57,11 @@ _DERIVED = {
 }
 """How to compute the columns that format 1 implies without holding them."""
 
+_DROP_OUTDATED_FILES = """
+DELETE FROM files WHERE instr((SELECT json FROM config), sha256) AND NOT instr(?, sha256)
+"""
+"""Those that the stored configuration names by their digest, and the next one does not."""
+
 
 def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
@@ -153,6 +158,7 @@ class Store:
             self.select("BEGIN EXCLUSIVE")
             if removal:
                 self._remove(removal)
+            database.execute(_DROP_OUTDATED_FILES, [json.dumps(config)])
             database.execute("UPDATE config SET json = ?", [json.dumps(config)])
             database.executemany(
                 "INSERT OR IGNORE INTO files VALUES (?, ?, ?)",
