@@ -20,7 +20,7 @@ from causal_env.catalog import load_agent
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import set_up
 from causal_env.lab.scenario import load_scenario
-from causal_env.tournament.run import Progress, run_tournament
+from causal_env.study.run import Progress, run_tournament
 
 SCENARIO = "standard"
 AGENTS = ("aci", "min-cost", "max-siblings", "random")

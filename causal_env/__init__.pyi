@@ -21,6 +21,6 @@ from .lab.episode_setup import set_up as set_up
 from .lab.from_python import scenario_from as scenario_from
 from .lab.scenario import Scenario as Scenario
 from .lab.scenario import load_scenario as load_scenario
-from .tournament.run import run_tournament as run_tournament
-from .tournament.storage.results import Results as Results
-from .tournament.storage.results import load_results as load_results
+from .study.results import Results as Results
+from .study.results import load_results as load_results
+from .study.run import run_tournament as run_tournament

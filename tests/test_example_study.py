@@ -1,7 +1,7 @@
 import runpy
 from pathlib import Path
 
-from causal_env.tournament import run
+from causal_env.study import run
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "lookahead_study.py"
 

@@ -17,6 +17,6 @@ def command(
     from rich.console import Console
 
     from causal_env.report.differences import print_comparison
-    from causal_env.tournament.storage.results import load_results
+    from causal_env.study.results import load_results
 
     print_comparison(load_results(a), load_results(b), measure, Console(highlight=False))

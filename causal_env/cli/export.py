@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Write a study's episodes or steps as CSV or JSON Lines."""
     from causal_env.report.export import check_destination, export_table
-    from causal_env.tournament.storage.results import load_results
+    from causal_env.study.results import load_results
     from causal_env.usercode.secret_options import Secrets
     from causal_env.wording import count
 

@@ -56,8 +56,8 @@ def command(
     from causal_env.cli import narration
     from causal_env.lab.episode_setup import set_up
     from causal_env.lab.scenario import load_scenario
+    from causal_env.study.results import load_results
     from causal_env.tournament.replay import find_logged, one_thread
-    from causal_env.tournament.storage.results import load_results
 
     if draw:
         from causal_env.drawing.picture import check_destination

@@ -19,7 +19,7 @@ def command(
     from causal_env.report.folder import ReportFolder
     from causal_env.report.page import write_report
     from causal_env.report.terminal import print_leaderboard
-    from causal_env.tournament.storage.results import load_results
+    from causal_env.study.results import load_results
     from causal_env.wording import nearby
 
     results = load_results(folder)

@@ -58,7 +58,7 @@ def command(
     from rich.console import Console
 
     from causal_env.cli.run_text import failure_lines, progress_bar
-    from causal_env.tournament.run import run_tournament
+    from causal_env.study.run import run_tournament
 
     with progress_bar(bool(replace)) as progress:
         results = run_tournament(

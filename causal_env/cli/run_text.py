@@ -11,8 +11,8 @@ from rich import progress as bars
 from rich.console import Console
 
 from causal_env.report.replays import replay_command
-from causal_env.tournament.run import Progress
-from causal_env.tournament.storage.results import Results
+from causal_env.study.run import Progress
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import cause, count, plain, title
 
 _LOG_SECONDS = 30
@@ -63,7 +63,7 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
         raise typer.Exit(130) from None
 
 
-def failure_lines(results: Results) -> Iterator[str]:
+def failure_lines(results: StoredResults) -> Iterator[str]:
     """Give each agent's first error and first timeout, and the command that shows more."""
     episodes = results.episodes
     failed = episodes[episodes["status"] != "ok"]

@@ -8,13 +8,13 @@ from rich.text import Text
 from causal_env.report.boards import EMPTY, FAILURE_NOTE, SCORE, Column
 from causal_env.tournament.statistics.comparison import compare
 from causal_env.tournament.statistics.standings import paired_measure, pairwise
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, nearby, plain, title
 
 _TEST_NOTE = "p is from a paired test, Holm-corrected within its table; * marks 0.05 or less."
 
 
-def print_comparison(a: Results, b: Results, measure: str, console: Console) -> None:
+def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: Console) -> None:
     """Print a table for each variant that two studies share."""
     found = compare(a, b, measure)
     column = Column.of(paired_measure(a.episodes, measure))
@@ -45,7 +45,7 @@ def print_comparison(a: Results, b: Results, measure: str, console: Console) -> 
     console.print(Text(_TEST_NOTE, "dim"))
 
 
-def print_against(results: Results, baseline: str, console: Console) -> None:
+def print_against(results: StoredResults, baseline: str, console: Console) -> None:
     """Print each agent's lead in score over one baseline."""
     found = pairwise(results.episodes, baseline=baseline)
     for _, rows in found.groupby(["scenario", "variant"], sort=False):

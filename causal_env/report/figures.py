@@ -24,7 +24,7 @@ from causal_env.report.storyboard import plot_episode, telling_episodes
 from causal_env.report.sweep_layout import Sweep
 from causal_env.tournament.points import label
 from causal_env.tournament.statistics.measures import own_measures
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, plain
 
 _MOST_PANELS = 6
@@ -41,7 +41,7 @@ class Plot:
     wide: bool = False
 
 
-def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
+def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
     """Yield the curves and the trade-off of one variant."""
     where = results, board.scenario, board.variant
     if any(column.name == "recovered" for column in board.columns):
@@ -59,14 +59,14 @@ def variant_plots(results: Results, board: Board) -> Iterator[Plot]:
         yield Plot(f"{column.name}-by-cost", f"{column.label} against cost.", draw)
 
 
-def pairwise_plots(results: Results, board: Board) -> Iterator[Plot]:
+def pairwise_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
     """Yield the pairwise matrix, if two agents are ranked."""
     if sum(map(is_ranked, board.rows)) > 1:
         draw = partial(plot_pairwise, results, board.scenario, board.variant)
         yield Plot("pairwise", "Paired differences in score.", draw)
 
 
-def sweep_plots(results: Results, own: list[Board]) -> Iterator[Plot]:
+def sweep_plots(results: StoredResults, own: list[Board]) -> Iterator[Plot]:
     """Yield score, accuracy and users' metrics against each swept key.
 
     Other keys get panels while there is room, and are otherwise held at their first values.
@@ -103,7 +103,7 @@ def sweep_plots(results: Results, own: list[Board]) -> Iterator[Plot]:
             yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4, wide)
 
 
-def episode_plots(results: Results, board: Board) -> Iterator[Plot]:
+def episode_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
     """Yield up to two agents' steps through one world."""
     rows = of_variant(results.episodes, board.scenario, board.variant)
     for agent, episode in telling_episodes(results, rows, [row["agent"] for row in board.rows]):

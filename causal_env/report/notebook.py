@@ -2,11 +2,11 @@
 
 from causal_env.report.boards import boards, grid, key
 from causal_env.report.terminal import MAX_TABLES
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import html_table
 
 
-def results_html(results: Results) -> str:
+def results_html(results: StoredResults) -> str:
     """Write a table for each variant and one overall; past `MAX_TABLES`, only the last."""
     shown = boards(results.episodes)
     if not shown:

@@ -20,7 +20,7 @@ from causal_env.report.markup import summary_to_latex, summary_to_markdown, to_l
 from causal_env.report.replays import replay_command, worst_episodes
 from causal_env.report.selection import of_scenario
 from causal_env.tournament.statistics.standings import pairwise
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.usercode.secret_options import Secrets, concealed
 from causal_env.wording import cause, count, plain, title
 
@@ -32,7 +32,7 @@ _TRACEBACK_TAIL = 4000
 Image = dict[str, Any]
 
 
-def write_report(results: Results, *, complete: bool = False) -> Path:
+def write_report(results: StoredResults, *, complete: bool = False) -> Path:
     """Write ``report.html`` into the results' folder, and return its path.
 
     A file that no report wrote, or that was edited since, is kept; the new one goes beside it, as
@@ -96,7 +96,9 @@ class _Gallery:
         return images
 
 
-def _scenarios(results: Results, variants: list[Board], gallery: _Gallery) -> list[dict[str, Any]]:
+def _scenarios(
+    results: StoredResults, variants: list[Board], gallery: _Gallery
+) -> list[dict[str, Any]]:
     by_scenario: dict[str, list[Board]] = {}
     for board in variants:
         by_scenario.setdefault(board.scenario, []).append(board)

@@ -53,7 +53,7 @@ from causal_env.tournament.points import label
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
 from causal_env.tournament.statistics_curves import Against, recovery_curves
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import plain, shortened
 
 _MOST_MARKERS = 15
@@ -62,7 +62,7 @@ MAX_PANELS = 12
 
 
 def plot_recovery(
-    results: Results,
+    results: StoredResults,
     scenario: str | None = None,
     variant: str | None = None,
     *,
@@ -100,7 +100,7 @@ def plot_recovery(
 
 
 def plot_tradeoff(
-    results: Results,
+    results: StoredResults,
     scenario: str | None = None,
     variant: str | None = None,
     *,
@@ -138,7 +138,7 @@ def plot_tradeoff(
 
 
 def plot_sweep(
-    results: Results,
+    results: StoredResults,
     scenario: str | None = None,
     key: str | None = None,
     *,
@@ -192,7 +192,7 @@ def plot_sweep(
 
 
 def plot_pairwise(
-    results: Results,
+    results: StoredResults,
     scenario: str | None = None,
     variant: str | None = None,
     *,

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import nearby, plain
 
 WORST_EPISODES = 3
 
 
-def replay_command(results: Results, row: Mapping[Hashable, Any]) -> str:
+def replay_command(results: StoredResults, row: Mapping[Hashable, Any]) -> str:
     """Write the command for an episode's row, to run from the present working folder."""
     variants = {variant["variant"] for variant in results.config["variants"]}
     command = ["causal-env", "play", nearby(results.folder), "--agent", row["agent"]]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from causal_env.errors import InputError, unknown
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import family_of
 
 
@@ -33,7 +33,9 @@ def of_variant(episodes: pd.DataFrame, scenario: str | None, variant: str | None
     return rows[rows["variant"] == one("variant", variant, rows["variant"].unique())]
 
 
-def of_agents(rows: pd.DataFrame, agents: Iterable[str] | None, results: Results) -> pd.DataFrame:
+def of_agents(
+    rows: pd.DataFrame, agents: Iterable[str] | None, results: StoredResults
+) -> pd.DataFrame:
     """Keep some agents' rows, or all. An agent whose options were swept stands for its copies."""
     if agents is None:
         return rows

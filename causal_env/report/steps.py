@@ -4,7 +4,7 @@ import sys
 
 import pandas as pd
 
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.store import reading
 
 _COUNTS = ["agent", "episode", "step", "cost", "recovered", "wrong"]
@@ -12,7 +12,7 @@ _QUERY = f"SELECT {', '.join(_COUNTS)} FROM steps WHERE scenario = ? AND variant
 _ROWS_PER_READ = 20_000
 
 
-def step_counts(results: Results, scenario: str, variant: str) -> pd.DataFrame:
+def step_counts(results: StoredResults, scenario: str, variant: str) -> pd.DataFrame:
     """Read a variant's steps without their lists."""
     parts = []
     with reading(results.folder) as store:

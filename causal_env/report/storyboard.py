@@ -12,7 +12,7 @@ from causal_env.lab import sketching
 from causal_env.report.selection import of_variant, one
 from causal_env.tournament.replay import find_logged
 from causal_env.tournament.storage.columns import SKETCHED_EPISODES
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import price, shortened
 
 MAX_PANELS = 10
@@ -23,7 +23,7 @@ _PLEASANT_SIZE = 8
 
 
 def plot_episode(
-    results: Results,
+    results: StoredResults,
     scenario: str | None = None,
     variant: str | None = None,
     *,
@@ -49,7 +49,7 @@ def plot_episode(
 
 
 def telling_episodes(
-    results: Results, rows: pd.DataFrame, ranking: list[str]
+    results: StoredResults, rows: pd.DataFrame, ranking: list[str]
 ) -> list[tuple[str, int]]:
     """Pick a world that draws well, and in it the leader's episode and the worst one that buys."""
     rows = rows[(rows["episode"] < SKETCHED_EPISODES) & (rows["status"] == "ok")]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_env.errors import InputError
 from causal_env.tournament.points import AGENTS, label
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import some
 
 Point = Mapping[str, Any]
@@ -44,7 +44,7 @@ class Panel:
 class Sweep:
     """The points at which some rows of one scenario were played, in the order of the sweep."""
 
-    def __init__(self, results: Results, rows: pd.DataFrame) -> None:
+    def __init__(self, results: StoredResults, rows: pd.DataFrame) -> None:
         scenario, agents = rows["scenario"].iloc[0], results.config["agents"]
         played = set(
             rows[["variant", "agent"]].drop_duplicates().itertuples(index=False, name=None)

@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from causal_env.report.boards import EMPTY, SCORE, Board, boards, key, rank
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import plain
 
 MAX_TABLES = 12
@@ -25,7 +25,7 @@ _FIRST_TO_GO = (
 )
 
 
-def print_leaderboard(results: Results, console: Console) -> None:
+def print_leaderboard(results: StoredResults, console: Console) -> None:
     """Print a table for each variant and one overall; past `MAX_TABLES`, only the overall one."""
     shown = boards(results.episodes)
     if not shown:

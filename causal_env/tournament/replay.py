@@ -22,7 +22,7 @@ from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import STAND_IN, AgentTable, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators
 from causal_env.tournament.storage.data_files import opened_by
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import Config, check_streams
 from causal_env.tournament.storage.store import reading
 from causal_env.usercode.fingerprints import imports_fingerprint
@@ -72,7 +72,7 @@ def play_here(setup: Setup, entrant: Entrant, watch: Callable[[Result], None]) -
 
 
 def find_logged(
-    results: Results,
+    results: StoredResults,
     agent: str,
     episode: int,
     scenario: str | None = None,

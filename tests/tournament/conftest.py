@@ -9,7 +9,7 @@ import pandas as pd
 import psutil
 import pytest
 
-from causal_env.tournament import run
+from causal_env.study import run
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -177,7 +177,7 @@ def test_an_edit_is_replaced_whole_or_not_at_all(copied, monkeypatch):
     Path("mine.py").write_text(MINE.replace("random.choice(untried)", "untried[0]"))
     plan = plan_tournament("study.toml", {"lab.samples": 20})  # once, as it starts a process
     monkeypatch.setattr(
-        "causal_env.tournament.run.plan_tournament",
+        "causal_env.study.run.plan_tournament",
         lambda *given, episodes, **more: replace(plan, episodes=episodes or plan.episodes),
     )
     with pytest.raises(InputError, match="--replace Mine"):

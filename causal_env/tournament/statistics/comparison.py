@@ -15,7 +15,7 @@ from causal_env.tournament.statistics.standings import paired_measure, paired_su
 from causal_env.tournament.storage.columns import DIFFERENCE
 from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.format_1 import in_todays_terms, is_format_1
-from causal_env.tournament.storage.results import Results
+from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import changes
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import some
@@ -29,8 +29,8 @@ _COLUMNS = [
 
 
 def compare(
-    a: Results,
-    b: Results,
+    a: StoredResults,
+    b: StoredResults,
     measure: str = "score",
     *,
     confidence: float = 0.95,
@@ -88,7 +88,7 @@ def compare(
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _matching_variants(a: Results, b: Results) -> Iterator[tuple[Variant, Variant]]:
+def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Variant, Variant]]:
     """Among variants with the same worlds, pair those of one name, else those of the same rules."""
     worlds_a, worlds_b = (worlds_of(_as_today(one, two)) for one, two in ((a, b), (b, a)))
     for name in a.config["scenarios"]:
@@ -105,13 +105,13 @@ def _matching_variants(a: Results, b: Results) -> Iterator[tuple[Variant, Varian
         )
 
 
-def _as_today(study: Results, other: Results) -> Mapping[str, Any]:
+def _as_today(study: StoredResults, other: StoredResults) -> Mapping[str, Any]:
     """Return a study's configuration, in terms that the other's can be matched with."""
     is_older = is_format_1(study.config) and not is_format_1(other.config)
     return in_todays_terms(study.config, study.folder) if is_older else study.config
 
 
-def _variants(study: Results, scenario: str) -> list[Variant]:
+def _variants(study: StoredResults, scenario: str) -> list[Variant]:
     return [variant for variant in study.config["variants"] if variant["scenario"] == scenario]
 
 
@@ -129,14 +129,14 @@ def _rules(variant: Variant) -> dict[str, Any]:
     }
 
 
-def _other_data(a: Results, b: Results, scenario: str) -> list[str]:
+def _other_data(a: StoredResults, b: StoredResults, scenario: str) -> list[str]:
     """List the files that a Python world read in both studies, with different contents."""
     one, other = (opened_by(study.config, ("scenario", scenario)) for study in (a, b))
     names, alike = {file.name for file in other}, set(other)
     return [str(file) for file in one if file.name in names and file not in alike]
 
 
-def _why_unlike(a: Results, b: Results) -> str:
+def _why_unlike(a: StoredResults, b: StoredResults) -> str:
     first, second = _as_today(a, b), _as_today(b, a)
     shared = [name for name in first["scenarios"] if name in second["scenarios"]]
     if not shared:
@@ -168,7 +168,7 @@ def _why_unlike(a: Results, b: Results) -> str:
     return f"scenario {name!r} has other worlds: {cause}"
 
 
-def _by_agent(study: Results, variant: Variant) -> dict[str, pd.DataFrame]:
+def _by_agent(study: StoredResults, variant: Variant) -> dict[str, pd.DataFrame]:
     rows = study.episodes
     rows = rows[(rows["scenario"] == variant["scenario"]) & (rows["variant"] == variant["variant"])]
     return {str(agent): own for agent, own in rows.groupby("agent")}

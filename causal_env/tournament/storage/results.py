@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from causal_env.errors import InputError
 from causal_env.tournament.storage.columns import LIST, TABLES, Cells, Kind, decoded
-from causal_env.tournament.storage.store import FILE_NAME, Store, check_format, reading
+from causal_env.tournament.storage.store import Store, check_format, reading
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ class MetricError(NamedTuple):
     first: str
 
 
-class Results:
+class StoredResults:
     """The results in a folder as they were when it was opened. Each table is read on first use.
 
     Rows are sorted by scenario, variant (numbers by size), agent, episode and step, however they
@@ -56,14 +56,6 @@ class Results:
                 for table in TABLES
             }
 
-    def __repr__(self) -> str:
-        return f"load_results({str(self.folder)!r})"
-
-    def _repr_html_(self) -> str:
-        from causal_env.report.notebook import results_html
-
-        return results_html(self)
-
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """One row for each agent in each world."""
@@ -73,21 +65,6 @@ class Results:
     def steps(self) -> pd.DataFrame:
         """One row for each experiment, after a step 0 for the claim before any."""
         return self._table("steps", "agent, episode, step")
-
-    def leaderboard(self, **options: Any) -> pd.DataFrame:
-        """Rank the agents; see `causal_env.tournament.statistics.leaderboard` for the options."""
-        from causal_env.tournament.statistics.standings import leaderboard
-
-        return leaderboard(self.episodes, **options)
-
-    def report(self, *, complete: bool = False) -> Path:
-        """Write ``report.html`` into the folder, and return its path.
-
-        With `complete`, also write every figure and table as a file, as ``causal-env report`` does.
-        """
-        from causal_env.report.page import write_report
-
-        return write_report(self, complete=complete)
 
     def metric_errors(self) -> list[MetricError]:
         """Sum up the column ``metric_errors``."""
@@ -165,12 +142,6 @@ class Results:
             return [
                 decoded(cells, columns) for cells in store.rows(table, columns, condition, *key)
             ]
-
-
-def load_results(folder: str | Path) -> Results:
-    """Open the results that `run_tournament` or ``causal-env run`` wrote to a folder."""
-    path = Path(folder).expanduser()
-    return Results(path.parent if path.name == FILE_NAME and path.is_file() else path)
 
 
 def _sweep_order(variant: Mapping[str, Any]) -> tuple[str, list[tuple[str, float, str]]]:

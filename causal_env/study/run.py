@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from causal_env.agent import Agent
 from causal_env.errors import InputError
+from causal_env.study.results import Results
 from causal_env.tournament.execution import cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.jobs import Backlog, Outcome, pack
@@ -19,7 +20,6 @@ from causal_env.tournament.metrics import MetricFunction
 from causal_env.tournament.plan import Scenarios, plan_tournament
 from causal_env.tournament.storage.data_files import DataFiles
 from causal_env.tournament.storage.replacing import redo_of, removal
-from causal_env.tournament.storage.results import Results
 from causal_env.tournament.storage.resuming import extended, resolved_config
 from causal_env.tournament.storage.store import fresh_folder, writing
 from causal_env.wording import count, plain
