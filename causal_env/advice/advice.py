@@ -11,11 +11,36 @@ Pair = tuple[str, str]
 
 @dataclass(frozen=True)
 class NextExperiment:
-    """Hold the target at the value, and measure the response."""
+    """Hold the target at the value, and measure the response.
+
+    Attributes
+    ----------
+    contrast
+        A second value, for half of the samples of the same batch. The difference between the two
+        is free of any batch effect. Running `value` alone is valid too.
+    samples
+        How many samples the advice assumes, at both values together.
+    """
 
     target: str
-    value: float
+    value: float | str
     cost: float
+    contrast: float | str | None
+    samples: int
+
+
+@dataclass(frozen=True)
+class Best:
+    """What to set, and how far that should move the response's mean the way that was asked for.
+
+    The gain's 95% interval runs from `low` to `high`.
+    """
+
+    target: str
+    value: float | str
+    gain: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -29,20 +54,23 @@ class Advice:
     reason
         Why this experiment, or why none.
     directed
-        Pairs of cause and effect: given, implied, or over 90% likely.
+        Pairs of cause and effect: given, or over 90% likely.
     undirected
-        Edges whose direction is still unknown.
+        The other pairs that are more likely joined than not.
     probabilities
-        P(cause → effect), both ways round each edge that started undirected and may matter to the
-        response.
+        P(cause → effect), both ways round each possible edge whose direction was not given.
     effects
         Each variable's total effect on the response; None while it is unidentified.
+    no_effect
+        The probability that each variable does not affect the response at all.
     learned
-        Whether the graph was learned from the observations.
+        Whether the edges were learned from the data, and not taken from a given graph.
     spent
         The cost of the experiments so far.
     warnings
         What to know before relying on the rest.
+    optimize, best
+        ``"max"`` or ``"min"`` if that was asked for, and then what to set; None if nothing helps.
     """
 
     response: str
@@ -52,9 +80,12 @@ class Advice:
     undirected: tuple[Pair, ...]
     probabilities: Mapping[Pair, float]
     effects: Mapping[str, Effect | None]
+    no_effect: Mapping[str, float]
     learned: bool
     spent: float
     warnings: tuple[str, ...]
+    optimize: str | None = None
+    best: Best | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, as ``--json`` prints it."""
@@ -62,6 +93,8 @@ class Advice:
         for effect in filter(None, plain["effects"].values()):
             if effect["curve"] is None:
                 del effect["curve"]
+        if not self.optimize:
+            del plain["optimize"], plain["best"]
         return plain | {
             "probabilities": [
                 {"cause": cause, "effect": effect, "probability": probability}

@@ -5,43 +5,31 @@ one posterior, `causal_env.inference.belief.Belief`. Nothing is kept between cal
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
 
-from causal_env.advice.advice import Advice
-from causal_env.advice.choosing import (
-    AgentSource,
-    chooser,
-    next_experiment,
-    remaining,
-    why,
-    why_none,
-)
-from causal_env.advice.effects import effect_of, unlearned_curves
-from causal_env.advice.experiments import read_experiments
+from causal_env.advice.advice import Advice, Best, Pair
+from causal_env.advice.believing import believe, is_two_state
+from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiment
+from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect, effects_of
+from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
-from causal_env.advice.starting_graph import given_start, learned_start
-from causal_env.advice.weighing import reading_shares, weigh
-from causal_env.agent import Result, Task
+from causal_env.advice.reasons import why, why_none
+from causal_env.advice.starting_graph import Drawn, contradictions, read_drawn
+from causal_env.agent import Result
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphSource, MatrixDirection, read_graph
-from causal_env.graphs.equivalence import check_components
-from causal_env.graphs.partial_dag import named
-from causal_env.graphs.readings import relevant_components
 from causal_env.inference.belief import Belief
-from causal_env.inference.estimators.linear import LinearEstimator
-from causal_env.inference.estimators.linearity import looks_linear
+from causal_env.wording import some
 
 CostSource = TableSource | Mapping[str, float]
-
-DEFAULT_SAMPLES = 1000
 
 
 def advise(
@@ -51,10 +39,13 @@ def advise(
     costs: CostSource | None = None,
     experiments: TableSource | None = None,
     budget: float | None = None,
-    agent: AgentSource = "bayes",
+    agent: AgentSource | None = None,
     *,
     samples: int | None = None,
     matrix: MatrixDirection | None = None,
+    ideal: bool = False,
+    optimize: str | None = None,
+    ignore: str | Iterable[str] = (),
 ) -> Advice:
     """Give the next experiment, the graph so far, and each identified effect on the response.
 
@@ -67,21 +58,30 @@ def advise(
     graph
         What is known of the causal graph: a file's path, a networkx graph, a list of pairs, or a
         DataFrame of edges or a matrix. Arrows are kept; an edge that is undirected, or given both
-        ways, has an unknown direction. By default the graph is learned, which needs the extra
-        ``discovery``.
+        ways, has an unknown direction. By default every graph is weighed.
     costs
         A table of ``variable`` and ``cost``, or a mapping; ``math.inf`` forbids. By default 1 each.
     experiments
         A table of ``target``, ``value`` and the response, with a row for each sample so far.
+        Rows that were run together share a label in the optional column ``batch``.
     budget
         The most to spend in all, the experiments so far included.
     agent
-        Who chooses: an agent's spec, class or instance.
+        Who chooses: an agent's spec, class or instance. By default ``bayes``, or with `optimize`
+        ``knowledge-gradient``.
     samples
         How many samples the next experiment will give. By default as many as the earlier ones, or
-        1,000.
+        10.
     matrix
         If the graph is a matrix: ``"row-to-column"`` or ``"column-to-row"``.
+    ideal
+        Whether experiments surely share the observations' conditions and reach their values, and no
+        cause is hidden. By default the advice allows for batch effects, weak doses and a hidden
+        common cause.
+    optimize
+        ``"max"`` or ``"min"``, to advise toward the best intervention and not toward the graph.
+    ignore
+        Columns to leave out.
 
     Examples
     --------
@@ -90,7 +90,8 @@ def advise(
     >>> data = pd.DataFrame({"light": light, "growth": 2 * light + noise})
     >>> advise(data, "growth", nx.Graph([("light", "growth")])).next.target
     'light'
-    >>> done = pd.DataFrame({"target": "light", "value": 2, "growth": 4 + noise[:50]})
+    >>> done = pd.DataFrame({"target": "light", "value": [2, -2] * 10, "batch": "May"})
+    >>> done["growth"] = 2 * done.value + noise[:20]
     >>> advice = advise(data, "growth", nx.Graph([("light", "growth")]), experiments=done)
     >>> advice.next, advice.directed, round(advice.effects["light"].estimate)
     (None, (('light', 'growth'),), 2)
@@ -99,53 +100,68 @@ def advise(
         raise InputError(f"the budget is a number, 0 or more, unlike {budget!r}")
     if samples is not None and not (isinstance(samples, Integral) and 1 <= samples <= 10**9):
         raise InputError(f"samples is a whole number from 1 to a billion, unlike {samples!r}")
-    policy = chooser(agent)
+    if optimize not in (None, "max", "min"):
+        raise InputError(f"optimize is 'max' or 'min', unlike {optimize!r}")
+    policy = chooser(agent or ("knowledge-gradient" if optimize else "bayes"))
     given = None if graph is None else read_graph(graph, matrix)
-    observations = read_observations(data, str(response), given)
+    observations = read_observations(data, str(response), given, ignore)
     prices = _prices(costs, observations)
     results = [] if experiments is None else read_experiments(experiments, observations)
-    start = given_start(given, observations) if given else learned_start(observations)
-    names, y = observations.names, observations.response
-    check_components(start.graph, relevant_components(start.graph, y))
-    task = replace(
-        _task(observations, prices, results, samples),
-        start="learned" if start.doubtful else "essential",
-    )
+    drawn = read_drawn(given, observations) if given else Drawn()
+    task = lab_task(observations, prices, results, samples, ideal=ideal, optimize=optimize)
+    if given and not optimize:
+        unsure = {observations.names.index(name) for pair in drawn.joined for name in pair}
+        task = replace(task, full_cost=task.cost_of_each(unsure))
 
-    belief, set_aside, misfits = weigh(task, start.graph, results)
-    usable = [result for result in results if set_aside.isdisjoint(result.do)]
-    tested = {x for result in usable for x in result.do}
-    effects = {
-        x: None if x in set_aside else effect_of(task, x, reading_shares(belief, x), x in tested)
-        for x in map(names.index, observations.header)
-        if x != y
-    }
-    missed = unlearned_curves(task, start.graph, effects) if graph is None else {}
-    effects |= dict.fromkeys(missed)
+    belief, kept, warnings = believe(task, observations, drawn, results)
+    learned = not given or kept != drawn
+    if not learned:
+        warnings += contradictions(belief.working_graph, observations)
+    names, effects = observations.names, effects_of(belief, observations.targets, results)
+    chances = observations.by_name(belief.edge_probabilities(), kept.arrows)
+    directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
+    probabilities = _both_ways(chances, kept.arrows)
 
-    # A variable may be forbidden since it was tried, and then its price is unknown.
-    spent = math.fsum(prices[x] for result in results for x in result.do if prices[x] < math.inf)
+    spent = cost_so_far(results, prices)
     left = math.inf if budget is None else max(float(f"{budget - spent:.12g}"), 0.0)
-    offer = remaining(task, usable, set_aside)
-    chosen = next_experiment(policy, offer, start.graph, usable, left)
+    chosen = next_experiment(policy, belief, observations, results, left, graph_given=not learned)
     unidentified = [x for x, effect in effects.items() if effect is None]
-    probabilities = sorted(belief.edge_probabilities().items())
-    reason = why(belief, chosen) if chosen else why_none(offer, usable, left, unidentified)
-    if graph is None and not chosen:
-        reason += " Learned arrows are never tested; to test one, give it undirected in --graph."
-    caveats = _caveats(belief, learned=graph is None)
     return Advice(
-        response=names[y],
+        response=names[observations.response],
         next=chosen,
-        reason=reason,
-        directed=tuple(named(belief.graph.directed_edges(), names)),
-        undirected=tuple(named(belief.graph.undirected_edges(), names)),
-        probabilities={(names[a], names[b]): p for (a, b), p in probabilities},
+        reason=(
+            why(belief, chosen, probabilities)
+            if chosen
+            else why_none(belief.task, results, left, unidentified)
+        ),
+        directed=tuple(directed),
+        undirected=tuple(
+            (a, b)
+            for (a, b), chance in probabilities.items()
+            if a < b and chance + probabilities[b, a] > 0.5 and not {(a, b), (b, a)} & {*directed}
+        ),
+        probabilities=probabilities,
         effects={names[x]: effect for x, effect in effects.items()},
-        learned=graph is None,
+        no_effect={names[x]: chance_of_no_effect(belief, x) for x in effects},
+        learned=learned,
         spent=spent,
-        warnings=(*misfits, *start.warnings, *missed.values(), *observations.warnings(), *caveats),
+        warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(belief, results)),
+        optimize=optimize,
+        best=_best(belief, observations) if optimize else None,
     )
+
+
+def _both_ways(chances: Mapping[Pair, float], given: Collection[Pair]) -> dict[Pair, float]:
+    pairs = {way for pair in chances.keys() - given if chances[pair] for way in (pair, pair[::-1])}
+    return {pair: chances.get(pair, 0.0) for pair in sorted(pairs)}
+
+
+def _best(belief: Belief, observations: Observations) -> Best | None:
+    best = belief.best_intervention()
+    for x, value in best.do.items():
+        shown = observations.shown(x, value)
+        return Best(observations.names[x], shown, best.gain, best.low, best.high)
+    return None
 
 
 def _prices(costs: CostSource | None, observations: Observations) -> Floats:
@@ -159,43 +175,22 @@ def _prices(costs: CostSource | None, observations: Observations) -> Floats:
             if isinstance(costs, pd.DataFrame)
             else user_file(costs, "costs")
         )
-        unread = observations.left_out
-        prices = read_costs(table, [*names, *unread], optional=[response, *unread])
-    return frozen([math.inf if name == response else prices[name] for name in names])
+        others = [*observations.left_out, *observations.columns.keys() - observations.header]
+        prices = read_costs(table, [*observations.header, *others], optional=[response, *others])
+    allowed = observations.targets
+    return frozen([prices[name] if x in allowed else math.inf for x, name in enumerate(names)])
 
 
-def _task(
-    observations: Observations, prices: Floats, results: Sequence[Result], samples: int | None
-) -> Task:
-    sizes = [len(result.y) for result in results] or [DEFAULT_SAMPLES]
-    return Task(
-        names=observations.names,
-        response=observations.response,
-        costs=prices,
-        data=observations.data,
-        values=observations.ranges(),
-        samples=int(samples or np.median(sizes)),
-        values_known=not any(np.isnan(v).any() for r in results for v in r.assigned.values()),
-    )
-
-
-def _caveats(belief: Belief, learned: bool) -> list[str]:
-    caveats = []
-    if not isinstance(belief.estimator, LinearEstimator) or (learned and _bent_elsewhere(belief)):
+def _caveats(belief: Belief, results: Sequence[Result]) -> list[str]:
+    caveats, task = [], belief.task
+    if belief.curved and not is_two_state(task):
         caveats.append(
-            "The observations do not look linear. An effect with no curve shown is the slope of a "
-            "straight line; a logarithm often helps with concentrations."
+            "The observations do not look linear. An effect with no curve shown is an average "
+            "slope, with a wider interval; a logarithm often helps with concentrations."
         )
-    if not belief.task.values_known:
+    if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
         caveats.append(
-            "The values set are unknown, so only a change in the response counts. Write unknown "
-            "for later experiments too."
+            f"Where the value of {some([task.names[x] for x in sorted(unknown)])} is unknown, only "
+            f"a change in {task.names[task.response]} counts, and not its size."
         )
     return caveats
-
-
-def _bent_elsewhere(belief: Belief) -> bool:
-    """Look beyond Y's causes: curves anywhere can mislead the learning, and leave Y with none."""
-    dag = belief.readings.member
-    deepest = max(range(dag.size), key=lambda v: len(list(dag.possible_ancestors(v))))
-    return not looks_linear(replace(belief.task, response=deepest), dag)

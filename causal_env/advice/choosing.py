@@ -1,29 +1,29 @@
-"""Ask an agent for the next experiment, and say why it is worth running, or why none is.
+"""Put a lab to an agent as a task, and ask for the next experiment.
 
-A table of samples cannot show that an experiment was run twice. So none is advised twice: each
-variable is offered once at each end of its range, which also makes the advice end.
+Without batch labels, a table cannot show that an experiment was run twice. So a variable is offered
+once at each end of its range, or for a few labelled batches, which also makes the advice end.
 """
 
-import math
-from collections.abc import Collection, Sequence
+import copy
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from causal_env.advice.advice import NextExperiment
-from causal_env.advice.quantities import in_units, sample_size
-from causal_env.advice.weighing import reading_shares
-from causal_env.agent import Agent, Experiment, Range, Result, Task, Varied
-from causal_env.arrays import Floats, frozen
+from causal_env.advice.observations import Observations
+from causal_env.agent import Agent, Experiment, Result, Task, Varied
+from causal_env.arrays import Floats
 from causal_env.catalog import load_agent
 from causal_env.errors import InputError
-from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief import Belief
-from causal_env.wording import some
+from causal_env.inference.inferring_agent import InferringAgent
 
 AgentSource = str | type[Agent] | Agent
 
-_PLAUSIBLE = 0.01
+DEFAULT_SAMPLES = 10
+MOST_BATCHES = 3
+_COST_WEIGHT = 0.25
 
 
 def chooser(source: AgentSource) -> Agent:
@@ -39,89 +39,96 @@ def chooser(source: AgentSource) -> Agent:
     return agent if isinstance(agent, Agent) else agent()
 
 
-def remaining(task: Task, results: Sequence[Result], set_aside: Collection[int]) -> Task:
-    """Return the task with only the experiments on offer that have not been done."""
-    values, stock, costs = list(task.values), [], task.costs.copy()
-    for x, (low, high) in enumerate(task.values):
-        done = [result.assigned[x] for result in results if x in result.do]
-        ends = [end for end in (low, high) if not any(_nears(task, x, end, v) for v in done)]
-        if x in set_aside:
-            costs[x], ends = math.inf, []
-        values[x] = Range(ends[0], ends[-1]) if ends else values[x]
-        stock.append(len(done) + bool(ends))
-    return replace(task, values=tuple(values), stock=tuple(stock), costs=frozen(costs))
+def lab_task(
+    observations: Observations,
+    prices: Floats,
+    results: Sequence[Result],
+    samples: int | None,
+    *,
+    ideal: bool,
+    optimize: str | None,
+) -> Task:
+    """Describe the lab, with only those variables in stock that are still on offer."""
+    sizes = [len(result.y) for result in results if result.do] or [DEFAULT_SAMPLES]
+    task = Task(
+        names=observations.names,
+        response=observations.response,
+        costs=prices,
+        data=observations.data,
+        values=observations.ranges(),
+        samples=int(samples or np.median(sizes)),
+        start="learned",
+        goal="optimize" if optimize else "orient",
+        direction=optimize or "max",
+        cost_weight=_COST_WEIGHT,
+    )
+    if not ideal:  # typical sizes, for agents that keep no belief about them
+        task = replace(task, shift=0.5, drift=0.3, efficacy=(0.6, 1.0))
+    stock = []
+    for x in range(len(task.names)):
+        done = [result for result in results if x in result.do]
+        repeatable = len(done) < MOST_BATCHES and all(each.batch is not None for each in done)
+        stock.append(len(done) + (repeatable or bool(_untried_ends(task, x, results))))
+    return replace(task, stock=tuple(stock), full_cost=task.cost_of_each(observations.targets))
 
 
-def _nears(task: Task, x: int, end: float, assigned: Floats) -> bool:
-    """Return whether an experiment went at least halfway from x's mean to this end."""
-    shifts, whole = assigned - task.means[x], end - task.means[x]
-    return not task.values_known or bool((shifts * whole).max() >= whole**2 / 2)
+def on_offer(task: Task, results: Sequence[Result], x: int) -> bool:
+    """Return whether x may still be advised."""
+    return task.in_stock(x, sum(x in result.do for result in results))
 
 
 def next_experiment(
-    agent: Agent, task: Task, start: PartialDAG, results: Sequence[Result], budget: float
+    agent: Agent,
+    belief: Belief,
+    observations: Observations,
+    results: Sequence[Result],
+    budget: float,
+    *,
+    graph_given: bool,
 ) -> NextExperiment | None:
-    """Tell the agent all the results, and let it choose from a `remaining` task."""
-    task = replace(task, full_cost=task.cost_of_each(start.undirected_variables()))
-    agent.reset(task, start.copy(), np.random.default_rng(0))
-    for result in results:
+    """Tell the agent the results, and let it choose. One that keeps a belief borrows this one."""
+    singles = [result for result in results if len(result.do) == 1]
+    task = replace(
+        belief.task,
+        start="essential" if graph_given else "learned",
+        values_known=not any(np.isnan(v).any() for r in singles for v in r.assigned.values()),
+    )
+    if isinstance(agent, InferringAgent):
+        agent = copy.copy(agent)
+        agent.lent_belief = belief
+    agent.reset(task, belief.working_graph.copy(), np.random.default_rng(0))
+    for result in singles:
         agent.update(result)
     if (choice := agent.choose(budget)) is None:
         return None
     experiment = Experiment.of(choice)
-    if any(x in range(len(task.names)) and not _on_offer(task, results, x) for x in experiment.do):
+    if any(x in range(len(task.names)) and not on_offer(task, results, x) for x in experiment.do):
         return None
-    ((x, value),) = experiment.checked(task, budget).do.items()
-    value = task.values[x].high if isinstance(value, Varied) else value
-    return NextExperiment(task.names[x], value, experiment.price(task))
+    ((x, asked),) = experiment.checked(task, budget).do.items()
+    value, other = _values(task, x, None if isinstance(asked, Varied) else asked, results)
+    paired = task.samples > 1 and not task.ideal
+    return NextExperiment(
+        target=task.names[x],
+        value=observations.shown(x, value),
+        cost=experiment.price(task),
+        contrast=observations.shown(x, other) if paired else None,
+        samples=task.samples,
+    )
 
 
-def _on_offer(task: Task, results: Sequence[Result], x: int) -> bool:
-    return task.in_stock(x, sum(x in result.do for result in results))
+def _values(
+    task: Task, x: int, asked: float | None, results: Sequence[Result]
+) -> tuple[float, float]:
+    """Return the value and the end furthest from it. An end that is yet to be tried goes first."""
+    ends, untried = task.values[x], _untried_ends(task, x, results)
+    value = ends.far_from(task.data[:, x]) if asked is None else asked
+    if value in ends and untried and value not in untried:
+        value = untried[0]
+    return value, max(ends, key=lambda end: abs(end - value))
 
 
-def why(belief: Belief, chosen: NextExperiment) -> str:
-    """Say which open question an experiment answers."""
-    task, x = belief.task, belief.task.names.index(chosen.target)
-    y, name = task.names[task.response], chosen.target
-    shares = reading_shares(belief, x)
-    rivals = [r for r, share in shares.items() if share > _PLAUSIBLE * max(shares.values())]
-    if len(rivals) == 1:
-        return f"The agent wants it, though the likely graphs agree on what it will do to {y}."
-    parts = []
-    if unsettled := [f"{name} -- {task.names[s]}" for s in belief.graph.siblings(x)]:
-        parts.append(f"It bears on the direction of {some(unsettled, 6)}.")
-    if task.values_known:
-        means = [belief.estimator.mean(x, reading, chosen.value) for reading in rivals]
-        low, high, usual = (
-            in_units(task, m) for m in (min(means), max(means), task.means[task.response])
-        )
-        parts.append(
-            f"The candidate graphs make {len(rivals)} different predictions for this experiment, "
-            f"with a mean {y} from {low} to {high} (it is {usual} in the observations)."
-        )
-    if None in rivals:
-        parts.append(f"The chance that {name} does not affect {y} at all is {shares[None]:.0%}.")
-    reason = " ".join(parts) or f"It shows whether {name} affects {y}."
-    return f"{reason} The choice assumes {sample_size(task)}; --samples changes that."
-
-
-def why_none(
-    task: Task, results: Sequence[Result], budget: float, unidentified: Sequence[int]
-) -> str:
-    """Say why the advice ends, given the `remaining` task."""
-    if not unidentified:
-        return f"If the graph is right, every effect on {task.names[task.response]} is identified."
-    obstacles: dict[str, list[str]] = {}
-    for x in unidentified:
-        if not _on_offer(task, results, x):
-            obstacle = "Tried already"
-        elif task.costs[x] == math.inf:
-            obstacle = "Forbidden"
-        elif task.costs[x] > budget:
-            obstacle = f"Dearer than the {budget:g} left in the budget"
-        else:
-            obstacle = f"Not worth buying to this agent, at {sample_size(task)} (see --samples)"
-        obstacles.setdefault(obstacle, []).append(task.names[x])
-    listed = " ".join(f"{obstacle}: {some(names)}." for obstacle, names in obstacles.items())
-    return f"Some effects stay unidentified, but no experiment on them is advised. {listed}"
+def _untried_ends(task: Task, x: int, results: Sequence[Result]) -> list[float]:
+    """Return the ends that no experiment went halfway to. An unknown value stands for both."""
+    shifts = np.concatenate([[], *(r.assigned[x] - task.means[x] for r in results if x in r.do)])
+    wholes = {end: end - task.means[x] for end in task.values[x]}
+    return [end for end, whole in wholes.items() if (shifts * whole < whole**2 / 2).all()]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 import numpy as np
-from scipy import stats
+from scipy.special import fdtri, stdtrit
 
 from causal_env.arrays import Floats
 
@@ -99,7 +99,7 @@ def find_curve(cause: Floats, response: Floats, adjusted: Floats) -> Curve | Non
 
     bent = slice(-bends, None)
     gain = _quadratic(weights[bent], inverse[bent] @ inverse[bent].T)
-    limit = bends * stats.f.isf(_FALSE_ALARM_RATE, bends, freedom)
+    limit = bends * fdtri(bends, freedom, 1 - _FALSE_ALARM_RATE)
     # Either test alone is fooled: the plain one by unequal noise, the robust one by skewed noise.
     sure = gain * freedom > limit * unexplained
     sure = sure and _quadratic(weights[bent], robust[bent, bent]) > limit
@@ -110,7 +110,7 @@ def find_curve(cause: Floats, response: Floats, adjusted: Floats) -> Curve | Non
     rows = np.tile(design.mean(axis=0), (len(values), 1))
     rows[:, -own.shape[1] :] = _spline(values, x)
     means, covariance = rows @ weights, rows @ robust @ rows.T
-    margins = stats.t.isf(0.025, freedom) * np.sqrt(covariance.diagonal().clip(0))
+    margins = stdtrit(freedom, 0.975) * np.sqrt(covariance.diagonal().clip(0))
     points = np.column_stack([values, means, means - margins, means + margins]).tolist()
     share = min(float(np.var(own @ weights[-own.shape[1] :]) / y.var()), 1.0)
     strength = "strong" if share > _STRONG else "moderate" if share > _MODERATE else "weak"

@@ -1,25 +1,22 @@
-"""Each variable's effect on Y, with an interval that allows for doubt about the graph.
+"""The belief's effects on Y, as advice reports them: once identified, and as curves if curved."""
 
-Each reading gives its own regression slope, with a Student t around it. The interval holds the
-middle 95% of their mixture, in which each reading weighs its probability.
-"""
-
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from causal_env.advice.curvature import Curve, find_curve
-from causal_env.agent import Task
-from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.graphs.readings import Reading
+from causal_env.agent import Result, Task
+from causal_env.inference.belief import Belief
+from causal_env.inference.belief.effect import Source
 
 IDENTIFIED_ABOVE = 0.9
-"""The probability above which a reading, or an edge's direction, counts as known."""
+"""The probability above which a cause, or an edge's direction, counts as known."""
 
-_NEGLIGIBLE = 1e-4
-_QUANTILES = (np.arange(1020) + 0.5) / 1020  # the 26th is exactly 2.5%
+_NONE_ABOVE = 0.975
+"""Above this probability of no effect, the 95% interval holds nothing but 0."""
+_NARROW = 0.25
+"""In sds of Y for an sd of the variable. An interval this narrow is an answer, even around 0."""
 
 
 @dataclass(frozen=True)
@@ -31,67 +28,59 @@ class Effect:
     curve
         The effect itself, where it is clearly not straight. The estimate is then only an average
         slope, which may be 0 for a strong effect.
+    source
+        ``"observations"``, or ``"experiments"`` once the variable has been set.
     """
 
     estimate: float
     low: float
     high: float
     curve: Curve | None = None
+    source: Source = "observations"
+
+    @property
+    def is_zero(self) -> bool:
+        """Whether the variable is taken to have no effect at all."""
+        return self.low == self.high == 0 and not self.curve
 
 
-def effect_of(task: Task, x: int, shares: Mapping[Reading, float], tested: bool) -> Effect | None:
-    """Return x's effect, or None while it is unidentified.
+def effects_of(
+    belief: Belief, variables: Iterable[int], results: Sequence[Result]
+) -> dict[int, Effect | None]:
+    """Return each variable's effect, or None while it is unidentified."""
+    task, slopes = belief.task, belief.effects()
+    sds, tested = np.sqrt(task.covariance.diagonal()), {x for result in results for x in result.do}
+    effects: dict[int, Effect | None] = {}
+    for x in variables:
+        slope, shares = slopes[x], belief.reading_probabilities(x)
+        likeliest, none = max(shares, key=shares.__getitem__), shares.get(None, 0.0)
+        acts = 1 - none > IDENTIFIED_ABOVE
+        curve = _curve(task, x, likeliest) if acts and likeliest is not None else None
+        if acts:
+            agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high > 0
+            identified = agreed or x in tested or curve is not None
+        else:
+            narrow = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
+            identified = none > _NONE_ABOVE or (x in tested and narrow)
+        effect = Effect(slope.estimate, slope.low, slope.high, curve, slope.source)
+        effects[x] = effect if identified else None
+    return effects
 
-    It is identified once one reading is likely enough, or once x was `tested` and the readings
-    that remain nearly agree: together they at most double the likeliest one's interval.
-    """
-    leader = max(shares, key=shares.__getitem__)
-    settled = shares[leader] > IDENTIFIED_ABOVE
-    if not (settled or tested):
-        return None
-    kept = [reading for reading in shares if shares[reading] > _NEGLIGIBLE * shares[leader]]
-    fits = {reading: _slope_and_error(task, x, reading) for reading in kept}
-    standard = stats.t.ppf(_QUANTILES, len(task.data) - max(len(r or ()) for r in kept) - 2)
-    points = np.concatenate([slope + error * standard for slope, error in fits.values()])
-    weights = np.repeat([shares[reading] for reading in kept], len(standard))
-    low, high = np.quantile(points, [0.025, 0.975], weights=weights, method="inverted_cdf").tolist()
-    slope, error = fits[leader]
-    if not settled and high - low > 2 * (2 * 1.96 * error):
-        return None
-    curve = None if leader is None else _curve(task, x, leader)
-    return Effect(slope, min(low, slope), max(high, slope), curve)
+
+def chance_of_no_effect(belief: Belief, x: int) -> float:
+    """Return the probability that x is no ancestor of the response."""
+    return belief.reading_probabilities(x).get(None, 0.0)
 
 
-def unlearned_curves(
-    task: Task, learned: PartialDAG, effects: Mapping[int, Effect | None]
-) -> dict[int, str]:
-    """Warn of each variable that a learner of straight lines wrongly cut off from the response."""
-    y, warnings = task.response, {}
-    causes = [*learned.parents(y), *learned.siblings(y)]
-    for x, effect in effects.items():
-        cut_off = effect == Effect(0, 0, 0) and y not in learned.possible_ancestors(x)
-        if cut_off and x not in causes and (curve := _curve(task, x, causes)):
-            name, response = task.names[x], task.names[y]
-            warnings[x] = (
-                f"{response} has a {curve.strength}, curved relation to {name}: it {curve.shape}. "
-                f"Learning a graph finds only straight ones, so the effect of {name} is left "
-                "unidentified; give a graph with this edge."
-            )
-    return warnings
+def hides_a_curve(belief: Belief, x: int) -> bool:
+    """Return whether Y turns as x grows, while a belief in straight lines doubts that x acts."""
+    y, chances = belief.task.response, belief.edge_probabilities()
+    if chance_of_no_effect(belief, x) < 1 - IDENTIFIED_ABOVE:
+        return False
+    causes = [a for (a, b), chance in chances.items() if b == y and a != x and chance > 0.25]
+    curve = _curve(belief.task, x, causes)
+    return curve is not None and "then" in curve.shape
 
 
 def _curve(task: Task, x: int, adjusted: Iterable[int]) -> Curve | None:
     return find_curve(task.data[:, x], task.data[:, task.response], task.data[:, list(adjusted)])
-
-
-def _slope_and_error(task: Task, x: int, reading: Reading) -> tuple[float, float]:
-    """Return the back-door slope, and a standard error (HC3) that allows for unequal noise."""
-    if reading is None:
-        return 0.0, 0.0
-    columns = [*reading, x]
-    basis, triangle = np.linalg.qr(task.data[:, columns] - task.means[columns])
-    y = task.data[:, task.response] - task.means[task.response]
-    influence = basis[:, -1] / triangle[-1, -1]
-    leverage = np.sum(basis**2, axis=1) + 1 / len(y)
-    residuals = (y - basis @ (basis.T @ y)) / np.maximum(1 - leverage, 1e-6)
-    return float(influence @ y), float(np.linalg.norm(influence * residuals))

@@ -160,7 +160,7 @@ def predict(
                 shifts[v, m] = dose * asked.shifts[v, m] if known else 0.0
     for m in range(count):
         out.mean[m], out.variance[m] = shifts[y, m], 1e-12
-        out.own_error[m] = condition[STRAY] ** 2
+        out.own_error[m] = condition[STRAY] ** 2 * (asked.batch[m] != FULL_DOSE)
         loadings[0, m] = condition[SHIFT] * asked.level[m]
     rows = min(found, 1)  # a literal 1 would have numba compile the callees twice
     for place in range(found - 1, -1, -1):

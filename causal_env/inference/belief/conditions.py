@@ -1,6 +1,7 @@
 """The ways in which a lab's experiments may differ from its observations."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from causal_env.agent import Task
@@ -45,3 +46,31 @@ def stated_conditions(task: Task) -> Sequence[Conditions]:
     """Return the conditions that the lab's rules state."""
     low, high = task.efficacy
     return [Conditions(task.shift, task.drift, (low + high) / 2, (high - low) / 12**0.5)]
+
+
+_OFFSETS = [(0.0, 0.0, 0.45), (1.0, 0.1, 0.2), (0.5, 0.5, 0.25), (4.0, 2.0, 0.1)]
+"""A shift, a drift and their prior."""
+_DOSES = [(1.0, 0.0, 0.65), (0.65, 0.15, 0.35)]
+"""A dose, its sd and their prior."""
+_HIDDEN_CAUSE = Conditions(bias=0.3, freedom=15, prior=0.35)
+_MISFIT = Conditions(misfit=1.0, freedom=3, prior=0.03)
+
+
+def unknown_conditions(suspects: Collection[int]) -> list[Conditions]:
+    """Return the states to weigh where a lab says nothing of its offsets, doses or hidden causes.
+
+    Any one of the `suspects` may share a hidden cause with Y.
+    """
+    hidden = [
+        _HIDDEN_CAUSE._replace(confounded=v, prior=_HIDDEN_CAUSE.prior / len(suspects))
+        for v in suspects
+    ]
+    models = [Conditions(prior=1 - _HIDDEN_CAUSE.prior - _MISFIT.prior), _MISFIT, *hidden]
+    return [
+        model._replace(
+            shift=shift, drift=drift, dose=dose, dose_sd=dose_sd, prior=model.prior * first * second
+        )
+        for model, (shift, drift, first), (dose, dose_sd, second) in product(
+            models, _OFFSETS, _DOSES
+        )
+    ]
