@@ -40,6 +40,9 @@ class KnowledgeGradient(OptimizingAgent):
         The number of experiments at which to stop if no budget or price says when.
     """
 
+    lent_belief: Belief | None = None
+    """Set by a caller whose belief has seen every result already."""
+
     def __init__(self, eagerness: float = 2.0, trials: int = 20) -> None:
         super().__init__(trials)
         if not eagerness > 0:
@@ -50,7 +53,7 @@ class KnowledgeGradient(OptimizingAgent):
         super().reset(task, graph, rng)
         self.model: Belief | SurfaceGradient
         if not task.diagram:
-            self.model = Belief(task, graph, confidence=confidence_for(task))
+            self.model = self.lent_belief or Belief(task, graph, confidence=confidence_for(task))
         elif not task.diagram.bidirected and _straight_throughout(task, graph):
             self.model = Belief(task, graph.copy(), "linear", known=Knowledge.of(graph))
         else:
@@ -77,7 +80,8 @@ class KnowledgeGradient(OptimizingAgent):
 
     def update(self, result: Result) -> None:
         super().update(result)
-        self.model.update(result)
+        if self.model is not self.lent_belief:
+            self.model.update(result)
 
     def recommend(self) -> dict[int, float] | None:
         return self.model.recommend()

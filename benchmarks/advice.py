@@ -1,17 +1,19 @@
-"""Follow the advice in simulated labs, and time it on a long table.
+"""Follow the advice in simulated labs, try it on real measurements, and time it on a long table.
 
-The labs are the worlds of ``tests/cases/small_worlds.jsonl``. Each gets its essential graph, its
-costs and 2,500 observations, and runs every advised experiment with 1,000 samples.
+``python -m benchmarks.advice`` runs every part; name some to run only those.
 """
 
+import itertools
 import json
 import math
 import os
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +21,50 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
-from causal_env.advice.advice import Advice
+from causal_env.advice.advice import Advice, NextExperiment
 from causal_env.advice.advisor import advise
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG, named
 
 WORLDS = Path(__file__).parents[1] / "tests" / "cases" / "small_worlds.jsonl"
+
+
+@dataclass(frozen=True)
+class Troubles:
+    """How a lab departs from the ideal, and how its user departs from the advice.
+
+    Attributes
+    ----------
+    shift, drift
+        An offset of every experiment, and the sd of each one's own, in sds of Y.
+    dose
+        The share of the way to its value that a target goes.
+    hidden
+        Whether Y and one of its parents have a hidden common cause.
+    two_state
+        Whether Y is recorded only as above or below its mean.
+    value_only
+        Whether the user ignores the contrast, and names no batches.
+    """
+
+    shift: float = 0
+    drift: float = 0
+    dose: float = 1
+    hidden: bool = False
+    no_graph: bool = False
+    two_state: bool = False
+    value_only: bool = False
+
+
+CONDITIONS = {
+    "clean": {},
+    "all offset by 1 sd": {"shift": 1},
+    "each offset, sd 0.5": {"drift": 0.5},
+    "60% of the dose": {"dose": 0.6},
+    "hidden cause": {"hidden": True},
+    "no graph": {"no_graph": True},
+    "two-state response": {"two_state": True},
+}
 
 
 @dataclass
@@ -33,6 +73,7 @@ class Lab:
 
     world: dict[str, Any]
     rng: np.random.Generator
+    troubles: Troubles = field(default_factory=Troubles)
 
     def __post_init__(self) -> None:
         self.names, self.response = self.world["variables"], self.world["response"]
@@ -44,10 +85,17 @@ class Lab:
         self.graph = nx.relabel_nodes(essential.to_networkx(), dict(enumerate(self.names)))
         costs = dict.fromkeys(self.names, 1) | self.world.get("costs", {})
         self.costs = {name: math.inf if cost is None else cost for name, cost in costs.items()}
+        self.ancestors = nx.ancestors(self.dag, self.response)
+        self.totals = np.linalg.inv(np.eye(len(self.names)) - nx.to_numpy_array(self.dag))
+        self.hidden: dict[str, float] = {}
+        if self.troubles.hidden:
+            parent = str(self.rng.choice(list(self.dag.predecessors(self.response))))
+            self.hidden = dict(zip([parent, self.response], _weights(self.rng, 2), strict=True))
 
-    def sample(self, count: int, do: dict[str, float] | None = None) -> pd.DataFrame:
+    def sample(self, count: int, do: dict[str, Any] | None = None) -> pd.DataFrame:
         """Draw every variable."""
         columns = {name: np.full(count, value) for name, value in (do or {}).items()}
+        hidden = self.rng.normal(size=count) if self.hidden else 0
         for v in nx.topological_sort(self.dag):
             noise = self.rng.normal(
                 self.world.get("intercepts", {}).get(v, 0),
@@ -55,42 +103,87 @@ class Lab:
                 count,
             )
             caused = sum(w * columns[u] for u, _, w in self.dag.in_edges(v, data="weight"))
-            columns.setdefault(v, noise + caused)
-        return pd.DataFrame(columns)[self.names]
+            drawn = noise + caused + self.hidden.get(v, 0) * hidden
+            two_state = self.troubles.two_state and v == self.response
+            columns.setdefault(v, 1.0 * (drawn > 0) if two_state else drawn)
+        return pd.DataFrame({name: columns[name] for name in self.names})
 
-    def experiment(self, target: str, value: float, count: int) -> pd.DataFrame:
+    def experiment(self, target: str, value: Any, count: int) -> pd.DataFrame:
         """Return the rows to add to the table of experiments."""
-        y = self.sample(count, {target: value})[self.response]
+        y = self.sample(count, {target: value * self.troubles.dose})[self.response]
         return pd.DataFrame({"target": target, "value": value, self.response: y})
 
-    def follow(self, observations: int = 2500, samples: int = 1000, **options: Any) -> list[Advice]:
-        """Run what is advised until nothing is, and return each piece of advice."""
+    def follow(self, observations: int = 2500, count: int = 1000, **options: Any) -> list[Advice]:
+        """Run what is advised, with `count` samples, until nothing is; return all the advice."""
         data, history, done = self.sample(observations), [], None
+        graph = None if self.troubles.no_graph else self.graph
         while True:
-            history.append(advise(data, self.response, self.graph, self.costs, done, **options))
+            history.append(advise(data, self.response, graph, self.costs, done, **options))
             if (chosen := history[-1].next) is None:
                 return history
-            done = pd.concat([done, self.experiment(chosen.target, chosen.value, samples)])
+            rows = self._run(chosen, count, batch=len(history))
+            offset = self.troubles.shift + self.troubles.drift * self.rng.normal()
+            rows[self.response] += offset * data[self.response].std()
+            done = pd.concat([done, rows])
 
     def judge(self, advice: Advice) -> Counter[str]:
-        """Count the open edges and the non-zero effects, by how the advice has them."""
-        ancestors = nx.ancestors(self.dag, self.response)
-        counts: Counter[str] = Counter()
-        for a, b in self.undirected:
+        """Count the open edges, the arrows and the non-zero effects, by how the advice has them."""
+        counts: Counter[str] = Counter(labs=1)
+        for a, b in self.dag.edges if self.troubles.no_graph else self.undirected:
             edge = (a, b) if self.dag.has_edge(a, b) else (b, a)
-            if edge[0] in {*ancestors, self.response}:
+            if edge[0] in {*self.ancestors, self.response}:
                 counts["open"] += 1
                 counts["recovered"] += edge in advice.directed
-                counts["wrong"] += edge[::-1] in advice.directed
-        totals = np.linalg.inv(np.eye(len(self.names)) - nx.to_numpy_array(self.dag))
-        for name in ancestors:
-            truth = totals[self.names.index(name), self.names.index(self.response)]
+        for edge in advice.probabilities.keys() & advice.directed:
+            counts["claimed"] += 1
+            counts["wrong"] += not self.dag.has_edge(*edge)
+        for name in self.ancestors:
             counts["effects"] += 1
             if effect := advice.effects[name]:
                 counts["identified"] += 1
-                counts["covered"] += bool(effect.low <= truth <= effect.high)
+                counts["missed"] += not effect.low <= self.effect(name) <= effect.high
         counts["misfits"] += any("no candidate" in warning for warning in advice.warnings)
         return counts
+
+    def effect(self, name: str) -> float:
+        """Return a variable's true effect on Y, before Y is cut into two states."""
+        return float(self.totals[self.names.index(name), self.names.index(self.response)])
+
+    def _run(self, chosen: NextExperiment, count: int, batch: int) -> pd.DataFrame:
+        if chosen.contrast is None or self.troubles.value_only:
+            return self.experiment(chosen.target, chosen.value, count)
+        values = np.resize([chosen.value, chosen.contrast], count)
+        return self.experiment(chosen.target, values, count).assign(batch=batch)
+
+
+def small_labs(seed: int, **troubles: Any) -> Iterator[tuple[Lab, int, int]]:
+    """Yield labs without end, each with its number of observations and of samples an experiment.
+
+    A lab has 4 to 7 connected variables with a mean degree of 2.4, and two or more open edges.
+    """
+    for number in itertools.count():
+        rng = np.random.default_rng([seed, number])
+        size = int(rng.integers(4, 8))
+        names = [f"v{v}" for v in rng.permutation(size)]
+        pairs = [p for p in itertools.combinations(names, 2) if rng.random() < 2.4 / (size - 1)]
+        graph = nx.Graph(pairs)
+        if len(graph) < size or not nx.is_connected(graph):
+            continue
+        world = {
+            "variables": sorted(names),
+            "response": str(rng.choice(sorted({b for _, b in pairs}))),
+            "edges": [(*p, w) for p, w in zip(pairs, _weights(rng, len(pairs)), strict=True)],
+            "noise_sd": dict(zip(names, rng.uniform(0.7, 1.3, size), strict=True)),
+        }
+        sizes = int(rng.choice([50, 100, 300])), int(rng.choice([3, 5, 10, 20]))
+        lab = Lab(world, rng, Troubles(**troubles))
+        tails = (a if lab.dag.has_edge(a, b) else b for a, b in lab.undirected)
+        if sum(tail in {*lab.ancestors, lab.response} for tail in tails) >= 2:
+            yield lab, *sizes
+
+
+def _weights(rng: np.random.Generator, count: int) -> list[float]:
+    return list(rng.uniform(0.4, 1, count) * rng.choice([-1, 1], count))
 
 
 def labs(seed: int) -> list[Lab]:
@@ -117,27 +210,83 @@ def seconds_for(lab: Lab, rows: int) -> tuple[float, float]:
     return min(commands), min(calls)
 
 
-def main(seed: int = 0) -> None:
-    """Print the shares of edges and effects, and the ratio of times."""
-    counts: Counter[str] = Counter()
-    for lab in labs(seed):
-        history = lab.follow()
-        counts.update(lab.judge(history[-1]), labs=1, experiments=len(history) - 1)
-    for part, whole in [
-        ("recovered", "open"),
-        ("wrong", "open"),
-        ("identified", "effects"),
-        ("covered", "identified"),
-        ("misfits", "labs"),
-    ]:
-        share = counts[part] / counts[whole]
-        print(f"{part} / {whole}: {counts[part]} / {counts[whole]} = {share:.1%}")
-    print(f"experiments / labs: {counts['experiments'] / counts['labs']:.2f}")
-    largest = max(labs(seed), key=lambda lab: len(lab.names))
+def report(label: str, counts: Counter[str], seconds: float) -> None:
+    """Print one row of shares."""
+    parts = ["wrong/claimed", "missed/identified", "recovered/open", "identified/effects"]
+    shares = [
+        f"{name} {counts[part]}/{counts[whole]} = {counts[part] / (counts[whole] or 1):.1%}"
+        for name in [*parts, "misfits/labs"]
+        for part, whole in [name.split("/")]
+    ]
+    each = f"{counts['experiments'] / counts['labs']:.1f} experiments, {seconds / counts['labs']:.2f} s"
+    print(f"{label}: {', '.join(shares)}; {each} a lab", flush=True)
+
+
+def follow_small(label: str, count: int, seed: int, **troubles: Any) -> None:
+    """Follow the advice, under its defaults, in small labs with some troubles."""
+    counts, began = Counter[str](), time.process_time()
+    for lab, observations, samples in itertools.islice(small_labs(seed, **troubles), count):
+        history = lab.follow(observations, samples, samples=samples)
+        counts.update(lab.judge(history[-1]), experiments=len(history) - 1)
+    if troubles.get("two_state"):
+        del counts["missed"]  # the true slopes are those of the response before it is cut
+    report(label, counts, time.process_time() - began)
+
+
+def small(count: int = 300, seed: int = 0) -> None:
+    """Print a row for each condition."""
+    for label, troubles in CONDITIONS.items():
+        follow_small(label, count, seed, **troubles)
+
+
+def value_only(count: int = 300, seed: int = 0) -> None:
+    """Print rows for a user who runs one value, and names no batches."""
+    for label in list(CONDITIONS)[:4]:
+        follow_small(f"{label}, value only", count, seed, value_only=True, **CONDITIONS[label])
+
+
+def ideal(count: int = 160, seed: int = 0) -> None:
+    """Follow ``--ideal`` with 2,500 observations, and 1,000 samples an experiment."""
+    counts, began = Counter[str](), time.process_time()
+    for lab in labs(seed)[:count]:
+        history = lab.follow(ideal=True)
+        counts.update(lab.judge(history[-1]), experiments=len(history) - 1)
+    report("ideal", counts, time.process_time() - began)
+
+
+def optimize(count: int = 300, seed: int = 0) -> None:
+    """Print the share of the best gain at which ``--optimize`` ends, in clean small labs."""
+    shares, experiments, covered = [], 0, []
+    for lab, observations, samples in itertools.islice(small_labs(seed), count):
+        *history, last = lab.follow(observations, samples, samples=samples, optimize="max")
+        noise = np.array([lab.world["noise_sd"][name] for name in lab.names])
+        sds = dict(zip(lab.names, np.sqrt(noise**2 @ lab.totals**2), strict=True))
+        most = max(2 * sds[name] * abs(lab.effect(name)) for name in lab.ancestors)
+        share = 0.0
+        if best := last.best:
+            gain = lab.effect(best.target) * float(best.value)
+            share = (
+                np.clip(gain, *np.array([-2, 2]) * sds[best.target] * abs(lab.effect(best.target)))
+                / most
+            )
+            covered.append(best.low <= gain <= best.high)
+        shares.append(share)
+        experiments += len(history)
+    print(
+        f"optimize: {np.mean(shares):.1%} of the best gain, intervals cover {np.mean(covered):.1%}; "
+        f"{experiments / count:.1f} experiments a lab"
+    )
+
+
+def speed() -> None:
+    """Print the times for a short and a long table."""
+    largest = max(labs(0), key=lambda lab: len(lab.names))
     times = seconds_for(largest, 25_000), seconds_for(largest, 250_000)
     for form, short, long in zip(("command", "function"), *times, strict=True):
         print(f"{form}, 250,000 / 25,000 rows: {long:.2f} s / {short:.2f} s = {long / short:.1f}")
 
 
 if __name__ == "__main__":
-    main()
+    for part in (small, value_only, ideal, optimize, speed):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()

@@ -87,6 +87,11 @@ class Advice:
     optimize: str | None = None
     best: Best | None = None
 
+    def _repr_html_(self) -> str:
+        from causal_env.advice.phrases import advice_html
+
+        return advice_html(self)
+
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, as ``--json`` prints it."""
         plain = asdict(self)

@@ -13,14 +13,14 @@ import numpy as np
 import pandas as pd
 
 from causal_env.advice.advice import Advice, Best, Pair
-from causal_env.advice.believing import believe, is_two_state
+from causal_env.advice.believing import believe
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiment
 from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect, effects_of
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
 from causal_env.advice.reasons import why, why_none
 from causal_env.advice.starting_graph import Drawn, contradictions, read_drawn
-from causal_env.agent import Result
+from causal_env.agent import Result, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
@@ -102,7 +102,8 @@ def advise(
         raise InputError(f"samples is a whole number from 1 to a billion, unlike {samples!r}")
     if optimize not in (None, "max", "min"):
         raise InputError(f"optimize is 'max' or 'min', unlike {optimize!r}")
-    policy = chooser(agent or ("knowledge-gradient" if optimize else "bayes"))
+    goal, usual = ("optimize", "knowledge-gradient") if optimize else ("orient", "bayes")
+    policy = chooser(usual if agent is None else agent, goal)
     given = None if graph is None else read_graph(graph, matrix)
     observations = read_observations(data, str(response), given, ignore)
     prices = _prices(costs, observations)
@@ -145,7 +146,7 @@ def advise(
         no_effect={names[x]: chance_of_no_effect(belief, x) for x in effects},
         learned=learned,
         spent=spent,
-        warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(belief, results)),
+        warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),
         optimize=optimize,
         best=_best(belief, observations) if optimize else None,
     )
@@ -181,13 +182,8 @@ def _prices(costs: CostSource | None, observations: Observations) -> Floats:
     return frozen([prices[name] if x in allowed else math.inf for x, name in enumerate(names)])
 
 
-def _caveats(belief: Belief, results: Sequence[Result]) -> list[str]:
-    caveats, task = [], belief.task
-    if belief.curved and not is_two_state(task):
-        caveats.append(
-            "The observations do not look linear. An effect with no curve shown is an average "
-            "slope, with a wider interval; a logarithm often helps with concentrations."
-        )
+def _caveats(task: Task, results: Sequence[Result]) -> list[str]:
+    caveats = []
     if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
         caveats.append(
             f"Where the value of {some([task.names[x] for x in sorted(unknown)])} is unknown, only "

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from causal_env.advice.effects import IDENTIFIED_ABOVE, hides_a_curve
 from causal_env.advice.observations import Observations
 from causal_env.advice.starting_graph import Drawn
@@ -11,6 +13,7 @@ from causal_env.agent import Result, Task
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.all_graphs import estimator_given
 from causal_env.inference.belief.conditions import Conditions, unknown_conditions
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
@@ -18,10 +21,14 @@ _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
 _TWO_STATE_MISFIT = 0.15
 """A probability cannot follow a straight line for long."""
 _CHECK = "Check the units, and whether an experiment changed anything else."
+_CURVED = (
+    "The observations do not look linear. An effect with no curve shown is an average slope, with "
+    "a wider interval; a logarithm often helps with concentrations."
+)
 
 
 class Believed(NamedTuple):
-    """The belief, what it kept of the user's graph, and any warning that it gave something up."""
+    """The belief, what it kept of the user's graph, and warnings about what it gave up."""
 
     belief: Belief
     kept: Drawn
@@ -32,24 +39,18 @@ def believe(
     task: Task, observations: Observations, drawn: Drawn, results: Sequence[Result]
 ) -> Believed:
     """Return the belief with the most assumptions under which some graph explains the results."""
-    first = _belief(task, observations, drawn, results, task.ideal)
-    if _explains(first):
-        return Believed(first, drawn, [])
+    first = _believed(task, observations, drawn, results, task.ideal)
+    if _explains(first.belief):
+        return first
     for kept, change in _retreats(task, drawn):
-        if _explains(belief := _belief(task, observations, kept, results, ideal=False)):
+        if _explains((later := _believed(task, observations, kept, results, ideal=False)).belief):
             warning = f"The results fit no candidate graph, so the advice now {change}. {_CHECK}"
-            return Believed(belief, kept, [warning])
+            return later._replace(warnings=[warning, *later.warnings])
     warning = (
         "The results fit no candidate graph, even with batch effects and weak doses allowed for, "
         f"so they tell nothing yet. {_CHECK}"
     )
-    return Believed(first, drawn, [warning])
-
-
-def is_two_state(task: Task) -> bool:
-    """Return whether the response takes only two values."""
-    y = task.data[:, task.response]
-    return bool(((y == y.min()) | (y == y.max())).all())
+    return first._replace(warnings=[warning, *first.warnings])
 
 
 def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
@@ -66,16 +67,17 @@ def _explains(belief: Belief) -> bool:
     return sum(chance for each, chance in belief.condition_probabilities() if each.stray) < 0.5
 
 
-def _belief(
+def _believed(
     task: Task, observations: Observations, drawn: Drawn, results: Sequence[Result], ideal: bool
-) -> Belief:
+) -> Believed:
     known = observations.knowledge(drawn.arrows, drawn.joined, drawn.absent)
     start = PartialDAG.from_edges(len(task.names), known.arrows, known.joined)
     # A hidden cause of Y and a variable that is not its parent would show in the observations.
     could_be_parents = known.matrices(start.size)[0][:, task.response]
     suspects = [x for x in sorted(observations.targets) if could_be_parents[x]]
     conditions = [*([Conditions()] if ideal else unknown_conditions(suspects)), _UNEXPLAINED]
-    if is_two_state(task):  # its variance follows from its mean
+    two_state = observations.columns[task.names[task.response]].kind == "two-state"
+    if two_state:  # its variance follows from its mean
         conditions = [
             each._replace(freedom=0, misfit=max(each.misfit, _TWO_STATE_MISFIT * (not ideal)))
             for each in conditions
@@ -85,9 +87,10 @@ def _belief(
         confidence = IDENTIFIED_ABOVE
         return Belief(task, start.copy(), estimator, confidence, known=known, conditions=conditions)
 
-    belief = fitted("linear" if is_two_state(task) else "auto")
-    if not belief.curved and any(hides_a_curve(belief, x) for x in observations.targets):
-        belief = fitted("flexible")
+    estimator = "linear" if two_state else estimator_given(task, known, np.random.default_rng(0))
+    belief = fitted(estimator)
+    if estimator == "linear" and any(hides_a_curve(belief, x) for x in observations.targets):
+        belief = fitted(estimator := "flexible")
     if results:
         belief.update(*results)
-    return belief
+    return Believed(belief, drawn, [_CURVED] if estimator == "flexible" else [])

@@ -17,7 +17,6 @@ from causal_env.arrays import Floats
 from causal_env.catalog import load_agent
 from causal_env.errors import InputError
 from causal_env.inference.belief import Belief
-from causal_env.inference.inferring_agent import InferringAgent
 
 AgentSource = str | type[Agent] | Agent
 
@@ -26,8 +25,8 @@ MOST_BATCHES = 3
 _COST_WEIGHT = 0.25
 
 
-def chooser(source: AgentSource) -> Agent:
-    """Return the agent, if it can work from the response alone."""
+def chooser(source: AgentSource, goal: str) -> Agent:
+    """Return the agent, if it can work from the response alone, and toward the goal."""
     agent = load_agent(source) if isinstance(source, str) else source
     if not issubclass(agent if isinstance(agent, type) else type(agent), Agent):
         raise InputError(f"agent: give a name, or a class or instance of Agent, not {source!r:.60}")
@@ -35,6 +34,11 @@ def chooser(source: AgentSource) -> Agent:
         raise InputError(
             f"agent {source!r} needs a {' and a '.join(sorted(agent.needs))}, but advice rests on "
             "the response alone; use an agent such as 'bayes'"
+        )
+    if agent.goals and goal not in agent.goals:
+        raise InputError(
+            f"agent {source!r} plays only the goal {' or '.join(sorted(agent.goals))}, and this "
+            f"advice has the goal {goal}; leave out --agent, or see --optimize"
         )
     return agent if isinstance(agent, Agent) else agent()
 
@@ -93,7 +97,7 @@ def next_experiment(
         start="essential" if graph_given else "learned",
         values_known=not any(np.isnan(v).any() for r in singles for v in r.assigned.values()),
     )
-    if isinstance(agent, InferringAgent):
+    if hasattr(agent, "lent_belief"):
         agent = copy.copy(agent)
         agent.lent_belief = belief
     agent.reset(task, belief.working_graph.copy(), np.random.default_rng(0))

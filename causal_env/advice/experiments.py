@@ -130,9 +130,7 @@ def _split(table: Table, value: str, count: int) -> list[Table]:
             f"{table.place(row, value)}: {count} targets need {count} values, in their order, as "
             "in 2 + -1"
         )
-    return [
-        replace(table, cells={**table.cells, value: part}) for part in zip(*cells, strict=True)
-    ]
+    return [replace(table, cells={**table.cells, value: part}) for part in zip(*cells, strict=True)]
 
 
 def _values(table: Table, value: str, x: int, observations: Observations) -> Floats:

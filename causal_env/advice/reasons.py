@@ -29,7 +29,9 @@ def why(belief: Belief, chosen: NextExperiment, chances: Mapping[Pair, float]) -
     elif unsettled:
         parts.append(f"It bears on the direction of {some(unsettled, 6)}.")
     if (none := chance_of_no_effect(belief, x)) > 1 - _PLAUSIBLE:
-        parts.append(f"The agent wants it, though the likely graphs agree that it will not move {y}.")
+        parts.append(
+            f"The agent wants it, though the likely graphs agree that it will not move {y}."
+        )
     elif none > _PLAUSIBLE:
         parts.append(f"The chance that {name} does not affect {y} at all is {none:.0%}.")
     else:

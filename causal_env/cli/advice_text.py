@@ -1,11 +1,18 @@
 """Advice in words, for an experimental scientist."""
 
-import math
 from collections.abc import Sequence
 
-from causal_env.advice.advice import Advice, Pair
+from causal_env.advice.advice import Advice
 from causal_env.advice.curvature import Curve
-from causal_env.advice.effects import IDENTIFIED_ABOVE, Effect
+from causal_env.advice.phrases import (
+    best_setting,
+    curve_rows,
+    edge_groups,
+    effect_rows,
+    effects_heading,
+    effects_left,
+    instruction,
+)
 from causal_env.wording import TIE, wrapped
 
 _WIDTH = 88
@@ -19,90 +26,47 @@ def explain(advice: Advice) -> str:
         for name, effect in advice.effects.items()
         if effect and effect.curve
     ]
-    return "\n\n".join(
-        filter(None, [_next(advice), *warnings, *curves, _effects(advice), _graph(advice)])
-    )
+    best = _wrap(best_setting(advice), "Best: ") if advice.optimize else ""
+    parts = [best, _next(advice), *warnings, *curves, _effects(advice), _graph(advice)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _next(advice: Advice) -> str:
-    spent = f"{advice.spent:.12g} spent so far"
+    why = _wrap(advice.reason, "Why:  ")
     if (chosen := advice.next) is None:
-        return f"No further experiment is advised ({spent}).\n" + _wrap(advice.reason, "Why:  ")
-    value = f"{chosen.value:.12g}"
-    action = (
-        f"hold {chosen.target} at {value} and measure {advice.response} "
-        f"(cost {chosen.cost:.12g}; {spent})."
-    )
+        return f"{instruction(advice)}\n{why}"
+    paired = chosen.contrast is not None
     record = (
-        f"Add a row for each sample to your --experiments file, under the columns target, value "
-        f"and {advice.response}, and ask again."
+        "Add a row for each sample to your --experiments file, under the columns target, value"
+        f"{', batch' * paired} and {advice.response}, and ask again."
+        + " Give the samples of one batch the same label, such as the date."
+        * paired
     )
-    return "\n".join(
-        [_wrap(action, "Next: "), _wrap(advice.reason, "Why:  "), _wrap(record, "Then: ")]
-    )
+    return "\n".join([_wrap(instruction(advice), "Next: "), why, _wrap(record, "Then: ")])
 
 
 def _effects(advice: Advice) -> str:
-    none = [name for name, effect in advice.effects.items() if effect == Effect(0, 0, 0)]
-    unknown = [name for name, effect in advice.effects.items() if effect is None]
-    rows = [
-        (name, *_rounded(effect.estimate, effect.low, effect.high))
-        for name, effect in advice.effects.items()
-        if effect and not effect.curve and name not in none
-    ]
-    lines = _aligned([("", "estimate", "95% interval"), *rows]) if rows else []
-    lines += _listed("None, by the graph so far", none) + _listed("Not yet identified", unknown)
-    heading = f"Change in {advice.response} when a variable is raised by one unit"
-    return "\n".join([heading, *lines]) if lines else ""
+    rows = effect_rows(advice)
+    lines = _aligned(rows) if rows[1:] else []
+    lines += [line for group in effects_left(advice).items() for line in _listed(*group)]
+    return "\n".join([effects_heading(advice), *lines]) if lines else ""
 
 
 def _curve(name: str, response: str, curve: Curve) -> str:
-    width = min(point.high - point.low for point in curve.points)
-    rows = [(f"{p.value:.12g}", *_rounded(p.mean, p.low, p.high, width)) for p in curve.points]
-    table = _aligned([(f"{name} held at", f"mean {response}", "95% interval"), *rows])
+    table = _aligned(curve_rows(name, response, curve))
     return "\n".join([_wrap(curve.describe(name, response), ""), *table])
 
 
-def _aligned(rows: Sequence[tuple[str, str, str]]) -> list[str]:
-    first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
-    return [f"  {name:{first}}  {size:>{second}}  {span}" for name, size, span in rows]
-
-
-def _rounded(middle: float, low: float, high: float, width: float = 0) -> tuple[str, str]:
-    """Keep two digits of a width, by default the interval's own."""
-    decimals = 1 - math.floor(math.log10(width or high - low or 1))
-    size, start, end = (
-        f"{round(number, decimals) + 0:.{max(decimals, 0)}f}" for number in (middle, low, high)
-    )
-    return size, f"{start} to {end}"
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Line the columns up, with the second, which holds the numbers, to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{{:{'>' * (place == 1)}{width}}}" for place, width in enumerate(widths)]
+    return ["  ".join(["", *formats]).format(*row).rstrip() for row in rows]
 
 
 def _graph(advice: Advice) -> str:
-    chances = advice.probabilities
-
-    def arrow(edge: Pair) -> str:
-        chance = f" ({_percent(chances[edge])})" if edge in chances else ""
-        return f"{edge[0]} -> {edge[1]}{chance}"
-
-    leanings = [max(e, e[::-1], key=chances.__getitem__) for e in advice.undirected if e in chances]
-    groups = {
-        "Learned from the observations" if advice.learned else "From your graph": [
-            arrow(edge) for edge in advice.directed if edge not in chances
-        ],
-        f"Over {IDENTIFIED_ABOVE:.0%} likely": [
-            arrow(edge) for edge in advice.directed if edge in chances
-        ],
-        "Still open, the likelier way": list(map(arrow, leanings)),
-        f"Open, but of no consequence for {advice.response}": [
-            f"{a} -- {b}" for a, b in advice.undirected if (a, b) not in chances
-        ],
-    }
-    lines = [line for label, edges in groups.items() for line in _listed(label, edges)]
+    lines = [line for group in edge_groups(advice).items() for line in _listed(*group)]
     return "\n".join(["The graph so far", *(lines or ["  No edges"])])
-
-
-def _percent(probability: float) -> str:
-    return ">99%" if probability > 0.99 else f"{probability:.0%}"
 
 
 def _listed(label: str, items: Sequence[str]) -> list[str]:

@@ -24,37 +24,64 @@ def command(
         str, typer.Option(metavar="Y", help="The column that experiments measure.")
     ],
     graph: Annotated[
-        Path | None, _file_option("The edges, directed where known. By default they are learned.")
+        Path | None, _file_option("The edges, directed where known. By default all are weighed.")
     ] = None,
     costs: Annotated[
         Path | None, _file_option("A table of variable,cost. By default each costs 1.")
     ] = None,
     experiments: Annotated[
-        Path | None, _file_option("The results so far: target,value,Y with a row for each sample.")
+        Path | None,
+        _file_option("The results so far: target,value,batch,Y with a row for each sample."),
     ] = None,
     budget: Annotated[
         float | None,
         typer.Option(metavar="B", help="The most to spend in all, the results so far included."),
     ] = None,
     agent: Annotated[
-        str, typer.Option(metavar="A", help="Who chooses: a name, or ./file.py:Class.")
-    ] = "bayes",
+        str | None,
+        typer.Option(
+            metavar="A",
+            help="Who chooses: a name, or ./file.py:Class. By default bayes, or with --optimize "
+            "knowledge-gradient.",
+        ),
+    ] = None,
     samples: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Samples in the next experiment. By default, as before."),
+        typer.Option(
+            metavar="N", help="Samples in the next experiment. By default as before, or 10."
+        ),
     ] = None,
     matrix: Annotated[
         str | None,
         typer.Option(metavar="DIRECTION", help="For a matrix: row-to-column or column-to-row."),
     ] = None,
+    ideal: Annotated[
+        bool,
+        typer.Option("--ideal", help="Assume no batch effects, weak doses or hidden causes."),
+    ] = False,
+    optimize: Annotated[
+        str | None,
+        typer.Option(metavar="max|min", help="Say what to set, to make Y highest or lowest."),
+    ] = None,
+    ignore: Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")] = "",
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
 ) -> None:
     """Advise a real lab on its next experiment."""
     from causal_env.advice.advisor import advise
     from causal_env.cli.advice_text import explain
 
-    direction = cast("MatrixDirection | None", matrix)
     advice = advise(
-        data, response, graph, costs, experiments, budget, agent, samples=samples, matrix=direction
+        data,
+        response,
+        graph,
+        costs,
+        experiments,
+        budget,
+        agent,
+        samples=samples,
+        matrix=cast("MatrixDirection | None", matrix),
+        ideal=ideal,
+        optimize=optimize,
+        ignore=ignore,
     )
     typer.echo(json.dumps(advice.to_dict(), allow_nan=False) if as_json else explain(advice))

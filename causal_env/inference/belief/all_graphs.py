@@ -7,6 +7,7 @@ import numpy as np
 
 from causal_env.agent import Task
 from causal_env.discovery.learning import check_learnable, learn_graph
+from causal_env.discovery.masks import Bools
 from causal_env.discovery.sampling import Population, Sampler
 from causal_env.discovery.scored_data import scores_of
 from causal_env.graphs.equivalence import any_member
@@ -36,19 +37,25 @@ def over_all_graphs(
     """Return the posterior over every DAG that keeps to what is known."""
     allowed, required = known.matrices(start.size)
     rng = np.random.default_rng(0)
-    if open_pairs := np.triu((allowed | allowed.T) & ~required, 1).any():
-        check_learnable(start.size)
     if estimator == "auto":
-        guess = PartialDAG.from_matrix(np.triu(required))
-        if open_pairs:
-            guess = any_member(learn_graph(task.data, rng, discrete=task.discrete))
-        estimator = suited_estimator(task, guess, guessed=True)
+        estimator = estimator_given(task, known, rng)
+    elif _has_open_pairs(allowed, required):
+        check_learnable(start.size)
     curves = estimator == "flexible"
     scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=_TRUST)
     sampler = Sampler(scores, allowed, required, one_class=False)
     predictor = _predictor(task, estimator, conditions)
     population = sampler.from_observations(predictor.evidence(), rng)
     return SampledPosterior(sampler, predictor, population, start, task.response)
+
+
+def estimator_given(task: Task, known: Knowledge, rng: np.random.Generator) -> str:
+    """Name the estimator that suits the observations, whichever way the edges point."""
+    allowed, required = known.matrices(len(task.names))
+    guess = PartialDAG.from_matrix(np.triu(required))
+    if _has_open_pairs(allowed, required):
+        guess = any_member(learn_graph(task.data, rng, discrete=task.discrete))
+    return suited_estimator(task, guess, guessed=True)
 
 
 def over_one_class(
@@ -69,6 +76,10 @@ def over_one_class(
     arrows = np.array([dag.to_matrix() for dag in members], bool)
     population = Population.of(arrows, predictor.evidence(), rng)
     return SampledPosterior(sampler, predictor, population, start, task.response)
+
+
+def _has_open_pairs(allowed: Bools, required: Bools) -> bool:
+    return bool(np.triu((allowed | allowed.T) & ~required, 1).any())
 
 
 def _predictor(task: Task, estimator: str, conditions: Sequence[Conditions]) -> Predictor:

@@ -1,0 +1,140 @@
+"""The sentences and tables of advice, which the terminal and notebooks both show."""
+
+import math
+
+from causal_env.advice.advice import Advice, Pair
+from causal_env.advice.curvature import Curve
+from causal_env.advice.effects import IDENTIFIED_ABOVE
+from causal_env.wording import count, html_table
+
+Rows = list[tuple[str, ...]]
+"""A table's headings, and then its rows."""
+
+
+def instruction(advice: Advice) -> str:
+    """Say what to run next, if anything."""
+    spent = f"{advice.spent:.12g} spent so far"
+    if (chosen := advice.next) is None:
+        return f"No further experiment is advised ({spent})."
+    held = _written(chosen.value)
+    if chosen.contrast is not None:
+        held += (
+            f" for half of {count(chosen.samples, 'sample')} and at {_written(chosen.contrast)} for "
+            "the rest, all in one batch,"
+        )
+    return (
+        f"hold {chosen.target} at {held} and measure {advice.response} "
+        f"(cost {chosen.cost:.12g}; {spent})."
+    )
+
+
+def best_setting(advice: Advice) -> str:
+    """Say what to set, and the gain to expect."""
+    move = "raise" if advice.optimize == "max" else "lower"
+    if (best := advice.best) is None:
+        return f"leave things alone. Nothing that may be set should {move} {advice.response}."
+    gain, interval = _rounded(best.gain, best.low, best.high)
+    return (
+        f"hold {best.target} at {_written(best.value)}. That should {move} the mean of "
+        f"{advice.response} by {gain} (95% interval {interval})."
+    )
+
+
+def effects_heading(advice: Advice) -> str:
+    """Say what an effect is."""
+    return f"Change in {advice.response} when a variable is raised by one unit"
+
+
+def effect_rows(advice: Advice) -> Rows:
+    """Tabulate the straight effects that are identified."""
+    rows: Rows = [("", "estimate", "95% interval", "rests on")]
+    for name, effect in advice.effects.items():
+        if effect and not (effect.curve or effect.is_zero):
+            rows.append((name, *_rounded(effect.estimate, effect.low, effect.high), effect.source))
+    return rows
+
+
+def effects_left(advice: Advice) -> dict[str, list[str]]:
+    """List the variables with no effect, and those whose effect is unidentified."""
+    effects, none = advice.effects.items(), advice.no_effect
+    return {
+        "No effect, with that probability": [
+            f"{name} ({_percent(none[name])})" for name, each in effects if each and each.is_zero
+        ],
+        "Not yet identified, with the chance of any effect": [
+            f"{name} ({_percent(1 - none[name])})" for name, each in effects if each is None
+        ],
+    }
+
+
+def curve_rows(name: str, response: str, curve: Curve) -> Rows:
+    """Tabulate a curved effect."""
+    width = min(point.high - point.low for point in curve.points)
+    rows = [(f"{p.value:.12g}", *_rounded(p.mean, p.low, p.high, width)) for p in curve.points]
+    return [(f"{name} held at", f"mean {response}", "95% interval"), *rows]
+
+
+def edge_groups(advice: Advice) -> dict[str, list[str]]:
+    """List the edges by how well they are known."""
+    chances = advice.probabilities
+
+    def arrow(edge: Pair) -> str:
+        chance = f" ({_percent(chances[edge])})" if edge in chances else ""
+        return f"{edge[0]} -> {edge[1]}{chance}"
+
+    def matters(name: str) -> bool:
+        effect = advice.effects.get(name)
+        return not (effect and effect.is_zero)
+
+    return {
+        "From your graph": [arrow(edge) for edge in advice.directed if edge not in chances],
+        f"Over {IDENTIFIED_ABOVE:.0%} likely": [
+            arrow(edge) for edge in advice.directed if edge in chances
+        ],
+        "Still open, the likelier way": [
+            arrow(max(edge, edge[::-1], key=chances.__getitem__))
+            for edge in advice.undirected
+            if any(map(matters, edge))
+        ],
+        f"Open, but of no consequence for {advice.response}": [
+            f"{a} -- {b}" for a, b in advice.undirected if not (matters(a) or matters(b))
+        ],
+    }
+
+
+def advice_html(advice: Advice) -> str:
+    """Lay advice out as tables, for a notebook."""
+    summary = [("Best", best_setting(advice))] if advice.optimize else []
+    summary += [("Next", instruction(advice)), ("Why", advice.reason)]
+    summary += [("Warning", warning) for warning in advice.warnings]
+    tables = [html_table(f"Advice on {advice.response}", [], summary)]
+    for name, effect in advice.effects.items():
+        if effect and effect.curve:
+            headings, *rows = curve_rows(name, advice.response, effect.curve)
+            tables.append(html_table(effect.curve.describe(name, advice.response), headings, rows))
+    headings, *rows = effect_rows(advice)
+    left = " ".join(f"{label}: {names}." for label, names in _joined(effects_left(advice)))
+    tables.append(html_table(effects_heading(advice), headings if rows else [], rows, left))
+    tables.append(html_table("The graph so far", [], _joined(edge_groups(advice))))
+    return "".join(tables)
+
+
+def _joined(groups: dict[str, list[str]]) -> Rows:
+    return [(label, ", ".join(items)) for label, items in groups.items() if items]
+
+
+def _written(value: float | str) -> str:
+    return value if isinstance(value, str) else f"{value:.12g}"
+
+
+def _rounded(middle: float, low: float, high: float, width: float = 0) -> tuple[str, str]:
+    """Keep two digits of a width, by default the interval's own."""
+    decimals = 1 - math.floor(math.log10(width or high - low or 1))
+    size, start, end = (
+        f"{round(number, decimals) + 0:.{max(decimals, 0)}f}" for number in (middle, low, high)
+    )
+    return size, f"{start} to {end}"
+
+
+def _percent(probability: float) -> str:
+    return ">99%" if probability > 0.99 else f"{probability:.0%}"
