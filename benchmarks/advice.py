@@ -218,7 +218,9 @@ def report(label: str, counts: Counter[str], seconds: float) -> None:
         for name in [*parts, "misfits/labs"]
         for part, whole in [name.split("/")]
     ]
-    each = f"{counts['experiments'] / counts['labs']:.1f} experiments, {seconds / counts['labs']:.2f} s"
+    each = "{:.1f} experiments, {:.2f} s".format(
+        *np.divide([counts["experiments"], seconds], counts["labs"])
+    )
     print(f"{label}: {', '.join(shares)}; {each} a lab", flush=True)
 
 
@@ -273,8 +275,8 @@ def optimize(count: int = 300, seed: int = 0) -> None:
         shares.append(share)
         experiments += len(history)
     print(
-        f"optimize: {np.mean(shares):.1%} of the best gain, intervals cover {np.mean(covered):.1%}; "
-        f"{experiments / count:.1f} experiments a lab"
+        f"optimize: {np.mean(shares):.1%} of the best gain, intervals cover {np.mean(covered):.1%}"
+        f"; {experiments / count:.1f} experiments a lab"
     )
 
 

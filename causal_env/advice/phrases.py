@@ -19,8 +19,8 @@ def instruction(advice: Advice) -> str:
     held = _written(chosen.value)
     if chosen.contrast is not None:
         held += (
-            f" for half of {count(chosen.samples, 'sample')} and at {_written(chosen.contrast)} for "
-            "the rest, all in one batch,"
+            f" for half of {count(chosen.samples, 'sample')} and at {_written(chosen.contrast)} "
+            "for the rest, all in one batch,"
         )
     return (
         f"hold {chosen.target} at {held} and measure {advice.response} "

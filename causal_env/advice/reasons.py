@@ -20,7 +20,7 @@ def why(belief: Belief, chosen: NextExperiment, chances: Mapping[Pair, float]) -
     unsettled = [
         f"{a} -- {b}"
         for (a, b), chance in chances.items()
-        if a == name and 0.25 < chance + chances[b, a]
+        if a == name and chance + chances[b, a] > 0.25
         if max(chance, chances[b, a]) <= IDENTIFIED_ABOVE
     ]
     parts = []

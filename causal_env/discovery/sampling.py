@@ -34,7 +34,7 @@ _MOST_DEGREES = 10
 _STEPS_PER_TURNABLE_EDGE = 4
 _CONDITION_STEPS = 4
 """How often a sweep proposes other conditions of the lab, where it may have several."""
-_MOST_WHERE_JOINED = 2000
+_MOST_WHERE_JOINED = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,8 +75,10 @@ class Population:
     def count_parent_sets(self, x: int, response: int) -> dict[tuple[int, ...], int]:
         """Count x's parent sets in the DAGs where it causes the response, the commonest first."""
         masks = self.dags[self.ancestors(response)[:, x], x]
-        distinct, counts = np.unique(masks, axis=0, return_counts=True)
-        parents = unpacked(np.ascontiguousarray(distinct), self.dags.shape[1])
+        masks = masks[np.lexsort(masks.T[::-1])]
+        firsts = np.flatnonzero(np.append(len(masks) > 0, (masks[1:] != masks[:-1]).any(axis=1)))
+        parents = unpacked(masks[firsts], self.dags.shape[1])
+        counts = np.diff(firsts, append=len(masks))
         order = np.argsort(-counts, kind="stable")
         return {tuple(np.flatnonzero(parents[i]).tolist()): int(counts[i]) for i in order}
 
@@ -126,7 +128,7 @@ class Sampler:
         totals = np.array([found.scores.sum() for found in optima])
         chosen = _resampled(totals / _FLATTENING, count or self.population_size, rng)
         population = Population.of(arrows[chosen], silence, rng)
-        for _ in range(3):
+        for _ in range(3 if self._addable.any() else 2):
             population, _ = self._moved(population, silence, 1.0, _FIRST_SWEEPS, rng)
         return population
 

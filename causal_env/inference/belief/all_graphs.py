@@ -24,6 +24,8 @@ from causal_env.inference.estimators.by_name import ESTIMATORS, suited_estimator
 
 _TRUST = 0.8
 """The weight of the observations' score. No prior suits every world, so it is flattened."""
+_MOST_IN_DOUBT = 800
+"""The most DAGs where the conditions are unknown too, since few then share a cached likelihood."""
 _CURVED_MISFIT, _CURVED_FREEDOM = 0.4, 4.0
 
 
@@ -45,7 +47,8 @@ def over_all_graphs(
     scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=_TRUST)
     sampler = Sampler(scores, allowed, required, one_class=False)
     predictor = _predictor(task, estimator, conditions)
-    population = sampler.from_observations(predictor.evidence(), rng)
+    count = min(sampler.population_size, _MOST_IN_DOUBT) if len(conditions) > 1 else 0
+    population = sampler.from_observations(predictor.evidence(), rng, count)
     return SampledPosterior(sampler, predictor, population, start, task.response)
 
 

@@ -50,6 +50,8 @@ class Effect(float):
         """Summarize a mixture of normals by its median and its middle 95%."""
         from scipy.special import ndtr
 
+        distinct, places = np.unique(means + 1j * sds, return_inverse=True)
+        means, sds, weights = distinct.real, distinct.imag, np.bincount(places, weights)
         shares = np.array([0.5, 0.025, 0.975]) * weights.sum()
         low, high = np.full(3, (means - 4 * sds).min()), np.full(3, (means + 4 * sds).max())
         tiny = 1e-12 * float(np.ptp([low, high]))
