@@ -22,7 +22,8 @@ AgentSource = str | type[Agent] | Agent
 
 DEFAULT_SAMPLES = 10
 MOST_BATCHES = 3
-_COST_WEIGHT = 0.25
+_COST_WEIGHT = 0.05
+"""A lab cares more for the answer than the game does, whose weight is 0.25."""
 
 
 def chooser(source: AgentSource, goal: str) -> Agent:
