@@ -22,7 +22,7 @@ AgentSource = str | type[Agent] | Agent
 
 DEFAULT_SAMPLES = 10
 MOST_BATCHES = 3
-_COST_WEIGHT = 0.05
+_COST_WEIGHT = 0.06
 """A lab cares more for the answer than the game does, whose weight is 0.25."""
 
 

@@ -24,7 +24,8 @@ SAME_VALUE = 0.1
 _TARGET = ("target", "variable", "intervention")
 _VALUE = ("value", "dose")
 _TARGETS_APART = re.compile(r"\s*[+;&]\s*")
-_VALUES_APART = re.compile(r"\s*(?:[;&]|(?<=[^\s;&])(?<![\d.][eE])\+)\s*")
+_VALUES_APART = re.compile(r"\s*[;&]\s*|(?<=[^\s;&+])(?<![\d.][eE])\s*\+\s*")
+"""A plus parts two values, unless it is a sign or an exponent's."""
 
 
 def read_experiments(source: TableSource, observations: Observations) -> list[Result]:

@@ -22,7 +22,7 @@ _COLLIDER_COST = 10.0
 
 Without this, every weak edge that the observations miss fakes a v-structure, with confidence.
 """
-_FIRST_UNDRAWN_COLLIDER = 4.0
+_FIRST_UNDRAWN_COLLIDER = 6.0
 """Where every edge is known, none is missed, so the first undrawn v-structure costs only this."""
 _SPARSER_IF_UNJOINED = 2.0
 _FLATTENING = 3
@@ -211,7 +211,9 @@ class Sampler:
         joined = arrows + arrows.T
         times = 1 + np.round((4 + self._size / 5) * np.sqrt(joined)).astype(int)
         free = self._addable | self._turnable
-        free[0, 1] |= not free.any()  # the chain needs some pair, whose proposals it refuses
+        if not self._addable.any():
+            # The chain refuses this pair. Without it, an edge might turn at every step.
+            free[0, 0], times[0, 0] = True, times.max()
         return np.repeat(np.argwhere(free), times[free], axis=0)
 
 

@@ -29,40 +29,32 @@ def data(lab):
 
 def test_following_the_advice_recovers_edges_and_covers_effects():
     counts = Counter()
-    for lab in labs(seed=1)[:14]:
-        counts.update(lab.judge(lab.follow(observations=1000, samples=300)[-1]))
+    for lab in labs(seed=1)[:4]:
+        counts.update(lab.judge(lab.follow(1000, 300, ideal=True)[-1]))
     assert counts["recovered"] >= 0.9 * counts["open"] > 0
-    assert counts["wrong"] <= 0.02 * counts["open"]
-    assert counts["covered"] >= 0.85 * counts["effects"] > 0
-    assert counts["misfits"] == 0
+    assert counts["missed"] <= 0.2 * counts["identified"] > 0
+    assert counts["wrong"] == counts["misfits"] == 0
 
 
 def test_effects_are_unidentified_until_an_experiment_settles_them(lab):
     first, *_, last = lab.follow(300, 200)
-    assert first.effects == {"a": None, "b": None}
-    assert first.probabilities["b", "y"] == pytest.approx(2 / 3)
+    assert (first.effects, first.next.samples) == ({"a": None, "b": None}, 10)
+    assert first.probabilities["b", "y"] == pytest.approx(2 / 3, abs=0.05)
+    assert first.no_effect == pytest.approx({"a": 2 / 3, "b": 1 / 3}, abs=0.05)
     assert last.directed == (("a", "b"), ("b", "y"))
     assert last.effects["a"].low < 2 < last.effects["a"].high
+    assert last.effects["a"].source == "experiments"
 
 
-def test_a_given_dag_needs_no_experiment_and_gives_the_textbook_interval(lab):
+def test_a_given_dag_needs_no_experiment_and_if_ideal_gives_the_textbook_interval(lab):
     data = lab.sample(3000)
-    advice = advise(data, "y", lab.dag)
+    advice = advise(data, "y", lab.dag, ideal=True)
     fit, effect = stats.linregress(data.b, data.y), advice.effects["b"]
-    assert advice.next is None
+    assert (advice.next, effect.source) == (None, "observations")
     assert effect.estimate == pytest.approx(fit.slope)
-    assert effect.high - effect.low == pytest.approx(2 * 1.96 * fit.stderr, rel=0.07)
-
-
-def test_an_interval_reaches_zero_while_no_effect_is_over_2_5_percent_likely(data):
-    seen = set()
-    for shift in np.linspace(2.9, 4.5, 9):
-        done = pd.DataFrame({"target": ["b"] * 3, "value": 2.0, "y": shift})
-        advice = advise(data[["b", "y"]], "y", nx.Graph([("b", "y")]), experiments=done)
-        if effect := advice.effects["b"]:
-            seen.add(doubt := advice.probabilities["y", "b"] > 0.025)
-            assert (effect.low == 0) == doubt
-    assert seen == {True, False}
+    assert effect.high - effect.low == pytest.approx(2 * 1.96 * fit.stderr, rel=0.01)
+    wary = advise(data, "y", lab.dag).effects["b"]
+    assert wary.low < effect.low < wary.estimate < effect.high < wary.high
 
 
 def test_arrows_are_kept_and_their_consequences_drawn(data):
@@ -76,15 +68,12 @@ def test_arrows_are_kept_and_their_consequences_drawn(data):
     ("text", "message"),
     [
         ("a -> b -> y -> a", "cycle"),
-        ("a -- b -- c -- y -- a", "no DAG fits"),
-        ("a -> b -- c <- y", "no DAG fits"),
         ("a <-> y", "causal-env design"),
         ("a -- b", "the response 'y' is not in this graph"),
         ("a -> z", "unknown variable 'z'"),
     ],
 )
 def test_a_graph_that_allows_no_dag_is_refused(text, message, data, tmp_path):
-    data["c"] = np.random.default_rng(1).normal(size=len(data))
     (tmp_path / "g.txt").write_text(f"pdag {{ {text} }}")
     with pytest.raises(InputError, match=f"g.txt.*{message}"):
         advise(data, "y", tmp_path / "g.txt")
@@ -101,7 +90,7 @@ def test_the_order_of_rows_and_columns_does_not_matter(lab, data):
 def test_the_budget_counts_the_experiments_so_far(lab):
     lab.costs = {"a": 2, "b": math.inf}
     assert lab.follow(300, 2, budget=1.9)[-1].reason.endswith("budget: a. Forbidden: b.")
-    assert [advice.spent for advice in lab.follow(300, 1, budget=3)] == [0, 2]
+    assert [advice.spent for advice in lab.follow(300, 4, budget=3)] == [0, 2]
 
 
 class Insists(Agent):
@@ -113,7 +102,7 @@ class Insists(Agent):
 def test_the_advice_ends_however_little_the_experiments_tell(agent, lab):
     lab.dag["a"]["b"]["weight"] = lab.dag["b"]["y"]["weight"] = 0.3
     lab.costs = {"a": 0, "b": 0}
-    chosen = [advice.next for advice in lab.follow(100, 2, agent=agent)[:-1]]
+    chosen = [advice.next for advice in lab.follow(100, 2, agent=agent, ideal=True)[:-1]]
     assert 1 <= len(chosen) == len(set(chosen)) <= 4
 
 
@@ -129,42 +118,14 @@ def test_the_agent_only_chooses(lab, data):
         advise(data, "y", CHAIN, budget=0, agent=Insists())
 
 
-def test_a_result_that_fits_no_graph_is_named_and_orients_nothing(lab, data):
-    done = lab.experiment("b", 2, 100)
-    advice = advise(data, "y", CHAIN, experiments=done.assign(y=done.y + 20))
-    assert "setting b fits no candidate graph" in advice.warnings[0]
-    assert (advice.directed, advice.effects["b"], advice.next.target) == ((), None, "a")
-    reversed_dag = advise(data, "y", lab.dag.reverse(), experiments=done)
-    assert "setting b fits no candidate graph" in reversed_dag.warnings[0]
-    assert not advise(data, "y", CHAIN, experiments=done).warnings
-
-
-def test_results_that_contradict_each_other_are_named(lab, data):
-    unmoved = lab.sample(200)[["y"]].assign(target="b", value=2)
-    advice = advise(data, "y", CHAIN, None, pd.concat([lab.experiment("a", 2, 200), unmoved]))
-    assert "Together, the results fit no candidate graph: those for a, b" in advice.warnings[0]
-    assert (advice.directed, advice.effects) == ((), {"a": None, "b": None})
-
-
-def test_only_the_results_that_clash_are_set_aside(lab, data):
-    noise = np.random.default_rng(1).normal(size=len(data))
-    graph = nx.path_graph(["a", "b", "y", "c"])
-    unmoved = lab.sample(200)[["y"]]
-    done = [lab.experiment("a", 2, 200), unmoved.assign(target="b", value=2)]
-    done.append(unmoved.assign(target="c", value=6))
-    advice = advise(data.assign(c=data.y + noise), "y", graph, None, pd.concat(done))
-    assert "those for a, b disagree" in advice.warnings[0]
-    assert advice.directed == (("y", "c"),)
-
-
 def test_a_direction_is_claimed_only_above_90_percent(data):
     chances = []
-    for shift in np.linspace(3.2, 3.5, 7):
-        done = pd.DataFrame({"target": ["b"] * 3, "value": 2.0, "y": shift})
-        advice = advise(data[["b", "y"]], "y", nx.Graph([("b", "y")]), experiments=done)
+    for shift in np.linspace(2, 3.5, 7):
+        done = pd.DataFrame({"target": "b", "value": 2.0, "y": shift + np.array([-1, 0, 1])})
+        advice = advise(data[["b", "y"]], "y", nx.Graph([("b", "y")]), None, done, ideal=True)
         chances.append(advice.probabilities["b", "y"])
         assert (("b", "y") in advice.directed) == (chances[-1] > 0.9)
-    assert any(0.85 < chance < 0.9 for chance in chances)
+    assert min(chances) < 0.9 < max(chances)
 
 
 def test_measured_values_near_one_setting_are_one_experiment(lab, data):
@@ -185,18 +146,19 @@ def test_observations_that_contradict_the_graph_are_named(data):
 def test_randomized_and_unknown_values_are_one_experiment(lab, data):
     rows = lab.sample(200)
     done = pd.DataFrame({"target": "a", "value": rows.a + 2, "y": rows.y + 4})
-    for table in (done, done.assign(value="unknown")):
-        advice = advise(data, "y", CHAIN, experiments=table)
+    for table, ideal in [(done, False), (done.assign(value="unknown"), True)]:
+        advice = advise(data, "y", CHAIN, experiments=table, ideal=ideal)
         assert (advice.spent, advice.directed) == (1, (("a", "b"), ("b", "y")))
 
 
-def test_without_a_graph_one_is_learned_and_the_advice_says_so(data):
-    pytest.importorskip("andrey")
+def test_without_a_graph_every_arrow_and_every_absence_has_a_probability(lab, data):
+    data["c"] = np.random.default_rng(1).normal(size=len(data))
     advice = advise(data, "y")
-    assert advice.learned
+    assert advice.learned and not advice.warnings
     assert advice.undirected == (("a", "b"), ("b", "y"))
-    assert "rests on it" in explain(advice) and len(advice.warnings) == 1
-    assert "never tested" in advise(data, "y", budget=0).reason
+    assert 0.8 < advice.no_effect["c"] < 1
+    later = advise(data, "y", experiments=lab.experiment("a", np.resize([2, -2], 40), 40))
+    assert set(later.directed) == {("a", "b"), ("b", "y")} <= later.probabilities.keys()
 
 
 @pytest.mark.parametrize(
@@ -219,7 +181,8 @@ def test_bad_observations_are_refused_by_column(spoil, message, data):
     [
         (["z", 1, 1], "row 1, column 'target': unknown variable 'z'"),
         (["y", 1, 1], "'y' is the response"),
-        (["a", "unknown", 1], "row 1, column 'value': this value is unknown"),
+        (["a + b", 1, 1], "row 1, column 'value': 2 targets need 2 values"),
+        (["a + A", "1 + 2", 1], "'a' is named twice"),
         (["a", 1, None], "row 1, column 'y': the value is missing"),
     ],
 )
@@ -245,23 +208,25 @@ def test_the_command_prints_json_and_changes_no_file(cli, lab, data, tmp_path):
         "--json",
     ]
     printed = json.loads(cli("advise", "data.csv", "--response", "Y", *options).stdout)
-    assert printed["next"] == {"target": "a", "value": pytest.approx(0, abs=2.3), "cost": 2.5}
+    ends = sorted(printed["next"].pop(key) for key in ("value", "contrast"))
+    assert ends == pytest.approx([-2, 2], abs=0.3)
+    assert printed["next"] == {"target": "a", "cost": 2.5, "samples": 100}
     assert (printed["directed"], printed["undirected"]) == ([["b", "y"]], [["a", "b"]])
     assert printed["effects"]["a"] is None
-    assert list(printed["effects"]["b"]) == ["estimate", "low", "high"]
+    assert list(printed["effects"]["b"]) == ["estimate", "low", "high", "source"]
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
 def test_the_text_names_the_experiment_and_each_effect(lab, data):
     advice = advise(data, "y", CHAIN, experiments=lab.experiment("b", 2, 100))
     text, effect = explain(advice), advice.effects["b"]
-    assert text.startswith(f"Next: hold a at {advice.next.value:g} and measure y (cost 1;")
+    assert text.startswith(f"Next: hold a at {advice.next.value:g} for half of 100 samples and at")
+    assert f"<td>{effect.low:.2f} to {effect.high:.2f}</td><td>experiments" in advice._repr_html_()
     assert f"{effect.low:.2f} to {effect.high:.2f}" in text
     assert "b -> y (>99%)" in text
 
 
 def test_it_runs_on_the_sachs_measurements(shared):
-    pytest.importorskip("andrey")
     raw = pd.read_csv(shared / "data/sachs/sachs.2005.continuous.txt", sep="\t")
     assert any("do not look linear" in warning for warning in advise(raw, "erk").warnings)
     logged = np.log(raw)

@@ -24,7 +24,9 @@ def plants():
 @pytest.fixture(scope="module")
 def clean():
     effects = effects_of(FAULTS / "plants.csv")
-    assert [round(effect.estimate, 2) for effect in effects.values()] == [2.23, 3.72]
+    table = pd.read_csv(FAULTS / "plants.csv").assign(one=1)
+    slopes = np.linalg.lstsq(table[["light", "water", "one"]], table.crop)[0][:2]
+    assert [effect.estimate for effect in effects.values()] == pytest.approx(slopes)
     return effects
 
 
@@ -232,8 +234,7 @@ def test_a_curve_is_adjusted_for_a_common_cause():
     assert only_heat_bends["heat"].curve and not only_heat_bends["dose"].curve
 
 
-def test_a_curve_that_learning_misses_is_not_called_no_effect():
-    pytest.importorskip("andrey")
+def test_with_no_graph_a_u_shape_is_still_a_curve():
     advice = advise(FAULTS / "u-shape.csv", "crop")
-    assert advice.effects["light"] is None
-    assert any("strong, curved relation to light" in warning for warning in advice.warnings)
+    assert advice.effects["light"].curve.shape == "falls, then rises"
+    assert advice.no_effect["light"] < 0.1

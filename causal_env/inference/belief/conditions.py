@@ -50,9 +50,9 @@ def stated_conditions(task: Task) -> Sequence[Conditions]:
 
 _OFFSETS = [(0.0, 0.0, 0.45), (1.0, 0.1, 0.2), (0.5, 0.5, 0.25), (4.0, 2.0, 0.1)]
 """A shift, a drift and their prior."""
-_DOSES = [(1.0, 0.0, 0.65), (0.65, 0.15, 0.35)]
+_DOSES = [(1.0, 0.0, 0.75), (0.65, 0.15, 0.25)]
 """A dose, its sd and their prior."""
-_HIDDEN_CAUSE = Conditions(bias=0.3, freedom=15, prior=0.35)
+_HIDDEN_CAUSE = Conditions(bias=0.3, freedom=15, prior=0.3)
 _MISFIT = Conditions(misfit=1.0, freedom=3, prior=0.03)
 
 
