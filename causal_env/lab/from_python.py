@@ -15,6 +15,7 @@ def scenario_from(
     response: str | int,
     *,
     name: str = "mine",
+    goal: str | None = None,
     lab: Mapping[str, Any] | None = None,
     score: Mapping[str, Any] | None = None,
     **world: Any,
@@ -31,6 +32,8 @@ def scenario_from(
         Y's name.
     name
         What results call the scenario. Seeds derive from it.
+    goal
+        Such as ``"estimate"`` or ``"optimize"``; by default the one that suits the start.
     lab, score
         Those tables of a scenario file.
     **world
@@ -48,7 +51,7 @@ def scenario_from(
     """
     world = {**_source(model, world), "response": str(response), **world}
     table = {"name": name, "world": world, "lab": lab or {}, "score": score or {}}
-    return parse(Scenario, table, f"scenario {name!r}")
+    return parse(Scenario, table | ({"goal": goal} if goal else {}), f"scenario {name!r}")
 
 
 def _source(model: Any, keys: Mapping[str, Any]) -> dict[str, Any]:

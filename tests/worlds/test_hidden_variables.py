@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from causal_env import RANDOMIZE, InputError, scenario_from, set_up
+from causal_env import RANDOMIZE, InputError, load_agent, play, scenario_from, set_up
 from causal_env.lab.bench import Bench
 
 LAB = {"start": "diagram", "readout": "all", "names": "real", "samples": 20_000}
@@ -32,6 +32,13 @@ def test_agents_see_the_other_variables_and_their_projected_diagram(episode):
     result = Bench(setup).run({x: RANDOMIZE})
     assert np.polyfit(result.assigned[x], result.y, 1)[0] == pytest.approx(1, abs=0.03)
     assert np.array_equal(result.data[:, [x, y]].T, [result.assigned[x], result.y])
+
+
+def test_the_best_intervention_is_found_past_a_hidden_cause():
+    scenario = scenario_from(world(), "y", goal="optimize", lab={"start": "diagram"})
+    setup = set_up(scenario, 0, 0)
+    row = play(setup, load_agent("regression")(), "regression").episode
+    assert row["best_gain"] == pytest.approx(2 * 3**0.5, rel=0.05)  # x at 2 sd, with a slope of 1
 
 
 def test_latent_means_hidden():
