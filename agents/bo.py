@@ -4,9 +4,9 @@ It sets every allowed variable in every experiment. Where the lab permits fewer 
 each set of as many as are permitted.
 """
 
-from causal_env.inference.improving_agent import ImprovingAgent
-from causal_env.inference.optimizing_agent import every_set, settable
-from causal_env.inference.response_surface import ResponseSurface
+from causal_env.inference.optimizers.improving_agent import ImprovingAgent
+from causal_env.inference.optimizers.optimizing_agent import every_set, settable
+from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 
 class BayesianOptimization(ImprovingAgent):

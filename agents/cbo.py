@@ -10,9 +10,9 @@ every set does without a diagram. The kernel has a straight trend too, and its p
 averaged over, not fitted.
 """
 
-from causal_env.inference.adjusted_curve import adjusted_surfaces
-from causal_env.inference.improving_agent import ImprovingAgent
-from causal_env.inference.response_surface import ResponseSurface
+from causal_env.inference.optimizers.adjusted_curve import adjusted_surfaces
+from causal_env.inference.optimizers.improving_agent import ImprovingAgent
+from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 
 class CausalBayesianOptimization(ImprovingAgent):

@@ -6,7 +6,7 @@ from causal_env.agent import Agent, Choice, Result, Task
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.path_fits import PathFits
+from causal_env.inference.confounded.path_fits import PathFits
 
 
 class FitOnly(Agent):

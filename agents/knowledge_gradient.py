@@ -18,8 +18,8 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.inference.belief.knowledge import Knowledge
 from causal_env.inference.estimators.by_name import suited_estimator
-from causal_env.inference.optimizing_agent import OptimizingAgent, settable
-from causal_env.inference.surface_gradient import SurfaceGradient
+from causal_env.inference.optimizers.optimizing_agent import OptimizingAgent, settable
+from causal_env.inference.optimizers.surface_gradient import SurfaceGradient
 
 LEAST_VALUE = 1e-4
 """In sds of Y. Without it, a free experiment would always be worth its price."""

@@ -20,7 +20,7 @@ import numpy as np
 from causal_env.agent import BOTH_ENDS, RANDOMIZE, Experiment, Task
 from causal_env.agents.fit_only import FitOnly
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.path_forecast import ErrorForecast
+from causal_env.inference.confounded.path_forecast import ErrorForecast
 
 MAX_OFFERS = 100
 LONGEST_PLAN = 3

@@ -1,7 +1,7 @@
 """The baseline that takes a predictor for a cause, as in Table 2 of the ACI paper."""
 
 from causal_env.agent import Agent
-from causal_env.inference.optimizing_agent import settable
+from causal_env.inference.optimizers.optimizing_agent import settable
 from causal_env.inference.regression import slopes
 
 

@@ -19,7 +19,7 @@ from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.optimizing_agent import (
+from causal_env.inference.optimizers.optimizing_agent import (
     OptimizingAgent,
     Targets,
     every_set,

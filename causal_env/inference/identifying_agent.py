@@ -9,7 +9,7 @@ from causal_env.agent import RANDOMIZE, Agent, Experiment, Query, Result, Task, 
 from causal_env.arrays import Floats
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.identification import identified_effect
+from causal_env.inference.confounded.identification import identified_effect
 
 
 class IdentifyingAgent(Agent):

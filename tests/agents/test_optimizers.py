@@ -5,7 +5,7 @@ import pytest
 
 from causal_env import BOTH_ENDS, InputError, load_agent, load_scenario, play, set_up
 from causal_env.graphs import possibly_optimal_sets
-from causal_env.inference.adjusted_curve import adjusted_curve
+from causal_env.inference.optimizers.adjusted_curve import adjusted_curve
 from causal_env.lab.bench import Bench
 from tests.best_interventions import PUBLISHED
 from tests.helpers import rows, setups, total

@@ -4,9 +4,9 @@ from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
 from causal_env import RANDOMIZE
-from causal_env.inference.path_fits import PathFits
-from causal_env.inference.path_forecast import ErrorForecast
-from causal_env.inference.path_model import PathModel
+from causal_env.inference.confounded.path_fits import PathFits
+from causal_env.inference.confounded.path_forecast import ErrorForecast
+from causal_env.inference.confounded.path_model import PathModel
 from causal_env.lab.bench import Bench
 from causal_env.worlds.world import Request
 from tests.helpers import setups

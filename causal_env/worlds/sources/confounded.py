@@ -6,7 +6,7 @@ import pydantic
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.partial_dag import Edge, PartialDAG
-from causal_env.inference.path_model import PathModel
+from causal_env.inference.confounded.path_model import PathModel
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
 from causal_env.worlds.sources.sealing import standardized

@@ -3,9 +3,9 @@
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.inference.adjusted_curve import adjusted_surfaces
-from causal_env.inference.improving_agent import ImprovingAgent, expected_excess
-from causal_env.inference.response_surface import ResponseSurface
+from causal_env.inference.optimizers.adjusted_curve import adjusted_surfaces
+from causal_env.inference.optimizers.improving_agent import ImprovingAgent, expected_excess
+from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 REPEATS = 30
 """How many experiments at one setting a Gaussian process looks ahead. One bit tells too little."""

@@ -13,7 +13,7 @@ from scipy.special import softmax
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
-from causal_env.inference.path_model import PathModel, Paths, Prediction, transposed
+from causal_env.inference.confounded.path_model import PathModel, Paths, Prediction, transposed
 
 PRIOR_SD = 0.4
 MAX_STEPS = 60

@@ -12,8 +12,12 @@ from scipy.linalg import cholesky, solve_triangular
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
-from causal_env.inference.optimizing_agent import promising_sets
-from causal_env.inference.response_surface import ResponseSurface, gains, squared_distances
+from causal_env.inference.optimizers.optimizing_agent import promising_sets
+from causal_env.inference.optimizers.response_surface import (
+    ResponseSurface,
+    gains,
+    squared_distances,
+)
 
 MAX_ROWS = 300
 _LENGTHS = (0.5, 1.0, 2.0, 4.0)

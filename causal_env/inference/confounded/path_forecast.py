@@ -6,8 +6,8 @@ import numpy as np
 
 from causal_env.agent import Query
 from causal_env.arrays import Floats
-from causal_env.inference.path_fits import PathFits, Trial
-from causal_env.inference.path_model import transposed
+from causal_env.inference.confounded.path_fits import PathFits, Trial
+from causal_env.inference.confounded.path_model import transposed
 
 
 class ErrorForecast:

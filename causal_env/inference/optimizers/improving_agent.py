@@ -8,8 +8,8 @@ from scipy.special import ndtr
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.optimizing_agent import OptimizingAgent
-from causal_env.inference.response_surface import ResponseSurface
+from causal_env.inference.optimizers.optimizing_agent import OptimizingAgent
+from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 MARGIN = 0.1
 """In sds of Y. Only what is gained beyond this counts, so that polishing a peak can wait."""

@@ -1,0 +1,1 @@
+"""What the bandits and Bayesian optimizers share: sets to try, and Gaussian processes on them."""
