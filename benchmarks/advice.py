@@ -3,6 +3,7 @@
 ``python -m benchmarks.advice`` runs every part; name some to run only those.
 """
 
+import io
 import itertools
 import json
 import math
@@ -11,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -25,8 +27,10 @@ from causal_env.advice.advice import Advice, NextExperiment
 from causal_env.advice.advisor import advise
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG, named
+from causal_env.worlds.sources.published import LIGHT_TUNNEL, LIGHT_TUNNEL_INPUTS
 
 WORLDS = Path(__file__).parents[1] / "tests" / "cases" / "small_worlds.jsonl"
+TUNNEL_RESPONSES = ("current", "ir_1", "vis_1", "ir_2", "vis_2", "ir_3", "vis_3")
 
 
 @dataclass(frozen=True)
@@ -280,6 +284,53 @@ def optimize(count: int = 300, seed: int = 0) -> None:
     )
 
 
+def tunnel_table() -> pd.DataFrame:
+    """Return the light tunnel's 10,000 observations of the 20 variables that vary."""
+    with zipfile.ZipFile(io.BytesIO(LIGHT_TUNNEL.read().content)) as archive:
+        table = pd.read_csv(archive.open("lt_interventions_standard_v1/uniform_reference.csv"))
+    return table[[*LIGHT_TUNNEL_INPUTS, *TUNNEL_RESPONSES, "angle_1", "angle_2"]]
+
+
+def follow_tunnel(
+    table: pd.DataFrame, rows: int, response: str, budget: float
+) -> tuple[list[Advice], pd.DataFrame | None]:
+    """Follow the advice from a table's first rows, with no graph; return it and the experiments.
+
+    The inputs were drawn at random. So later rows in which one has about the advised value are
+    samples of that experiment. Sensors cannot be set.
+    """
+    data, unused, history, done = table[:rows], table[rows:], [], None
+    costs = {name: 1 if name in LIGHT_TUNNEL_INPUTS else math.inf for name in table}
+    while True:
+        history.append(advise(data, response, None, costs, done, budget))
+        if (chosen := history[-1].next) is None:
+            return history, done
+        for value in (chosen.value, chosen.contrast):
+            near = (unused[chosen.target] - value).abs().nsmallest(chosen.samples // 2).index
+            run = {"target": chosen.target, "value": value, "batch": len(history)}
+            done = pd.concat([done, unused.loc[near, [response]].assign(**run)])
+            unused = unused.drop(near)
+
+
+def tunnel(count: int = 2, seed: int = 0) -> None:
+    """Judge the colours' effects before and after four experiments, `count` times a response."""
+    table, rng = tunnel_table(), np.random.default_rng(seed)
+    for rows in (100, 300):
+        counts = {"first": Counter[str](), "last": Counter[str]()}
+        for response in TUNNEL_RESPONSES * count:
+            history, _ = follow_tunnel(table.sample(frac=1, random_state=rng), rows, response, 4)
+            for colour in ("red", "green", "blue"):
+                slope = np.polyfit(table[colour], table[response], 1)[0]
+                for tally, advice in zip(counts.values(), (history[0], history[-1]), strict=True):
+                    tally["colours"] += 1
+                    if effect := advice.effects[colour]:
+                        tally["intervals"] += 1
+                        tally["no effect"] += effect.is_zero
+                        tally["covered"] += bool(effect.low <= slope <= effect.high)
+        for when, tally in counts.items():
+            print(f"light tunnel, {rows} rows, {when} advice: {dict(tally)}", flush=True)
+
+
 def speed() -> None:
     """Print the times for a short and a long table."""
     largest = max(labs(0), key=lambda lab: len(lab.names))
@@ -289,6 +340,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (small, value_only, ideal, optimize, speed):
+    for part in (small, value_only, ideal, optimize, tunnel, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -118,7 +118,8 @@ def advise(
     learned = not given or kept != drawn
     if not learned:
         warnings += contradictions(belief.working_graph, observations)
-    names, effects = observations.names, effects_of(belief, observations.targets, results)
+    names = observations.names
+    effects = effects_of(belief, observations.targets, results, learned=learned)
     chances = observations.by_name(belief.edge_probabilities(), kept.arrows)
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
     probabilities = _both_ways(chances, kept.arrows)

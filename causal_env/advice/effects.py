@@ -13,8 +13,8 @@ from causal_env.inference.belief.effect import Source
 IDENTIFIED_ABOVE = 0.9
 """The probability above which a cause, or an edge's direction, counts as known."""
 
-_NONE_ABOVE = 0.975
-"""Above this probability of no effect, the 95% interval holds nothing but 0."""
+_ASSOCIATED = 3.0
+"""In standard errors of a correlation."""
 _NARROW = 0.25
 """In sds of Y for an sd of the variable. An interval this narrow is an answer, even around 0."""
 
@@ -45,7 +45,7 @@ class Effect:
 
 
 def effects_of(
-    belief: Belief, variables: Iterable[int], results: Sequence[Result]
+    belief: Belief, variables: Iterable[int], results: Sequence[Result], *, learned: bool
 ) -> dict[int, Effect | None]:
     """Return each variable's effect, or None while it is unidentified."""
     task, slopes = belief.task, belief.effects()
@@ -59,9 +59,13 @@ def effects_of(
         if acts:
             agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high > 0
             identified = agreed or x in tested or curve is not None
+        elif x in tested:
+            identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
+        elif learned and _associated(task, x):
+            # Only colliders clear it, and a hidden cause fakes those, so experiments must agree.
+            identified = bool(tested) and none == 1
         else:
-            narrow = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
-            identified = none > _NONE_ABOVE or (x in tested and narrow)
+            identified = none > IDENTIFIED_ABOVE and slope.low == slope.high == 0
         effect = Effect(slope.estimate, slope.low, slope.high, curve, slope.source)
         effects[x] = effect if identified else None
     return effects
@@ -80,6 +84,11 @@ def hides_a_curve(belief: Belief, x: int) -> bool:
     causes = [a for (a, b), chance in chances.items() if b == y and a != x and chance > 0.25]
     curve = _curve(belief.task, x, causes)
     return curve is not None and "then" in curve.shape
+
+
+def _associated(task: Task, x: int) -> bool:
+    cov, y = task.covariance, task.response
+    return bool(len(task.data) * cov[x, y] ** 2 > _ASSOCIATED**2 * cov[x, x] * cov[y, y])
 
 
 def _curve(task: Task, x: int, adjusted: Iterable[int]) -> Curve | None:
