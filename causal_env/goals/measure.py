@@ -19,6 +19,8 @@ class Measure:
         The numerator, by default the column `name`, and the denominator.
     paired
         Whether agents can be compared on it world by world.
+    rare
+        Whether most scenarios never have any, so that a table leaves out a column of zeros.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Measure:
     column: str = ""
     over: str | None = None
     paired: bool = True
+    rare: bool = False
 
     @property
     def numerator(self) -> str:

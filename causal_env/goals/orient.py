@@ -47,6 +47,16 @@ class Orient(Goal):
             over="open_edges",
         ),
         Measure(
+            "spurious",
+            "Spurious edges",
+            "Other errors at the response's ancestors, over all open edges: claimed edges that do "
+            "not exist, and edges that the starting graph had right but the claim lost.",
+            digits=1,
+            share=True,
+            over="open_edges",
+            rare=True,
+        ),
+        Measure(
             "solved",
             "Worlds solved",
             "Worlds with every open edge recovered, and no other error at the response's "

@@ -170,6 +170,7 @@ def _board(table: pd.DataFrame, episodes: pd.DataFrame, overall: bool) -> Board:
         Column.of(measure)
         for name, measure in listed.items()
         if name not in unshown and table[name].notna().any()
+        if not measure.rare or table[name].any()
     ]
     compared = int(table["episodes"].max())
     size = f"{count(compared, 'episode')} an agent" if overall else count(compared, "world")

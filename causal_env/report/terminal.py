@@ -19,6 +19,7 @@ _FIRST_TO_GO = (
     "solved",
     "/floor",
     "effect error",
+    "spurious",
     "wrong",
     "cost",
     "95% interval",
