@@ -70,6 +70,10 @@ class OpenedFile:
         return self.fingerprint.startswith(listings.LISTING)
 
 
+class LostWatch:
+    """A process has ended before it could say which files its last episode opened."""
+
+
 def _file_fingerprint(path: Path) -> str:
     """Hash a file's content or, for Python, its meaning."""
     try:

@@ -140,17 +140,19 @@ def test_a_world_whose_data_changed_is_not_replayed(begun):
         find_logged(load_results("out"), "aci", 0, trust=True)
 
 
-def test_no_episode_is_stored_after_a_file_has_changed(here):
+@pytest.mark.parametrize("then", ["pass", "os._exit(1)"])
+def test_no_episode_is_stored_after_a_file_has_changed(here, then):
     Path("weights.txt").write_text("1")
     Path("edited.py").write_text(
         "import os\nfrom causal_env.agents.aci import ACI\nclass Edited(ACI):\n"
         "    def notes(self):\n"
         "        weights = open('weights.txt').read()\n"
+        f"        if weights != '1': {then}\n"
         "        os.system('echo 2 > weights.txt')\n"
         "        return weights\n"
     )
     with pytest.raises(InputError, match=r"changed during the run.*restore it, add --replace"):
-        run_tournament("line", ["./edited.py"], episodes=10**5, timeout=1, out="out")
+        run_tournament("line", ["./edited.py"], episodes=10**5, timeout=2, out="out")
     assert load_results("out").episodes["notes"].tolist() == ["1"]
 
 

@@ -19,7 +19,7 @@ from causal_env.tournament.metrics import Metric
 from causal_env.tournament.storage.columns import Record
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.usercode.fingerprints import imports_fingerprint, toolkit_fingerprint
-from causal_env.usercode.opened_files import OpenedFile
+from causal_env.usercode.opened_files import LostWatch, OpenedFile
 
 if TYPE_CHECKING:
     from causal_env.tournament.plan import Tournament
@@ -27,8 +27,8 @@ if TYPE_CHECKING:
 
 MAX_BATCH = 200
 
-Outcome = Record | OpenedFile
-"""What workers report: an episode, or a file that the episodes after it depend on."""
+Outcome = Record | OpenedFile | LostWatch
+"""What workers report: an episode, or news of the files that the episodes after it depend on."""
 
 Save = Callable[[list[Outcome], list[Versions]], None]
 """Stores outcomes, and the versions of the workers that played them."""

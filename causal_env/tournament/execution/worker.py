@@ -19,7 +19,7 @@ from causal_env.tournament.execution.worker_program import (
     with_metric_error,
 )
 from causal_env.tournament.storage.columns import Record, record
-from causal_env.usercode.opened_files import OpenedFile
+from causal_env.usercode.opened_files import LostWatch, OpenedFile
 
 
 class Worker:
@@ -69,6 +69,7 @@ class Worker:
                 if self.cancelled or not waiting:
                     return
                 job = waiting[0]
+                yield LostWatch()
                 if job != lost_before and (ended.blameless or not (world or ended.overdue)):
                     # The agent fails only if this happens to it again.
                     lost_before = job

@@ -1,15 +1,16 @@
 """A study's record of the files that its agents, metrics and Python worlds opened or listed."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from causal_env.errors import InputError
+from causal_env.tournament.execution.jobs import Outcome
 from causal_env.tournament.plan import Tournament
 from causal_env.tournament.storage.columns import Record
 from causal_env.tournament.storage.resuming import family_of, replacing
-from causal_env.usercode.opened_files import WRITTEN, OpenedFile, Owner
+from causal_env.usercode.opened_files import WRITTEN, LostWatch, OpenedFile, Owner
 
 _KEY = "opened_files"
 
@@ -39,20 +40,23 @@ class DataFiles:
         self._new: dict[tuple[Owner, str], str] = {}
         self._changed_at: dict[tuple[Owner, str], float] = {}
         self._waiting: list[Record] = []
-        owners = [("scenario", scenario.name) for scenario in tournament.scenarios]
-        owners += [("agent", entrant.name) for entrant in tournament.entrants]
-        owners += [("metric", metric.name) for metric in tournament.metrics]
-        for file in (file for owner in owners for file in opened_by(config, owner)):
-            if not (elsewhere and file.is_missing()) and file.has_changed():
-                raise self._refusal(file, "has changed since its episodes were played")
+        self._elsewhere = elsewhere
+        self._owners = [("scenario", scenario.name) for scenario in tournament.scenarios]
+        self._owners += [("agent", entrant.name) for entrant in tournament.entrants]
+        self._owners += [("metric", metric.name) for metric in tournament.metrics]
+        for file in self._changed_here():
+            raise self._refusal(file, "has changed since its episodes were played")
 
-    def sift(self, outcomes: Iterable[Record | OpenedFile]) -> tuple[list[Record], bool]:
+    def sift(self, outcomes: Iterable[Outcome]) -> tuple[list[Record], bool]:
         """Return the episodes that may be stored, and whether the configuration has changed."""
         alike: list[Record] = []
         amended = False
         for outcome in outcomes:
             if isinstance(outcome, OpenedFile):
                 amended |= self._note(outcome)
+            elif isinstance(outcome, LostWatch):
+                for file in self._changed_here():
+                    self._changed_at.setdefault((file.owner, file.name), time.monotonic())
             else:
                 self._waiting.append(outcome)
             if not self._changed_at:
@@ -69,6 +73,12 @@ class DataFiles:
                     "changed during the run, so only the episodes before that were stored",
                 )
 
+    def _changed_here(self) -> Iterator[OpenedFile]:
+        for owner in self._owners:
+            for file in opened_by(self._config, owner):
+                if not (self._elsewhere and file.is_missing()) and file.has_changed():
+                    yield file
+
     def _note(self, file: OpenedFile) -> bool:
         key = file.owner, file.name
         recorded = self._recorded(file.owner).get(file.name)
@@ -83,9 +93,8 @@ class DataFiles:
         elif file.fingerprint != first:
             self._changed_at.setdefault(key, time.monotonic())
         kind, name = file.owner
-        self._config.setdefault(_KEY, {}).setdefault(kind, {}).setdefault(name, {})[file.name] = (
-            first
-        )
+        files = self._config.setdefault(_KEY, {}).setdefault(kind, {}).setdefault(name, {})
+        files[file.name] = first
         return first != recorded
 
     def _recorded(self, owner: Owner) -> Mapping[str, str]:
