@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from causal_env.advice.effects import Effect
@@ -63,6 +64,8 @@ class Advice:
         Each variable's total effect on the response; None while it is unidentified.
     no_effect
         The probability that each variable does not affect the response at all.
+    ranges
+        The two ends between which each variable may be set, as labels if it has them.
     learned
         Whether the edges were learned from the data, and not taken from a given graph.
     spent
@@ -81,6 +84,7 @@ class Advice:
     probabilities: Mapping[Pair, float]
     effects: Mapping[str, Effect | None]
     no_effect: Mapping[str, float]
+    ranges: Mapping[str, tuple[float | str, float | str]]
     learned: bool
     spent: float
     warnings: tuple[str, ...]
@@ -91,6 +95,18 @@ class Advice:
         from causal_env.advice.phrases import advice_html
 
         return advice_html(self)
+
+    def draw(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Picture the graph with its probabilities, beside the effects with their intervals.
+
+        The file is PNG, SVG or PDF. An earlier drawing is replaced; any other file only with
+        `overwrite`.
+        """
+        from causal_env.advice.figure import advice_figure
+        from causal_env.drawing.picture import check_destination, save_figure
+
+        check_destination(path, overwrite)
+        save_figure(advice_figure(self), Path(path), dpi=150)
 
     def to_dict(self) -> dict[str, Any]:
         """Return plain data, as ``--json`` prints it."""

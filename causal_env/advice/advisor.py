@@ -120,7 +120,7 @@ def advise(
         warnings += contradictions(belief.working_graph, observations)
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
-    chances = observations.by_name(belief.edge_probabilities(), kept.arrows)
+    chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
     probabilities = _both_ways(chances, kept.arrows)
 
@@ -145,6 +145,13 @@ def advise(
         probabilities=probabilities,
         effects={names[x]: effect for x, effect in effects.items()},
         no_effect={names[x]: chance_of_no_effect(belief, x) for x in effects},
+        ranges={
+            names[x]: (
+                observations.shown(x, task.values[x].low),
+                observations.shown(x, task.values[x].high),
+            )
+            for x in effects
+        },
         learned=learned,
         spent=spent,
         warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),

@@ -134,31 +134,37 @@ class Observations:
     ) -> Knowledge:
         """Give what is known of pairs of variables, and what their kinds imply, by position.
 
-        Nothing causes a category or a date, unless one of the `arrows` says so. The positions of
-        one category are all joined, so that they never count as a collider.
+        A category or a date is adjusted for: it points to every variable from which it is not
+        `absent`. Left to the data, its effect would be split among its positions, and so be missed.
+        Nothing causes it, unless one of the `arrows` says so. Its own positions are all joined, so
+        that they never count as a collider.
         """
-        drawn, roots = self._edges(arrows), self._roots
-        within = [pair for name in self.columns for pair in combinations(self.positions(name), 2)]
-        into = product(range(len(self.variables)), roots)
-        # Between two such variables only the association matters, so one direction is enough.
-        barred = {(a, b) for a, b in into if a > b or (a < b and a not in roots)}
-        free = {*drawn, *((b, a) for a, b in drawn)}
+        unjoined, caused = set(map(frozenset, absent)), {b for _, b in arrows}
+        adjusted = sorted(self.columns.keys() - self.header)
+        roots = [name for name in adjusted if name not in caused]
+        # Between two roots only the association matters, so either direction will do.
+        order = [*roots, *sorted(self.columns.keys() - roots)]
+        outward = [(a, b) for place, a in enumerate(roots) for b in order[place + 1 :]]
+        drawn = {*arrows, *(pair for pair in outward if frozenset(pair) not in unjoined)}
+        inward = {(a, b) for a in self.header for b in adjusted} - drawn
+        within = [pair for name in adjusted for pair in combinations(self.positions(name), 2)]
         return Knowledge(
-            [*drawn, *within], self._edges(joined), self._edges(absent), sorted(barred - free)
+            [*self._edges(drawn), *within], *map(self._edges, (joined, absent, inward))
         )
 
     def by_name(
-        self, probabilities: Mapping[Edge, float], arrows: Collection[Pair] = ()
+        self, probabilities: Mapping[Edge, float], drawn: Collection[Pair] = ()
     ) -> dict[Pair, float]:
         """Turn edges between positions into edges between variables.
 
-        An edge of a category is as likely as the likeliest edge of its positions. An edge into one
-        has no known direction, and is passed over unless it is among the given `arrows`.
+        The edges of a category or a date are assumed, not found. So only those count that the user
+        has `drawn`, either way round.
         """
         named: dict[Pair, float] = {}
+        settable, given = set(self.header), set(map(frozenset, drawn))
         for (a, b), probability in sorted(probabilities.items()):
             pair = self.variables[a], self.variables[b]
-            if b not in self._roots or pair in arrows:
+            if settable.issuperset(pair) or frozenset(pair) in given:
                 named[pair] = max(probability, named.get(pair, 0.0))
         return named
 
@@ -175,12 +181,8 @@ class Observations:
             "--ignore.",
         ]
 
-    @cached_property
-    def _roots(self) -> set[int]:
-        return {x for x, name in enumerate(self.variables) if not self.columns[name].settable}
-
     def _edges(self, pairs: Collection[Pair]) -> list[Edge]:
-        return [edge for a, b in pairs for edge in product(self.positions(a), self.positions(b))]
+        return sorted(e for a, b in pairs for e in product(self.positions(a), self.positions(b)))
 
 
 def read_observations(

@@ -50,7 +50,9 @@ def effect_rows(advice: Advice) -> Rows:
     rows: Rows = [("", "estimate", "95% interval", "rests on")]
     for name, effect in advice.effects.items():
         if effect and not (effect.curve or effect.is_zero):
-            rows.append((name, *_rounded(effect.estimate, effect.low, effect.high), effect.source))
+            low, high = advice.ranges[name]
+            title = f"{name} ({high} against {low})" if isinstance(low, str) else name
+            rows.append((title, *_rounded(effect.estimate, effect.low, effect.high), effect.source))
     return rows
 
 

@@ -64,12 +64,21 @@ def command(
         typer.Option(metavar="max|min", help="Say what to set, to make Y highest or lowest."),
     ] = None,
     ignore: Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")] = "",
+    draw: Annotated[
+        Path | None, _file_option("Draw the graph and the effects: .png, .svg or .pdf.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
 ) -> None:
     """Advise a real lab on its next experiment."""
     from causal_env.advice.advisor import advise
     from causal_env.cli.advice_text import explain
+    from causal_env.drawing.picture import check_destination
 
+    if draw:
+        check_destination(draw, overwrite)
     advice = advise(
         data,
         response,
@@ -85,3 +94,5 @@ def command(
         ignore=ignore,
     )
     typer.echo(json.dumps(advice.to_dict(), allow_nan=False) if as_json else explain(advice))
+    if draw:
+        advice.draw(draw, overwrite=overwrite)

@@ -216,6 +216,7 @@ def _place(
     names: tuple[str, ...],
     skeleton: frozenset[tuple[int, int]],
     arrows: frozenset[tuple[int, int]],
+    spread: float,
 ) -> tuple[Layout, dict[tuple[int, int], float]]:
     """Place labels and bend edges, once for all the frames of an episode."""
     from matplotlib.font_manager import FontProperties
@@ -223,6 +224,7 @@ def _place(
 
     measure, font = TextToPath().get_text_width_height_descent, FontProperties(size=_FONT_SIZE)
     layout = place([measure(_label(name), font, False)[0] for name in names], skeleton, arrows)
+    layout = Layout(layout.centres * spread, layout.reach)
     return layout, {pair: layout.bend(*pair) for pair in skeleton}
 
 
@@ -237,7 +239,10 @@ def _arrange(picture: Picture) -> _Scene:
     edges.sort()
     skeleton = frozenset((min(a, b), max(a, b)) for a, b, _ in edges)
     arrows = frozenset((a, b) for a, b, kind in edges if _STROKES[kind].heads == 1)
-    layout, bends = _place(tuple(names), skeleton, arrows if picture.layered else frozenset())
+    spread = 1 + min(len(picture.notes) / 40, 0.5)  # notes need longer edges
+    layout, bends = _place(
+        tuple(names), skeleton, arrows if picture.layered else frozenset(), spread
+    )
     plain = {frozenset((a, b)) for a, b, kind in edges if kind != "confounded"}
     paths: dict[EdgeKind, list[Floats]] = {kind: [] for kind in _STROKES}
     noted = []

@@ -68,9 +68,10 @@ def test_a_category_is_adjusted_for_as_its_indicators_would(codes, lab):
 
     by_hand = slope(np.column_stack([lab.dose, level == 1, level == 2]), lab.y)
     assert slope(read.data[:, :3], read.data[:, 3]) == pytest.approx(by_hand)
-    allowed, _ = read.knowledge().matrices(4)
-    assert not allowed[[0, 3], 1:3].any() and allowed[1:3, [0, 3]].all()
-    assert read.by_name({(1, 2): 1, (1, 3): 0.2, (2, 3): 0.9}) == {("site", "y"): 0.9}
+    allowed, required = read.knowledge().matrices(4)
+    assert not allowed[[0, 3], 1:3].any() and required[1:3, [0, 3]].all()
+    chances = {(1, 2): 1, (1, 0): 1, (1, 3): 1, (2, 3): 1, (0, 3): 0.5}
+    assert read.by_name(chances, [("y", "site")]) == {("site", "y"): 1, ("dose", "y"): 0.5}
     drawn, _ = read.knowledge(arrows=[("dose", "site")]).matrices(4)
     assert drawn[0, 1:3].all() and not drawn[1:3, 0].any()
 

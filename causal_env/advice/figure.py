@@ -1,0 +1,184 @@
+"""Advice as a picture: the graph with its probabilities, and the effects with their intervals."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+
+from causal_env.advice.advice import Advice
+from causal_env.advice.curvature import Curve
+from causal_env.advice.effects import Effect
+from causal_env.drawing.picture import Picture, StyledEdge, draw, legend_handles, natural_size
+from causal_env.wording import shortened, some, wrapped
+
+_POSSIBLE_ABOVE, _SURE_ABOVE = 0.5, 0.995
+_MOST_NODES, _MOST_ROWS, _MOST_CURVES = 40, 30, 6
+_INK, _MUTED, _BLUE = "#1f2933", "#616e7c", "#0072b2"
+_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_EFFECTS_WIDTH, _ROW_HEIGHT, _CURVE_HEIGHT = 6.0, 0.32, 2.1
+
+
+def advice_figure(advice: Advice) -> Figure:
+    """Lay out the graph on the left, and on the right the slopes, the curves and the rest."""
+    picture = graph_picture(advice)
+    curves = {name: e.curve for name, e in advice.effects.items() if e and e.curve}
+    curves = dict(sorted(curves.items(), key=lambda item: -item[1].share))
+    slopes = {name: e for name, e in advice.effects.items() if e and not (e.curve or e.is_zero)}
+    largest = sorted(slopes, key=lambda name: -abs(slopes[name].estimate * _width(advice, name)))
+    undrawn = [*largest[_MOST_ROWS:], *list(curves)[_MOST_CURVES:]]
+    slopes = {name: slopes[name] for name in largest[:_MOST_ROWS]}
+    curves = {name: curve for name, curve in curves.items() if name not in undrawn}
+    rest = ("" if slopes or curves else "\nNo effect to draw yet.\n") + _the_rest(advice, undrawn)
+    heights = [
+        (1.3 + _ROW_HEIGHT * len(slopes)) * bool(slopes),
+        _CURVE_HEIGHT * math.ceil(len(curves) / 2),
+        0.2 * len(rest.splitlines()) + 0.2,
+    ]
+    width, height = (1.25 * side for side in natural_size(picture))
+    width, height = max(width, 5), max(height + 1.1, sum(heights), 3.5)
+
+    figure = Figure(figsize=(width + _EFFECTS_WIDTH, height), facecolor="white")
+    left, right = figure.subfigures(1, 2, width_ratios=[width, _EFFECTS_WIDTH], squeeze=False)[0]
+    draw(picture, left.add_axes((0.01, 0.6 / height, 0.98, 1 - 1.15 / height)))
+    _add_key(left, picture)
+    heights[-1] += height - sum(heights)
+    ratios = [max(each, 1e-3) for each in heights]
+    top, middle, bottom = right.subfigures(3, 1, height_ratios=ratios, squeeze=False)[:, 0]
+    if slopes:
+        box = (0.36, 0.75 / heights[0], 0.6, 1 - 1.25 / heights[0])
+        _draw_slopes(advice, slopes, top.add_axes(box))
+    _draw_curves(advice.response, curves, middle)
+    bottom.text(0.04, 0.98, rest, va="top", size=9, color=_INK, linespacing=1.4, **_LITERAL)
+    return figure
+
+
+def graph_picture(advice: Advice) -> Picture:
+    """Describe the graph: each pair's likelier arrow, if the pair is probably joined."""
+    chances = advice.probabilities
+    edges: list[StyledEdge] = [
+        (a, b, "claimed" if (a, b) in chances else "given") for a, b in advice.directed
+    ]
+    settled = set(map(frozenset, advice.directed))
+    for (a, b), chance in chances.items():
+        other = chances.get((b, a), 0.0)
+        likelier = (chance, b) > (other, a)
+        if likelier and chance + other > _POSSIBLE_ABOVE and frozenset((a, b)) not in settled:
+            edges.append((a, b, "possible"))
+    joined = {frozenset(edge[:2]) for edge in edges}
+    edges += [(a, b, "undecided") for a, b in advice.undirected if frozenset((a, b)) not in joined]
+    marked = [advice.next.target] if advice.next else []
+    nodes = _nearest([advice.response, *marked], edges)
+    every = {*nodes, *advice.effects, *(end for edge in edges for end in edge[:2])}
+    edges = [edge for edge in edges if edge[0] in nodes and edge[1] in nodes]
+    notes = {
+        (a, b): f"{chances[a, b]:.0%}" for a, b, _ in edges if chances.get((a, b), 1) < _SURE_ABOVE
+    }
+    title = "The graph so far"
+    if len(nodes) < len(every):
+        title += (
+            f":\nthe {len(nodes)} of {len(every)} variables most closely linked to the response"
+        )
+    return Picture(nodes, edges, [advice.response], marked, title=title, notes=notes)
+
+
+def _nearest(first: Sequence[str], edges: Sequence[StyledEdge]) -> list[str]:
+    """List these variables and those that edges link to them, or as many as stay readable."""
+    import networkx as nx
+
+    graph: nx.Graph[str] = nx.Graph([edge[:2] for edge in edges])
+    graph.add_nodes_from(first)
+    steps = nx.multi_source_dijkstra_path_length(graph, set(first))
+    return sorted(steps, key=lambda name: (steps[name], name))[:_MOST_NODES]
+
+
+def _add_key(page: SubFigure, picture: Picture) -> None:
+    handles = legend_handles([picture])
+    words = {"intervened on": "next target", "claimed": "over 90% likely", "possible": "in doubt"}
+    labels = [words.get(label := str(handle.get_label()), label) for handle in handles]
+    key = page.legend(
+        handles,
+        labels,
+        loc="lower center",
+        ncols=6,
+        frameon=False,
+        fontsize=9,
+        columnspacing=1,
+        handletextpad=0.4,
+    )
+    if picture.notes:
+        key.set_title("Each arrow's probability is shown, unless it is over 99%", {"size": 8})
+
+
+def _width(advice: Advice, name: str) -> float:
+    """Return how many units a variable's range spans. Two labels are one unit apart."""
+    low, high = advice.ranges[name]
+    return 1.0 if isinstance(low, str) or isinstance(high, str) else high - low
+
+
+def _draw_slopes(advice: Advice, slopes: Mapping[str, Effect], ax: Axes) -> None:
+    """Show each effect across its variable's range, as slopes in two units share no axis."""
+    labels, keyed = [], {}
+    for row, (name, effect) in enumerate(slopes.items()):
+        width, fill = _width(advice, name), _BLUE if effect.source == "experiments" else "white"
+        ax.plot([effect.low * width, effect.high * width], [row, row], c=_BLUE, lw=1.6)
+        (keyed[f"from {effect.source}"],) = ax.plot(
+            effect.estimate * width, row, "o", c=_BLUE, mfc=fill, ms=5.5
+        )
+        ends = (shortened(e, 9) if isinstance(e, str) else f"{e:g}" for e in advice.ranges[name])
+        labels.append(f"{shortened(name, 16)}: {' → '.join(ends)}")
+    ax.axvline(0, c=_MUTED, lw=0.8, zorder=0)
+    ax.set_yticks(range(len(labels)), labels, **_LITERAL)
+    ax.set_ylim(len(labels) - 0.4, -0.6)
+    ax.set_title("Effects, with 95% intervals", size=11, color=_INK)
+    ax.set_xlabel(f"change in mean {shortened(advice.response, 30)}", size=9, **_LITERAL)
+    ax.grid(axis="y", c="#e4e7eb", lw=0.6)
+    _plain_frame(ax)
+    ax.figure.legend(
+        keyed.values(),
+        keyed,
+        loc="lower center",
+        bbox_to_anchor=(0.66, 0),
+        ncols=2,
+        frameon=False,
+        fontsize=9,
+        borderaxespad=0,
+        handletextpad=0.1,
+    )
+
+
+def _draw_curves(response: str, curves: Mapping[str, Curve], page: SubFigure) -> None:
+    rows, columns = math.ceil(len(curves) / 2), min(len(curves), 2)
+    for place, (name, curve) in enumerate(curves.items()):
+        row, column = divmod(place, 2)
+        left, bottom = column / columns + 0.13, 1 - (row + 0.76) / rows
+        ax = page.add_axes((left, bottom, 1 / columns - 0.17, 0.6 / rows))
+        values = [point.value for point in curve.points]
+        lows, highs = zip(*((point.low, point.high) for point in curve.points), strict=True)
+        ax.fill_between(values, lows, highs, color=_BLUE, alpha=0.2, lw=0)
+        ax.plot(values, [point.mean for point in curve.points], c=_BLUE, lw=1.6)
+        ax.set_title("Curved effect, with 95% band", size=9, color=_INK)
+        ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **_LITERAL)
+        ax.set_ylabel(f"mean {shortened(response, 16)}", size=9, **_LITERAL)
+        _plain_frame(ax)
+
+
+def _plain_frame(ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.tick_params(labelsize=9)
+    ax.locator_params(axis="x", nbins=5)
+
+
+def _the_rest(advice: Advice, undrawn: Sequence[str]) -> str:
+    """Name the variables that have neither a slope nor a curve in the picture."""
+    groups = {
+        "Smaller effects, not drawn": undrawn,
+        "No effect": [name for name, effect in advice.effects.items() if effect and effect.is_zero],
+        "Not yet identified": [name for name, effect in advice.effects.items() if not effect],
+    }
+    return "\n".join(
+        wrapped(some([shortened(name, 24) for name in names], 25), 80, f"{heading}: ", "    ")
+        for heading, names in groups.items()
+        if names
+    )
