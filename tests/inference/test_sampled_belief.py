@@ -8,11 +8,24 @@ import pytest
 from scipy import stats
 from scipy.special import logsumexp, multigammaln
 
-from causal_env import BOTH_ENDS, RANDOMIZE, InputError, PartialDAG, load_agent, play
+from causal_env import (
+    BOTH_ENDS,
+    RANDOMIZE,
+    InputError,
+    PartialDAG,
+    Result,
+    Task,
+    load_agent,
+    load_scenario,
+    play,
+    set_up,
+)
+from causal_env.agent import States
 from causal_env.discovery.masks import packed
 from causal_env.discovery.sampling import Population
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.inference import Belief, Conditions, Knowledge
+from causal_env.inference.belief.all_graphs import estimator_given
 from causal_env.lab.bench import Bench
 from tests.helpers import rows, setups, share, total
 
@@ -250,6 +263,25 @@ def test_other_data_get_few_errors(mechanism):
     played = rows(setups("no-graph", 5, changes | {"lab.samples": 300}), "bayes")
     assert share(played, "wrong") + share(played, "spurious") < 0.06
     assert share(played, "recovered") > 0.5
+
+
+def test_a_linear_world_with_skewed_noise_is_not_taken_for_a_curved_one():
+    skewed = load_scenario("nongaussian").changed({"lab.start": "none"})
+    (curved,) = setups("nonlinear", 1, {"lab.start": "none"})
+    # In this world, the first order tried is slightly wrong, and so slightly bent.
+    tasks = set_up(skewed, 101, 5).task, curved.task
+    chosen = [estimator_given(task, Knowledge(), np.random.default_rng(0)) for task in tasks]
+    assert chosen == ["linear", "flexible"]
+
+
+def test_no_change_says_little_against_a_cause_that_the_observations_show_to_be_faint():
+    rng = np.random.default_rng(0)
+    x, y = (rng.random((2, 2000)) < [[0.05], [0.5]]).astype(float)
+    task = Task(("x", "y"), 1, np.ones(2), np.column_stack([x, y]), (States(range(2)),) * 2, 2000)
+    belief = Belief(task, PartialDAG.from_edges(2), known=Knowledge(joined=[(0, 1)]))
+    unchanged = (rng.random(2000) < 0.5).astype(float)
+    belief.update(Result({0: 1.0}, unchanged, {0: np.ones(2000)}))
+    assert belief.edge_probabilities()[0, 1] > 0.3
 
 
 def test_brier_scores_the_directions_in_question():

@@ -29,6 +29,8 @@ from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.evidence import batches
 
 _MOST_PARENT_SETS = 6
+_FAINT = 0.8
+"""The chance that an effect is too faint to see, where the observations show none."""
 _CLEAR_CHANGE = 4.0
 """How many standard errors a change is expected to be, where its size cannot be forecast."""
 
@@ -59,6 +61,8 @@ class FamilyPredictor(Predictor):
                 later._tables[targets] = self._tables[targets]
             else:
                 *each, none = later._likelihood(targets, listed).log_likelihoods
+                faint = later._chance_too_faint(targets, listed)
+                each = list(np.logaddexp(np.log1p(-faint) + each, np.log(faint) + none))
                 other = np.logaddexp.reduce(each) - np.log(len(each))
                 later._tables[targets] = np.array([*each, other, none])
         return later
@@ -142,6 +146,22 @@ class FamilyPredictor(Predictor):
         results = self._results.get((x,), [])
         fitted = np.array([estimate(x, reading, results=results) for reading in [*listed, None]])
         return fitted[self._readings(population, (x,), listed)].T
+
+    def _chance_too_faint(self, targets: tuple[int, ...], listed: list[tuple[int, ...]]) -> Floats:
+        """Return, for each parent set, the chance of an effect that no experiment could see.
+
+        Forecasts with an effect are vaguer than the one without, so a faint cause would otherwise
+        lose to "no effect" just for being faint.
+        """
+        if not self._sizes_known(targets):
+            return np.full(len(listed), _FAINT / 4)
+        unobserved = ForecastLikelihood(self._estimator, targets[0], [*listed, None])
+        distances = np.zeros(len(listed))
+        for result in self._results[targets]:
+            means, variances = unobserved.summaries(Experiment(result.do, len(result.y)))
+            apart = ((means - means[-1]) ** 2 / variances).mean(axis=1)
+            distances = np.maximum(distances, apart[:-1])
+        return np.asarray(_FAINT * np.exp(-np.minimum(distances, 100) / 4), float)
 
     def _sizes_known(self, targets: tuple[int, ...]) -> bool:
         return len(targets) == 1 and self._task.values_known

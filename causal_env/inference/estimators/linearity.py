@@ -23,6 +23,8 @@ _FALSE_ALARM_RATE = 1e-5
 _MOST_CAUSES_TO_PAIR = 6
 _LEAST_BEND = 0.02
 """The share of the unexplained variance that curves must explain to matter."""
+_GUESS_ALLOWANCE = 2.5
+"""Without the true graph, an order that is slightly wrong bends a linear model a little."""
 
 
 def looks_linear(task: Task, member: PartialDAG, guessed: bool = False) -> bool:
@@ -88,7 +90,9 @@ def _some_order_is_straight(
     while left:
         for v in filter(could_come_last, left - bends.keys()):
             causes = essential.parents(v) + [s for s in essential.siblings(v) if s in left]
-            bends[v] = _bend(powers, v, causes)
+            bends[v] = _bend(
+                powers, v, causes, _LEAST_BEND * (_GUESS_ALLOWANCE if any_order else 1)
+            )
         last = min(bends, key=bends.__getitem__)
         if bends.pop(last) > 1:
             return False
@@ -106,7 +110,7 @@ def _powers(task: Task, v: int) -> Floats:
     return np.array([z, bounded, square, square * bounded, square * square])
 
 
-def _bend(powers: Mapping[int, Floats], v: int, causes: list[int]) -> float:
+def _bend(powers: Mapping[int, Floats], v: int, causes: list[int], least: float) -> float:
     """Return how much curves add to v's linear regression; above 1 is both sure and sizeable."""
     if not causes:
         return 0.0
@@ -121,4 +125,4 @@ def _bend(powers: Mapping[int, Floats], v: int, causes: list[int]) -> float:
     # Laurent and Massart's bound on the chi-squared quantile spares the import of scipy.
     terms, rarity = len(explained) - 1, -np.log(_FALSE_ALARM_RATE)
     by_chance = (terms + 2 * np.sqrt(terms * rarity) + 2 * rarity) / outcome.size
-    return float(explained[:-1].sum() / explained.sum() / max(by_chance, _LEAST_BEND))
+    return float(explained[:-1].sum() / explained.sum() / max(by_chance, least))
