@@ -5,6 +5,8 @@ the observational estimates allowed for. The same sum picks the variable, the va
 of samples, repeats a close call, and decides when to stop.
 """
 
+from numbers import Integral
+
 from causal_env.agent import Experiment
 from causal_env.errors import InputError
 from causal_env.inference.belief.belief import Belief
@@ -29,6 +31,8 @@ class Bayes(InferringAgent):
     edges_per_nat
         What information is worth. The score says what an edge is worth, and so the agent stops
         when no experiment is worth its price. Raise this to buy more certainty.
+    samples
+        The number of samples in every experiment. By default it chooses one, where they are priced.
     """
 
     inference: Belief
@@ -38,13 +42,16 @@ class Bayes(InferringAgent):
         estimator: str | None = None,
         confidence: float | None = None,
         edges_per_nat: float = 1.05,
+        samples: int | None = None,
     ) -> None:
         super().__init__(estimator)
         if confidence is not None and not 0.5 <= confidence < 1:
             raise InputError(f"confidence lies from 0.5 to below 1, unlike {confidence!r}")
         if not edges_per_nat > 0:
             raise InputError(f"edges_per_nat must be positive, unlike {edges_per_nat!r}")
-        self.confidence, self.edges_per_nat = confidence, edges_per_nat
+        if samples is not None and not (isinstance(samples, Integral) and samples > 0):
+            raise InputError(f"samples: give a whole number from 1 up, not {samples!r}")
+        self.confidence, self.edges_per_nat, self.samples = confidence, edges_per_nat, samples
 
     def start_inference(self) -> Belief:
         return self.start_belief(self.confidence)
@@ -52,10 +59,12 @@ class Bayes(InferringAgent):
     def choose(self, budget: float) -> Experiment | None:
         belief, task = self.inference, self.task
         edges_per_cost = task.cost_weight * belief.expected_open_edges() / (task.full_cost or 1)
-        # Doubt costs more where errors do; the rate is stated for the usual penalty of 3.
-        edges_per_nat = self.edges_per_nat * (1 + max(task.wrong_penalty, 1)) / 4
+        # Doubt costs more where errors cost over the usual 3. Where they cost less it is hardly
+        # cheaper, since an edge that is left in doubt still loses its point.
+        edges_per_nat = self.edges_per_nat * (1 + max(task.wrong_penalty, 3)) / 4
         # Exact evidence is for comparing the cost of settling a world, so settle it.
-        offers = belief.offers(budget, 0 if task.exact else edges_per_cost / edges_per_nat)
+        least = 0 if task.exact else edges_per_cost / edges_per_nat
+        offers = belief.offers(budget, least, self.samples)
         offers.sort(key=lambda offer: offer.experiment.targets)
         best = max(reversed(offers), key=self.merit, default=None)
         return best and best.experiment

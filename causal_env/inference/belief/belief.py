@@ -171,13 +171,16 @@ class Belief(Inference):
                 raise IllegalChoiceError(f"{x!r} is not the position of a variable other than Y")
         return self.posterior.appraise([asked])[0].information
 
-    def offers(self, budget: float, edges_per_cost: float = 0) -> list[Offer]:
+    def offers(
+        self, budget: float, edges_per_cost: float = 0, samples: int | None = None
+    ) -> list[Offer]:
         """List the experiments within the budget that should teach something.
 
         Each has its ``experiment``, its ``information`` and its ``stakes``, the edges that a nat
-        should settle there. Those that settle under `edges_per_cost` are left out.
+        should settle there. Those that settle under `edges_per_cost` are left out. Where samples
+        are priced, several counts are offered, unless `samples` names one.
         """
-        return offers_of(self.posterior, self.task, self._bought, budget, edges_per_cost)
+        return offers_of(self.posterior, self.task, self._bought, budget, edges_per_cost, samples)
 
     def effects(self) -> dict[int, Effect]:
         """Estimate each variable's effect on Y, from the observations and experiments together."""

@@ -20,7 +20,12 @@ _JOINT_LEAD = 1.1
 
 
 def offers_of(
-    posterior: Posterior, task: Task, bought: Counter[int], budget: float, edges_per_cost: float
+    posterior: Posterior,
+    task: Task,
+    bought: Counter[int],
+    budget: float,
+    edges_per_cost: float,
+    samples: int | None,
 ) -> list[Offer]:
     """Appraise what can be bought, and keep what should settle enough edges for its price."""
 
@@ -33,7 +38,7 @@ def offers_of(
         for x in posterior.variables
         if task.costs[x] < np.inf and task.in_stock(x, bought[x])
         if posterior.most_at_stake(x) > max(edges_per_cost * task.costs[x], LEAST_INFORMATION)
-        for experiment in single_experiments(task, x)
+        for experiment in single_experiments(task, x, samples)
         if experiment.price(task) <= budget
     ]
     offers = posterior.appraise(singles) if singles else []
@@ -42,11 +47,13 @@ def offers_of(
     return list(filter(worthwhile, offers))
 
 
-def single_experiments(task: Task, x: int) -> Iterator[Experiment]:
+def single_experiments(task: Task, x: int, samples: int | None = None) -> Iterator[Experiment]:
     """Set x to each end or state, or to both if there are offsets, with few or many samples."""
     values: list[Value] = list(map(float, task.values[x]))
     counts = [task.samples]
-    if task.sample_cost:
+    if samples:
+        counts = [samples]
+    elif task.sample_cost:
         spread = np.geomspace(task.fewest_samples, task.samples, _SAMPLE_COUNTS)
         counts = sorted(set(spread.round().astype(int).tolist()))
     for value in values + [BOTH_ENDS] * bool(task.shift or task.drift):
