@@ -57,7 +57,7 @@ class KnowledgeGradient(OptimizingAgent):
         elif not task.diagram.bidirected and _straight_throughout(task, graph):
             self.model = Belief(task, graph.copy(), "linear", known=Knowledge.of(graph))
         else:
-            self.model = SurfaceGradient(self.trials)
+            self.model = SurfaceGradient(self.eagerness, self.trials)
             self.model.reset(task, graph, rng)
 
     def choose(self, budget: float) -> Choice | None:

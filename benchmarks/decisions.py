@@ -93,11 +93,19 @@ def optimizers() -> None:
     print(f"cbo is within 0.05 on cbo-toy after 10 experiments in {close.sum()} of 100 episodes")
     for name, episodes in [("optimize", 300), *((name, 50) for name in CONTINUOUS)]:
         setups = worlds(name, episodes)
-        for agent in ("cbo", "bo", "thompson", "regression"):
+        for agent in ("knowledge-gradient", "cbo", "bo", "thompson", "regression"):
             rows = played(setups, agent)
             print(
                 f"{name}, {agent}: regret {with_error(rows['regret'])}, cost {rows.cost.mean():.1f}"
             )
+    for agent in ("bayes", "aci"):
+        rows = played(worlds("optimize", 100), agent)
+        print(
+            f"optimize, {agent}: regret {with_error(rows['regret'])}, cost {rows.cost.mean():.1f}"
+        )
+    for name in ("bandit-markovian", "bandit-instrument"):
+        rows = played(worlds(name, 20), "knowledge-gradient")
+        print(f"{name}, knowledge-gradient: regret {with_error(rows['regret'])}")
     rows = played(worlds("cbo-synthetic", 50, {"lab.budget": 18}), "cbo")
     print(f"cbo-synthetic, cbo at bo's cost of 18: regret {with_error(rows['regret'])}")
     seconds = []

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from causal_env import InputError, load_agent, play
+from causal_env import BOTH_ENDS, InputError, load_agent, play
 from causal_env.graphs.equivalence import any_member, essential_graph, topological_order
 from causal_env.inference import Belief, NearestReading
 from causal_env.lab.bench import Bench
@@ -49,3 +49,25 @@ def test_the_working_graph_always_fits_a_dag_and_the_readings():
 def test_an_unknown_inference_is_refused():
     with pytest.raises(InputError, match="belief"):
         load_agent("aci")(inference="beleif")
+
+
+def test_bayes_buys_no_less_where_errors_are_cheap():
+    usual = rows(setups("chordal", 20), "bayes")
+    mild = rows(setups("chordal", 20, {"score.wrong_penalty": 1}), "bayes")
+    assert total(mild, "cost") > 0.95 * total(usual, "cost")
+
+
+def test_in_a_wet_lab_bayes_sets_both_ends_and_chooses_its_counts_unless_told():
+    def bought(**options):
+        agent, bench = load_agent("bayes")(**options), Bench(setup, full_readout=False)
+        agent.reset(setup.task, setup.start.copy(), np.random.default_rng(0))
+        while experiment := agent.choose(np.inf):
+            agent.update(bench.run(experiment))
+            assert [*experiment.do.values()] == [BOTH_ENDS]
+            yield experiment.samples
+
+    (setup,) = setups("wet-lab", 1, SMALL)
+    assert len(set(bought())) > 1
+    assert set(bought(samples=12)) == {12}
+    with pytest.raises(InputError, match="samples"):
+        load_agent("bayes")(samples=2.5)

@@ -13,6 +13,7 @@ from causal_env.inference.belief.posterior import Offer, Posterior
 LEAST_INFORMATION = 0.005
 """In nats. Without it, a free variable would be bought until the step limit."""
 _SAMPLE_COUNTS = 5
+_EVEN_ENDS = 1.5
 _PAIRED = 4
 """How many of the most telling variables are also tried two at a time."""
 _JOINT_LEAD = 1.1
@@ -56,7 +57,14 @@ def single_experiments(task: Task, x: int, samples: int | None = None) -> Iterat
     elif task.sample_cost:
         spread = np.geomspace(task.fewest_samples, task.samples, _SAMPLE_COUNTS)
         counts = sorted(set(spread.round().astype(int).tolist()))
-    for value in values + [BOTH_ENDS] * bool(task.shift or task.drift):
+    if task.shift or task.drift:
+        # Two ends that lie about as far from the mean tell as much as one, and with no offset.
+        near, far = sorted(
+            abs(v - task.means[x]) for v in (task.values[x].low, task.values[x].high)
+        )
+        even = not task.discrete and far < _EVEN_ENDS * near and counts[0] > 1
+        values = [BOTH_ENDS] if even else [*values, BOTH_ENDS]
+    for value in values:
         yield from (Experiment({x: value}, count) for count in counts)
 
 

@@ -41,7 +41,11 @@ class ImprovingAgent(OptimizingAgent):
             point = int(self.rng.choice(np.flatnonzero(improvement == improvement.max())))
             worth = improvement[point] / max(self.prices[place], 1e-12)
             offers.append((worth, self.rng.random(), surface.setting(point)))
-        return max(offers)[2] if offers else None
+        return max(offers)[2] if offers and max(offers)[0] >= self.least_worth() else None
+
+    def least_worth(self) -> float:
+        """Return the `promise` per cost under which it stops. By default it spends the budget."""
+        return -np.inf
 
     def promise(self, surface: ResponseSurface) -> Floats:
         """Return the expected improvement at each setting."""

@@ -18,7 +18,7 @@ Targets = tuple[int, ...]
 
 
 class OptimizingAgent(Agent):
-    """An agent for the goal ``optimize`` that spends its whole budget.
+    """An agent for the goal ``optimize`` that may spend its whole budget.
 
     Parameters
     ----------

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from causal_env.agent.task import LEAST_STAKES
 from causal_env.arrays import Floats
 from causal_env.inference.optimizers.adjusted_curve import adjusted_surfaces
 from causal_env.inference.optimizers.improving_agent import ImprovingAgent, expected_excess
@@ -13,6 +14,14 @@ REPEATS = 30
 
 class SurfaceGradient(ImprovingAgent):
     """Takes each setting as independent of the others for one step, which gives a closed form."""
+
+    def __init__(self, eagerness: float, trials: int) -> None:
+        super().__init__(trials)
+        self.eagerness = eagerness
+
+    def least_worth(self) -> float:
+        stakes = max(LEAST_STAKES, *(each.mean.max() for each in self.surfaces))
+        return self.task.cost_weight * float(stakes) / (self.task.full_cost or 1) / self.eagerness
 
     def start_surfaces(self) -> list[ResponseSurface]:
         return adjusted_surfaces(self.task)
