@@ -5,6 +5,7 @@ the observational estimates allowed for. The same sum picks the variable, the va
 of samples, repeats a close call, and decides when to stop.
 """
 
+from itertools import groupby
 from numbers import Integral
 
 from causal_env.agent import Experiment
@@ -15,6 +16,8 @@ from causal_env.inference.inferring_agent import InferringAgent
 
 COST_EXPONENT = 0.7
 """Ranking by the full cost buys cheap hints before a dear experiment that is needed anyway."""
+SAMPLE_THRIFT = 2.0
+"""Samples must earn this many times their price, since later experiments tell some of the same."""
 
 
 class Bayes(InferringAgent):
@@ -64,10 +67,23 @@ class Bayes(InferringAgent):
         edges_per_nat = self.edges_per_nat * (1 + max(task.wrong_penalty, 3)) / 4
         # Exact evidence is for comparing the cost of settling a world, so settle it.
         least = 0 if task.exact else edges_per_cost / edges_per_nat
-        offers = belief.offers(budget, least, self.samples)
+        offers = self.best_counts(belief.offers(budget, least, self.samples), edges_per_cost)
         offers.sort(key=lambda offer: offer.experiment.targets)
         best = max(reversed(offers), key=self.merit, default=None)
         return best and best.experiment
+
+    def best_counts(self, offers: list[Offer], edges_per_cost: float) -> list[Offer]:
+        """Of offers that differ only in their samples, keep the one that gains most over its price.
+
+        The best ratio would buy too few, and then pay to set the same variable again.
+        """
+
+        def profit(offer: Offer) -> float:
+            price = SAMPLE_THRIFT * edges_per_cost * offer.experiment.price(self.task)
+            return offer.information * offer.stakes - price
+
+        alike = groupby(offers, key=lambda offer: offer.experiment.do)
+        return [max(group, key=profit) for _, group in alike]
 
     def merit(self, offer: Offer) -> float:
         """Rank an experiment that is worth its price."""
