@@ -9,6 +9,7 @@ TOPICS = (
     "limits",
     "policies",
     "no_graph",
+    "wet_lab",
     "proxy",
     "paper",
     "scaling",
