@@ -134,14 +134,14 @@ class Observations:
     ) -> Knowledge:
         """Give what is known of pairs of variables, and what their kinds imply, by position.
 
-        A category or a date is adjusted for: it points to every variable from which it is not
-        `absent`. Left to the data, its effect would be split among its positions, and so be missed.
-        Nothing causes it, unless one of the `arrows` says so. Its own positions are all joined, so
-        that they never count as a collider.
+        Nothing causes a category or a date, unless one of the `arrows` says so. A category points
+        to every variable from which it is not `absent`: left to the data, its effect would be split
+        among its positions, and so be missed. Those positions are all joined, so that they never
+        count as a collider.
         """
         unjoined, caused = set(map(frozenset, absent)), {b for _, b in arrows}
         adjusted = sorted(self.columns.keys() - self.header)
-        roots = [name for name in adjusted if name not in caused]
+        roots = [n for n in adjusted if n not in caused and self.columns[n].kind == "category"]
         # Between two roots only the association matters, so either direction will do.
         order = [*roots, *sorted(self.columns.keys() - roots)]
         outward = [(a, b) for place, a in enumerate(roots) for b in order[place + 1 :]]
@@ -157,7 +157,7 @@ class Observations:
     ) -> dict[Pair, float]:
         """Turn edges between positions into edges between variables.
 
-        The edges of a category or a date are assumed, not found. So only those count that the user
+        A category or a date is only adjusted for. So of its edges, only those count that the user
         has `drawn`, either way round.
         """
         named: dict[Pair, float] = {}
