@@ -89,7 +89,7 @@ def _believed(
 
     estimator = "linear" if two_state else estimator_given(task, known, np.random.default_rng(0))
     belief = fitted(estimator)
-    if estimator == "linear" and any(hides_a_curve(belief, x) for x in observations.targets):
+    if estimator == "linear" and hides_a_curve(belief, suspects):
         belief = fitted(estimator := "flexible")
     if results:
         belief.update(*results)

@@ -76,14 +76,13 @@ def chance_of_no_effect(belief: Belief, x: int) -> float:
     return belief.reading_probabilities(x).get(None, 0.0)
 
 
-def hides_a_curve(belief: Belief, x: int) -> bool:
-    """Return whether Y turns as x grows, while a belief in straight lines doubts that x acts."""
+def hides_a_curve(belief: Belief, variables: Iterable[int]) -> bool:
+    """Return whether Y turns as some variable grows, which a belief in lines doubts is a cause."""
     y, chances = belief.task.response, belief.edge_probabilities()
-    if chance_of_no_effect(belief, x) < 1 - IDENTIFIED_ABOVE:
-        return False
-    causes = [a for (a, b), chance in chances.items() if b == y and a != x and chance > 0.25]
-    curve = _curve(belief.task, x, causes)
-    return curve is not None and "then" in curve.shape
+    causes = {a for (a, b), chance in chances.items() if b == y and chance > 0.25}
+    doubted = (x for x in variables if chance_of_no_effect(belief, x) > 1 - IDENTIFIED_ABOVE)
+    curves = (_curve(belief.task, x, sorted(causes - {x})) for x in doubted)
+    return any(curve and "then" in curve.shape for curve in curves)
 
 
 def _associated(task: Task, x: int) -> bool:
