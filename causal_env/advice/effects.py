@@ -57,7 +57,7 @@ def effects_of(
         acts = 1 - none > IDENTIFIED_ABOVE
         curve = _curve(task, x, likeliest) if acts and likeliest is not None else None
         if acts:
-            agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high > 0
+            agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high >= 0
             identified = agreed or x in tested or curve is not None
         elif x in tested:
             identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
