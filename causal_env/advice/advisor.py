@@ -12,8 +12,9 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from causal_env.advice.advice import Advice, Best, Pair
+from causal_env.advice.advice import Advice, Pair
 from causal_env.advice.believing import believe
+from causal_env.advice.best import best_of
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiment
 from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect, effects_of
 from causal_env.advice.experiments import cost_so_far, read_experiments
@@ -156,21 +157,13 @@ def advise(
         spent=spent,
         warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),
         optimize=optimize,
-        best=_best(belief, observations) if optimize else None,
+        best=best_of(belief, observations, effects) if optimize else None,
     )
 
 
 def _both_ways(chances: Mapping[Pair, float], given: Collection[Pair]) -> dict[Pair, float]:
     pairs = {way for pair in chances.keys() - given if chances[pair] for way in (pair, pair[::-1])}
     return {pair: chances.get(pair, 0.0) for pair in sorted(pairs)}
-
-
-def _best(belief: Belief, observations: Observations) -> Best | None:
-    best = belief.best_intervention()
-    for x, value in best.do.items():
-        shown = observations.shown(x, value)
-        return Best(observations.names[x], shown, best.gain, best.low, best.high)
-    return None
 
 
 def _prices(costs: CostSource | None, observations: Observations) -> Floats:

@@ -140,3 +140,10 @@ def test_optimize_may_leave_things_alone_and_refuses_what_it_cannot_do(lab):
         advise(data, "y", optimize="up")
     with pytest.raises(InputError, match="only the goal optimize"):
         advise(data, "y", agent="knowledge-gradient")
+
+
+def test_optimize_finds_the_peak_of_a_curved_effect():
+    dose, other, noise = np.random.default_rng(0).normal(size=(3, 400))
+    data = pd.DataFrame({"dose": dose, "other": other, "y": other / 4 - 2 * dose**2 + noise})
+    best = advise(data, "y", nx.DiGraph([("dose", "y"), ("other", "y")]), optimize="max").best
+    assert (best.target, best.value, best.gain) == pytest.approx(("dose", 0, 2), abs=0.35)
