@@ -10,7 +10,14 @@ from matplotlib.figure import Figure, SubFigure
 from causal_env.advice.advice import Advice
 from causal_env.advice.curvature import Curve
 from causal_env.advice.effects import Effect
-from causal_env.drawing.picture import Picture, StyledEdge, draw, legend_handles, natural_size
+from causal_env.drawing.picture import (
+    KEY_STYLE,
+    Picture,
+    StyledEdge,
+    draw,
+    legend_handles,
+    natural_size,
+)
 from causal_env.wording import shortened, some, wrapped
 
 _POSSIBLE_ABOVE, _SURE_ABOVE = 0.5, 0.995
@@ -97,18 +104,8 @@ def _add_key(page: SubFigure, picture: Picture) -> None:
     handles = legend_handles([picture])
     words = {"intervened on": "next target", "claimed": "over 90% likely", "possible": "in doubt"}
     labels = [words.get(label := str(handle.get_label()), label) for handle in handles]
-    key = page.legend(
-        handles,
-        labels,
-        loc="lower center",
-        ncols=6,
-        frameon=False,
-        fontsize=9,
-        columnspacing=1,
-        handletextpad=0.4,
-    )
-    if picture.notes:
-        key.set_title("Each arrow's probability is shown, unless it is over 99%", {"size": 8})
+    title = "Each arrow's probability is shown, unless it is over 99%" if picture.notes else None
+    page.legend(handles, labels, title=title, title_fontsize=8, **KEY_STYLE)
 
 
 def _width(advice: Advice, name: str) -> float:

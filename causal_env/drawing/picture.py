@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +36,14 @@ StyledEdge = tuple[str, str, EdgeKind]
 FRAME_SHAPE = (600, 800, 3)
 MAX_NODES = 200
 SUFFIXES = (".png", ".svg", ".pdf")
+KEY_STYLE: dict[str, Any] = {
+    "loc": "lower center",
+    "ncols": 7,
+    "frameon": False,
+    "fontsize": 9,
+    "columnspacing": 1,
+    "handletextpad": 0.4,
+}
 _MAKER = "causal_env.drawing"
 
 _FONT_SIZE, _NOTE_SIZE = 10, 7
@@ -264,15 +272,7 @@ def _figure(picture: Picture, scene: _Scene, width: float, height: float) -> Fig
     figure = Figure(figsize=(width, height), dpi=100, facecolor="white")
     _paint(picture, scene, figure.add_axes((0.01, 0.55 / height, 0.98, 1 - 1 / height)))
     if handles := legend_handles([picture]):
-        figure.legend(
-            handles=handles,
-            loc="lower center",
-            ncols=7,
-            frameon=False,
-            fontsize=9,
-            columnspacing=1,
-            handletextpad=0.4,
-        )
+        figure.legend(handles=handles, **KEY_STYLE)
     return figure
 
 
