@@ -51,7 +51,8 @@ class Effect(float):
         from scipy.special import ndtr
 
         distinct, places = np.unique(means + 1j * sds, return_inverse=True)
-        means, sds, weights = distinct.real, distinct.imag, np.bincount(places, weights)
+        means, sds = distinct.real, distinct.imag
+        weights = np.bincount(places, weights).astype(float)
         shares = np.array([0.5, 0.025, 0.975]) * weights.sum()
         low, high = np.full(3, (means - 4 * sds).min()), np.full(3, (means + 4 * sds).max())
         tiny = 1e-12 * float(np.ptp([low, high]))
