@@ -20,7 +20,7 @@ from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect, eff
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
 from causal_env.advice.reasons import why, why_none
-from causal_env.advice.starting_graph import Drawn, contradictions, read_drawn
+from causal_env.advice.starting_graph import Drawn, read_drawn
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
@@ -116,8 +116,6 @@ def advise(
 
     belief, kept, warnings = believe(task, observations, drawn, results)
     learned = not given or kept != drawn
-    if not learned:
-        warnings += contradictions(belief.working_graph, observations)
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
     chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])

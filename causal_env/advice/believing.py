@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_env.advice.effects import IDENTIFIED_ABOVE, hides_a_curve
 from causal_env.advice.observations import Observations
-from causal_env.advice.starting_graph import Drawn
+from causal_env.advice.starting_graph import Drawn, adds_a_collider, contradiction
 from causal_env.agent import Result, Task
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
@@ -20,6 +20,7 @@ _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
 """Results that could be anything. This wins only if no graph comes close to them."""
 _TWO_STATE_MISFIT = 0.15
 """A probability cannot follow a straight line for long."""
+_MORE_EDGES = "allows for edges that your graph lacks"
 _CHECK = "Check the units, and whether an experiment changed anything else."
 _CURVED = (
     "The observations do not look linear. An effect with no curve shown is an average slope, with "
@@ -40,6 +41,13 @@ def believe(
 ) -> Believed:
     """Return the belief with the most assumptions under which some graph explains the results."""
     first = _believed(task, observations, drawn, results, task.ideal)
+    if drawn.absent and (clash := contradiction(graph := first.belief.working_graph, observations)):
+        outcome = "The advice still rests on the graph."
+        # A missing edge can fake a collider, and so clear a true cause with confidence.
+        if adds_a_collider(graph, first.belief.start) and graph.size <= MAX_LEARNED_VARIABLES:
+            drawn, outcome = replace(drawn, absent=()), f"So the advice {_MORE_EDGES}."
+            first = _believed(task, observations, drawn, results, task.ideal)
+        first.warnings.insert(0, f"{clash} {outcome}")
     if _explains(first.belief):
         return first
     for kept, change in _retreats(task, drawn):
@@ -58,7 +66,7 @@ def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
         yield drawn, "allows for batch effects, weak doses and a hidden cause, despite --ideal"
     if len(task.names) <= MAX_LEARNED_VARIABLES:
         if drawn.absent:
-            yield replace(drawn, absent=()), "allows for edges that your graph lacks"
+            yield replace(drawn, absent=()), _MORE_EDGES
         if drawn.arrows:
             yield Drawn(), "doubts the arrows of your graph, and weighs every graph"
 

@@ -67,15 +67,24 @@ def read_drawn(file: GraphFile, observations: Observations) -> Drawn:
     )
 
 
-def contradictions(graph: PartialDAG, observations: Observations) -> list[str]:
-    """Warn of associations that the likeliest way to orient the user's graph cannot explain."""
+def contradiction(graph: PartialDAG, observations: Observations) -> str:
+    """Name any associations that the likeliest way to orient the user's graph cannot explain."""
     pairs = dict.fromkeys(named(_unexplained(graph, observations), observations.variables))
     warning = (
         "The observations contradict the graph, which cannot explain the association of "
         f"{some([f'{a} with {b}' for a, b in pairs], 4)}. An edge may be missing, a cause hidden, "
-        "or an effect not linear. The advice still rests on the graph."
+        "or an effect not linear."
     )
-    return [warning] if pairs else []
+    return warning if pairs else ""
+
+
+def adds_a_collider(graph: PartialDAG, drawn: PartialDAG) -> bool:
+    """Return whether the graph has a v-structure whose two arrows were not both drawn."""
+    return any(
+        not (graph.adjacent(a, c) or (drawn.points(a, b) and drawn.points(c, b)))
+        for b in range(graph.size)
+        for a, c in combinations(graph.parents(b), 2)
+    )
 
 
 def _positions(file: GraphFile, observations: Observations) -> dict[str, int]:

@@ -86,6 +86,13 @@ def test_undirected_edges_allow_a_collider_that_the_data_show():
     assert "No effect, with that probability: a (>99%), b (>99%)" in explain(advice)
 
 
+def test_a_missing_edge_does_not_clear_a_cause_by_faking_a_collider():
+    data = lab_of([("a", "b", 1), ("b", "y", 1), ("a", "y", -0.7)]).sample(1000)
+    advice = advise(data, "y", CHAIN)
+    assert "contradict the graph" in advice.warnings[0] and "lacks" in advice.warnings[0]
+    assert advice.next and advice.effects == {"a": None, "b": None}
+
+
 @pytest.mark.parametrize(
     ("graph", "change"),
     [
