@@ -11,6 +11,7 @@ from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
 from causal_env.inference.belief.belief import Belief, confidence_for
+from causal_env.inference.belief.effect import Effect
 from causal_env.inference.best_guess import guessed_effects, reading_shares
 from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.estimators.by_name import check_estimator
@@ -120,7 +121,11 @@ class InferringAgent(Agent):
         if not self.task.query:
             return None
         asked = self.task.query.treatment
-        found = {x: float(effect) for x, effect in self.effects().items() if effect is not None}
+        found = {
+            x: effect.expected if isinstance(effect, Effect) else float(effect)
+            for x, effect in self.effects().items()
+            if effect is not None
+        }
         if missing := [x for x in asked if x not in found]:
             shares = reading_shares(self.inference.readings, self.working_graph, missing)
             found |= guessed_effects(self.inference.estimator, shares)

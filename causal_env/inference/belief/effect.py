@@ -16,11 +16,14 @@ class Effect(float):
     ----------
     low, high
         The ends of its 95% interval.
+    expected
+        Its mean, which has the least squared error. The number itself is the median.
     source
         What it rests on: ``"experiments"`` once the variable has been set.
     """
 
-    __slots__ = ("high", "low", "source")
+    __slots__ = ("expected", "high", "low", "source")
+    expected: float
     low: float
     high: float
     source: Source
@@ -30,6 +33,7 @@ class Effect(float):
     ) -> Self:
         effect = super().__new__(cls, estimate)
         effect.low, effect.high, effect.source = float(low), float(high), source
+        effect.expected = float(estimate)
         return effect
 
     @property
@@ -61,4 +65,6 @@ class Effect(float):
             above = ndtr((middle[:, None] - means) / np.maximum(sds, tiny or 1)) @ weights > shares
             low, high = np.where(above, low, middle), np.where(above, middle, high)
         estimate, lowest, highest = np.where(abs(high) < 100 * tiny, 0, high).tolist()
-        return cls(estimate, lowest, highest, source)
+        effect = cls(estimate, lowest, highest, source)
+        effect.expected = float(np.average(means, weights=weights))
+        return effect
