@@ -32,7 +32,7 @@ def days_of(cells: Sequence[str]) -> Floats | None:
     """
     starts = [_DAY_OR_MONTH_FIRST.match(cell) for cell in cells]
     pairs = np.array([(int(s[1]), int(s[2])) for s in starts if s]).reshape(-1, 2)
-    day_first, month_first = (pairs > 12).any(axis=0).tolist()
+    day_first, month_first = (bool((column > 12).any()) for column in pairs.T)
     if len(pairs) and day_first == month_first:
         return None
     if day_first:
