@@ -247,7 +247,7 @@ def small(count: int = 300, seed: int = 0) -> None:
 
 def value_only(count: int = 300, seed: int = 0) -> None:
     """Print rows for a user who runs one value, and names no batches."""
-    for label in list(CONDITIONS)[:4]:
+    for label in list(CONDITIONS)[1:3]:
         follow_small(f"{label}, value only", count, seed, value_only=True, **CONDITIONS[label])
 
 
@@ -312,7 +312,7 @@ def follow_tunnel(
             unused = unused.drop(near)
 
 
-def tunnel(count: int = 2, seed: int = 0) -> None:
+def tunnel(count: int = 1, seed: int = 0) -> None:
     """Judge the colours' effects before and after four experiments, `count` times a response."""
     table, rng = tunnel_table(), np.random.default_rng(seed)
     for rows in (100, 300):
