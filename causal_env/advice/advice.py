@@ -74,6 +74,8 @@ class Advice:
         What to know before relying on the rest.
     optimize, best
         ``"max"`` or ``"min"`` if that was asked for, and then what to set; None if nothing helps.
+    state
+        For a two-state response, the state whose probability the effects and the gain change.
     """
 
     response: str
@@ -90,6 +92,7 @@ class Advice:
     warnings: tuple[str, ...]
     optimize: str | None = None
     best: Best | None = None
+    state: str | None = None
 
     def _repr_html_(self) -> str:
         from causal_env.advice.phrases import advice_html

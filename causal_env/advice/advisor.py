@@ -16,7 +16,12 @@ from causal_env.advice.advice import Advice, Pair
 from causal_env.advice.believing import believe
 from causal_env.advice.best import best_of
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiment
-from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect, effects_of
+from causal_env.advice.effects import (
+    IDENTIFIED_ABOVE,
+    chance_of_no_effect,
+    effects_of,
+    refuted_curves,
+)
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
 from causal_env.advice.reasons import why, why_none
@@ -118,6 +123,12 @@ def advise(
     learned = not given or kept != drawn
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
+    if refuted := refuted_curves(task, effects, results):
+        effects |= {x: replace(e, curve=None) for x, e in effects.items() if e and x in refuted}
+        warnings.append(
+            f"The observations show a curved effect of {some([names[x] for x in refuted])}, but "
+            "the experiments do not bear it out, so it is not shown. A hidden cause can fake one."
+        )
     chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
     probabilities = _both_ways(chances, kept.arrows)
@@ -155,6 +166,7 @@ def advise(
         warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),
         optimize=optimize,
         best=best_of(belief, observations, effects) if optimize else None,
+        state=observations.counted_state,
     )
 
 

@@ -28,4 +28,9 @@ def best_of(
     for x, value in straight.do.items():
         shown = observations.shown(x, value)
         found.append(Best(task.names[x], shown, straight.gain, straight.low, straight.high))
-    return max((best for best in found if best.gain > 0), key=lambda best: best.gain, default=None)
+    best = max((best for best in found if best.gain > 0), key=lambda best: best.gain, default=None)
+    if best and observations.counted_state:  # a line may overshoot what a probability can do
+        least, most = sorted(task.sign * (end - task.means[task.response]) for end in (0, 1))
+        gain, low, high = np.clip([best.gain, best.low, best.high], least, most).tolist()
+        return replace(best, gain=gain, low=low, high=high)
+    return best

@@ -24,6 +24,10 @@ _IDENTIFIER = re.compile(
     r"|replicate|rep|record|serial|lot|block|site|operator)(?: (?:no|nr|num|number|code))?"
 )
 _MOMENT = re.compile(r"(?:.* )?(?:date|datetime|timestamp)|date .*|time stamp|year|month|day")
+_QUANTITY = re.compile(
+    r"dos(?:e|age)|conc(?:entration)?|amount|temp(?:erature)?|ph|age|time|duration|hours|minutes"
+    r"|days|weeks|[mnuμk]g|[muμ]l|[mnuμ]m|ppm|percent"
+)
 _EPOCH_SECONDS = 1e9
 _WITH_UNIT = re.compile(r"[$€£]?[+\-−]?\d[\d.,]* ?([^\d\s.,:/_-]\D*)?")
 
@@ -54,6 +58,11 @@ def has_few_levels(column: Column) -> bool:
     """Tell whether there are enough rows to give each of its values a mean of its own."""
     rows = np.count_nonzero(~np.isnan(column.values))
     return len(column.levels) <= min(MOST_LEVELS, rows / ROWS_PER_LEVEL)
+
+
+def names_a_quantity(name: str) -> bool:
+    """Tell whether a name, such as ``dose`` or ``zinc (mg)``, says that numbers are no codes."""
+    return any(map(_QUANTITY.fullmatch, _title(name).split()))
 
 
 def _of_numbers(column: Column) -> Column:

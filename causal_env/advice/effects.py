@@ -1,6 +1,6 @@
 """The belief's effects on Y, as advice reports them: once identified, and as curves if curved."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,8 @@ IDENTIFIED_ABOVE = 0.9
 
 _ASSOCIATED = 3.0
 """In standard errors of a correlation."""
+_REFUTED, _WEAKEST_DOSE = 2.0, 0.6
+"""Results refute a curve if they fall this many standard errors short of this share of it."""
 _NARROW = 0.25
 """In sds of Y for an sd of the variable. An interval this narrow is an answer, even around 0."""
 
@@ -69,6 +71,31 @@ def effects_of(
         effect = Effect(slope.estimate, slope.low, slope.high, curve, slope.source)
         effects[x] = effect if identified else None
     return effects
+
+
+def refuted_curves(
+    task: Task, effects: Mapping[int, Effect | None], results: Sequence[Result]
+) -> list[int]:
+    """Return the variables whose experiments moved Y by clearly less than their curves say.
+
+    Only differences within a batch count, so that no offset can refute a curve.
+    """
+    refuted = []
+    for x, curve in ((x, each.curve) for x, each in effects.items() if each and each.curve):
+        values, means = np.array([(point.value, point.mean) for point in curve.points]).T
+        expected, seen = [], []
+        for result in (result for result in results if set(result.do) == {x}):
+            held = result.assigned[x]
+            inside = abs(held - np.clip(held, values[0], values[-1])) <= np.ptp(values) / 10
+            if inside.any():
+                on_curve = np.interp(held[inside], values, means)
+                expected.append(on_curve - on_curve.mean())
+                seen.append(result.y[inside] - result.y[inside].mean())
+        along, y = (np.concatenate([[], *parts]) for parts in (expected, seen))
+        error = np.sqrt(task.covariance[task.response, task.response] * (along @ along))
+        if along @ y + _REFUTED * error < _WEAKEST_DOSE * (along @ along):
+            refuted.append(x)
+    return refuted
 
 
 def chance_of_no_effect(belief: Belief, x: int) -> float:

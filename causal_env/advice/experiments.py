@@ -103,15 +103,19 @@ def _targets(typed: str, place: str, observations: Observations) -> list[int]:
         if (name := match(part)) is None:
             if matcher(observations.left_out)(part):
                 raise InputError(
-                    f"{place}: {part!r} was left out of the observations; add it to the graph, or "
-                    "delete these rows"
+                    f"{place}: {part!r} was left out of the observations; add it to the graph, take "
+                    "it out of --ignore, or delete these rows"
                 )
             raise InputError(f"{place}: {unknown('variable', part, [*settable, 'control'])}")
         if (x := observations.names.index(name)) == observations.response:
             raise InputError(f"{place}: {name!r} is the response; name the variable that was set")
         if name not in settable:
-            kind = observations.columns[name].kind
-            raise InputError(f"{place}: {name!r} is read as a {kind}, which cannot be a target")
+            column = observations.columns[name]
+            remedy = f"; if it is an amount, call it '{name} amount'"
+            raise InputError(
+                f"{place}: {name!r} is only adjusted for ({column.kind}), so it cannot be a target"
+                + remedy * (column.kind == "category" and not column.labels)
+            )
         if x in positions:
             raise InputError(f"{place}: {name!r} is named twice")
         positions.append(x)

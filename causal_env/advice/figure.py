@@ -117,19 +117,25 @@ def _width(advice: Advice, name: str) -> float:
 def _draw_slopes(advice: Advice, slopes: Mapping[str, Effect], ax: Axes) -> None:
     """Show each effect across its variable's range, as slopes in two units share no axis."""
     labels, keyed = [], {}
+    most = 1 if advice.state else math.inf  # a probability can change no further
     for row, (name, effect) in enumerate(slopes.items()):
         width, fill = _width(advice, name), _BLUE if effect.source == "experiments" else "white"
-        ax.plot([effect.low * width, effect.high * width], [row, row], c=_BLUE, lw=1.6)
-        (keyed[f"from {effect.source}"],) = ax.plot(
-            effect.estimate * width, row, "o", c=_BLUE, mfc=fill, ms=5.5
+        low, middle, high = (
+            max(-most, min(each * width, most))
+            for each in (effect.low, effect.estimate, effect.high)
         )
+        ax.plot([low, high], [row, row], c=_BLUE, lw=1.6)
+        (keyed[f"from {effect.source}"],) = ax.plot(middle, row, "o", c=_BLUE, mfc=fill, ms=5.5)
         ends = (shortened(e, 9) if isinstance(e, str) else f"{e:g}" for e in advice.ranges[name])
         labels.append(f"{shortened(name, 16)}: {' → '.join(ends)}")
     ax.axvline(0, c=_MUTED, lw=0.8, zorder=0)
     ax.set_yticks(range(len(labels)), labels, **_LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_title("Effects, with 95% intervals", size=11, color=_INK)
-    ax.set_xlabel(f"change in mean {shortened(advice.response, 30)}", size=9, **_LITERAL)
+    outcome = f"mean {shortened(advice.response, 30)}"
+    if advice.state:
+        outcome = f"P({shortened(advice.response, 20)} = {shortened(advice.state, 15)})"
+    ax.set_xlabel(f"change in {outcome}", size=9, **_LITERAL)
     ax.grid(axis="y", c="#e4e7eb", lw=0.6)
     _plain_frame(ax)
     ax.figure.legend(

@@ -95,6 +95,14 @@ class Observations:
         """The positions that may be advised, and that have an effect to report."""
         return tuple(x for x in map(self.variables.index, self.header) if x != self.response)
 
+    @property
+    def counted_state(self) -> str | None:
+        """The state that counts as 1, if the response is two words, or 0 and 1."""
+        column = self.columns[self.variables[self.response]]
+        if column.labels:
+            return column.labels[1]
+        return "1" if column.levels.tolist() == [0, 1] else None
+
     def positions(self, name: str) -> range:
         """Return a variable's positions."""
         first = self.variables.index(name)

@@ -32,17 +32,18 @@ def best_setting(advice: Advice) -> str:
     """Say what to set, and the gain to expect."""
     move = "raise" if advice.optimize == "max" else "lower"
     if (best := advice.best) is None:
-        return f"leave things alone. Nothing that may be set should {move} {advice.response}."
+        return f"leave things alone. Nothing that may be set should {move} {_outcome(advice)}."
     gain, interval = _rounded(best.gain, best.low, best.high)
+    moved = _chance(advice) or f"the mean of {advice.response}"
     return (
-        f"hold {best.target} at {_written(best.value)}. That should {move} the mean of "
-        f"{advice.response} by {gain} (95% interval {interval})."
+        f"hold {best.target} at {_written(best.value)}. That should {move} {moved} by {gain} "
+        f"(95% interval {interval})."
     )
 
 
 def effects_heading(advice: Advice) -> str:
     """Say what an effect is."""
-    return f"Change in {advice.response} when a variable is raised by one unit"
+    return f"Change in {_outcome(advice)} when a variable is raised by one unit"
 
 
 def effect_rows(advice: Advice) -> Rows:
@@ -119,6 +120,14 @@ def advice_html(advice: Advice) -> str:
     tables.append(html_table(effects_heading(advice), headings if rows else [], rows, left))
     tables.append(html_table("The graph so far", [], _joined(edge_groups(advice))))
     return "".join(tables)
+
+
+def _chance(advice: Advice) -> str | None:
+    return advice.state and f"the probability that {advice.response} is {advice.state}"
+
+
+def _outcome(advice: Advice) -> str:
+    return _chance(advice) or advice.response
 
 
 def _joined(groups: dict[str, list[str]]) -> Rows:

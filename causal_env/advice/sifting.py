@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_env.advice.column_checks import is_no_line, wild_rows
-from causal_env.advice.column_kinds import ROWS_PER_LEVEL, has_few_levels
+from causal_env.advice.column_kinds import ROWS_PER_LEVEL, has_few_levels, names_a_quantity
 from causal_env.advice.columns import Column
 from causal_env.formats.table import Table
 from causal_env.wording import count, shortened, some
@@ -87,7 +87,9 @@ class Sieve:
             few = len(levels) <= _MOST_CODES and has_few_levels(column)
             if len(levels) == 2:
                 self.columns[name] = replace(column, kind="two-state")
-            elif few and name != response and (levels % 1 == 0).all():
+            elif (
+                few and name != response and (levels % 1 == 0).all() and not names_a_quantity(name)
+            ):
                 others = [c.values for c in amounts.values() if c is not column]
                 if is_no_line(column.values, np.column_stack(others)):
                     self.columns[name] = replace(column, kind="category")

@@ -1,0 +1,58 @@
+"""Advice that a lab could misread: doses in whole numbers, two-state responses, and curves."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_env import InputError, advise
+from causal_env.advice.figure import advice_figure
+from causal_env.cli.advice_text import explain
+
+
+def dosed(name):
+    rng = np.random.default_rng(0)
+    dose, water = rng.choice([0, 1, 2, 4, 8], 120), rng.normal(5, 1, 120)
+    y = rng.normal(10 * dose / (dose + 1) + water)
+    data = pd.DataFrame({name: dose, "water": water, "y": y})
+    done = pd.DataFrame({"target": name, "value": [0, 8] * 5, "batch": 1})
+    done["y"] = rng.normal(5 + 10 * done.value / (done.value + 1), 1.4)
+    return advise(data, "y", [(name, "y"), ("water", "y")], experiments=done, optimize="max")
+
+
+@pytest.mark.parametrize("name", ["dose", "Zinc (µg)", "light amount"])
+def test_a_few_whole_doses_with_a_curved_effect_stay_an_amount(name):
+    advice = dosed(name)
+    assert (advice.best.target, advice.best.value) == (name, 8)
+    assert [point.value for point in advice.effects[name].curve.points] == [0, 1, 2, 4, 8]
+
+
+def test_an_experiment_on_a_coded_category_is_refused_with_the_remedy():
+    with pytest.raises(InputError, match=r"cannot be a target; .* call it 'light amount'"):
+        dosed("light")
+
+
+@pytest.mark.parametrize("way", ["max", "min"])
+def test_a_two_state_response_names_its_state_and_gains_no_more_than_is_possible(way):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    data = pd.DataFrame({"x": x, "fate": np.where(3 * x > noise, "alive", "dead")})
+    advice = advise(data, "fate", [("x", "fate")], optimize=way)
+    room = (data.fate == ("dead" if way == "max" else "alive")).mean()
+    assert advice.to_dict()["state"] == "alive"
+    assert 0.3 < advice.best.gain <= advice.best.high == pytest.approx(room)
+    assert "the probability that fate is alive by" in " ".join(explain(advice).split())
+    (slopes,) = (ax for ax in advice_figure(advice).axes if "P(fate = alive)" in ax.get_xlabel())
+    assert max(max(line.get_xdata()) for line in slopes.lines) == 1
+
+
+@pytest.mark.parametrize("reach", [0, 0.65, 1])
+def test_a_curve_stands_unless_experiments_refute_it(reach):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=200)
+    data = pd.DataFrame({"x": x, "y": rng.normal(np.exp(x), 0.5)})
+    done = pd.DataFrame({"target": "x", "value": [-1.9, 1.9] * 15, "batch": 1})
+    done["y"] = rng.normal(1 + np.exp(reach * done.value), 0.5)
+    advice = advise(data, "y", [("x", "y")], experiments=done, optimize="max")
+    assert (advice.effects["x"].curve is None) == (reach == 0)
+    assert any("do not bear it out" in warning for warning in advice.warnings) == (reach == 0)
+    if not reach:
+        assert advice.best is None or advice.best.gain < 1
