@@ -103,8 +103,8 @@ def _targets(typed: str, place: str, observations: Observations) -> list[int]:
         if (name := match(part)) is None:
             if matcher(observations.left_out)(part):
                 raise InputError(
-                    f"{place}: {part!r} was left out of the observations; add it to the graph, take "
-                    "it out of --ignore, or delete these rows"
+                    f"{place}: {part!r} was left out of the observations; add it to the graph, "
+                    "take it out of --ignore, or delete these rows"
                 )
             raise InputError(f"{place}: {unknown('variable', part, [*settable, 'control'])}")
         if (x := observations.names.index(name)) == observations.response:

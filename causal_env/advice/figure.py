@@ -56,7 +56,7 @@ def advice_figure(advice: Advice) -> Figure:
     if slopes:
         box = (0.36, 0.75 / heights[0], 0.6, 1 - 1.25 / heights[0])
         _draw_slopes(advice, slopes, top.add_axes(box))
-    _draw_curves(advice.response, curves, middle)
+    _draw_curves(_outcome(advice, 16), curves, middle)
     bottom.text(0.04, 0.98, rest, va="top", size=9, color=_INK, linespacing=1.4, **_LITERAL)
     return figure
 
@@ -108,6 +108,11 @@ def _add_key(page: SubFigure, picture: Picture) -> None:
     page.legend(handles, labels, title=title, title_fontsize=8, **KEY_STYLE)
 
 
+def _outcome(advice: Advice, room: int) -> str:
+    name = shortened(advice.response, room)
+    return f"P({name} = {shortened(advice.state, 9)})" if advice.state else f"mean {name}"
+
+
 def _width(advice: Advice, name: str) -> float:
     """Return how many units a variable's range spans. Two labels are one unit apart."""
     low, high = advice.ranges[name]
@@ -132,10 +137,7 @@ def _draw_slopes(advice: Advice, slopes: Mapping[str, Effect], ax: Axes) -> None
     ax.set_yticks(range(len(labels)), labels, **_LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.set_title("Effects, with 95% intervals", size=11, color=_INK)
-    outcome = f"mean {shortened(advice.response, 30)}"
-    if advice.state:
-        outcome = f"P({shortened(advice.response, 20)} = {shortened(advice.state, 15)})"
-    ax.set_xlabel(f"change in {outcome}", size=9, **_LITERAL)
+    ax.set_xlabel(f"change in {_outcome(advice, 30)}", size=9, **_LITERAL)
     ax.grid(axis="y", c="#e4e7eb", lw=0.6)
     _plain_frame(ax)
     ax.figure.legend(
@@ -151,7 +153,7 @@ def _draw_slopes(advice: Advice, slopes: Mapping[str, Effect], ax: Axes) -> None
     )
 
 
-def _draw_curves(response: str, curves: Mapping[str, Curve], page: SubFigure) -> None:
+def _draw_curves(outcome: str, curves: Mapping[str, Curve], page: SubFigure) -> None:
     rows, columns = math.ceil(len(curves) / 2), min(len(curves), 2)
     for place, (name, curve) in enumerate(curves.items()):
         row, column = divmod(place, 2)
@@ -163,7 +165,7 @@ def _draw_curves(response: str, curves: Mapping[str, Curve], page: SubFigure) ->
         ax.plot(values, [point.mean for point in curve.points], c=_BLUE, lw=1.6)
         ax.set_title("Curved effect, with 95% band", size=9, color=_INK)
         ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **_LITERAL)
-        ax.set_ylabel(f"mean {shortened(response, 16)}", size=9, **_LITERAL)
+        ax.set_ylabel(outcome, size=9, **_LITERAL)
         _plain_frame(ax)
 
 

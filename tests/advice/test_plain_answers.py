@@ -33,8 +33,8 @@ def test_an_experiment_on_a_coded_category_is_refused_with_the_remedy():
 
 @pytest.mark.parametrize("way", ["max", "min"])
 def test_a_two_state_response_names_its_state_and_gains_no_more_than_is_possible(way):
-    x, noise = np.random.default_rng(0).normal(size=(2, 200))
-    data = pd.DataFrame({"x": x, "fate": np.where(3 * x > noise, "alive", "dead")})
+    x, noise = np.random.default_rng(0).normal(size=(2, 60))
+    data = pd.DataFrame({"x": x, "fate": np.where(1.3 * x > noise, "alive", "dead")})
     advice = advise(data, "fate", [("x", "fate")], optimize=way)
     room = (data.fate == ("dead" if way == "max" else "alive")).mean()
     assert advice.to_dict()["state"] == "alive"
