@@ -111,7 +111,7 @@ class Sampler:
     @property
     def population_size(self) -> int:
         """How many DAGs to keep: more where they are small, and so cheap, and where edges vary."""
-        most = 5000 if self._addable.any() else _MOST_WHERE_JOINED
+        most = 5000 if self._addable.any() or self._one_class else _MOST_WHERE_JOINED
         return int(np.clip(80_000 / self._size**2, 400, most))
 
     def from_observations(

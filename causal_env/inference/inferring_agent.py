@@ -98,7 +98,8 @@ class InferringAgent(Agent):
 
         A belief's claim need not suit that: it may leave out a doubtful edge, or fit no DAG.
         """
-        return self.inference.working_graph
+        working = self.inference.working_graph
+        return self.graph if working is self.inference.graph else working
 
     def update(self, result: Result) -> None:
         if len(result.do) == 1:

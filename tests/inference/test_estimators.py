@@ -72,10 +72,10 @@ def test_flexible_errors_grow_away_from_the_data():
     assert errors[0] < errors[1] < 2 < errors[2]
 
 
-@pytest.mark.parametrize("learned", [False, True])
-def test_counts_match_the_back_door_formula(learned):
+@pytest.mark.parametrize("start", ["essential", "learned"])
+def test_counts_match_the_back_door_formula(start):
     model, z, y = discrete_triangle([[0.6, 0.3, 0.1], [0.1, 0.3, 0.6]])
-    estimator = estimator_for(replace(observed(model, 50_000), learned=learned), model.dag)
+    estimator = estimator_for(replace(observed(model, 50_000), start=start), model.dag)
     for state in range(3):
         assert estimator.distribution(1, (0,), state)[1] == pytest.approx(z @ y[:, state], abs=0.02)
 
