@@ -47,6 +47,8 @@ class Troubles:
         Whether Y and one of its parents have a hidden common cause.
     two_state
         Whether Y is recorded only as above or below its mean.
+    category
+        Whether a root among Y's causes is a category coded 1, 2 and 3, in no order.
     value_only
         Whether the user ignores the contrast, and names no batches.
     """
@@ -57,6 +59,7 @@ class Troubles:
     hidden: bool = False
     no_graph: bool = False
     two_state: bool = False
+    category: bool = False
     value_only: bool = False
 
 
@@ -68,6 +71,7 @@ CONDITIONS = {
     "hidden cause": {"hidden": True},
     "no graph": {"no_graph": True},
     "two-state response": {"two_state": True},
+    "a root coded 1, 2, 3": {"category": True},
 }
 
 
@@ -91,6 +95,9 @@ class Lab:
         self.costs = {name: math.inf if cost is None else cost for name, cost in costs.items()}
         self.ancestors = nx.ancestors(self.dag, self.response)
         self.totals = np.linalg.inv(np.eye(len(self.names)) - nx.to_numpy_array(self.dag))
+        roots = sorted(v for v in self.ancestors if not self.dag.in_degree(v))
+        self.category = roots[0] if self.troubles.category else None
+        self.levels = self.rng.permutation([-1.2, 0, 1.2]) if self.category else np.zeros(3)
         self.hidden: dict[str, float] = {}
         if self.troubles.hidden:
             parent = str(self.rng.choice(list(self.dag.predecessors(self.response))))
@@ -106,11 +113,21 @@ class Lab:
                 self.world.get("noise_sd", {}).get(v, 1),
                 count,
             )
-            caused = sum(w * columns[u] for u, _, w in self.dag.in_edges(v, data="weight"))
+            if v == self.category:
+                columns.setdefault(v, self.rng.integers(1, 4, count))
+            caused = sum(
+                w * self._acting(u, columns[u]) for u, _, w in self.dag.in_edges(v, data="weight")
+            )
             drawn = noise + caused + self.hidden.get(v, 0) * hidden
             two_state = self.troubles.two_state and v == self.response
             columns.setdefault(v, 1.0 * (drawn > 0) if two_state else drawn)
         return pd.DataFrame({name: columns[name] for name in self.names})
+
+    def _acting(self, name: str, values: Any) -> Any:
+        """Return what a variable passes on: itself, or the level that its code stands for."""
+        if name != self.category:
+            return values
+        return self.levels[np.clip(np.round(values), 1, 3).astype(int) - 1]
 
     def experiment(self, target: str, value: Any, count: int) -> pd.DataFrame:
         """Return the rows to add to the table of experiments."""
@@ -141,17 +158,29 @@ class Lab:
         for edge in advice.probabilities.keys() & advice.directed:
             counts["claimed"] += 1
             counts["wrong"] += not self.dag.has_edge(*edge)
-        for name in self.ancestors:
+        for name in sorted(self.ancestors - {self.category}):
             counts["effects"] += 1
             if effect := advice.effects[name]:
                 counts["identified"] += 1
-                counts["missed"] += not effect.low <= self.effect(name) <= effect.high
+                true = (
+                    self._secant(name, *advice.ranges[name])
+                    if self.troubles.two_state
+                    else self.effect(name)
+                )
+                counts["missed"] += not effect.low <= true <= effect.high
         counts["misfits"] += any("no candidate" in warning for warning in advice.warnings)
         return counts
 
     def effect(self, name: str) -> float:
         """Return a variable's true effect on Y, before Y is cut into two states."""
         return float(self.totals[self.names.index(name), self.names.index(self.response)])
+
+    def _secant(self, name: str, low: float, high: float) -> float:
+        """Return the slope of Y's mean between two values of a variable, by simulation."""
+        at_low, at_high = (
+            self.sample(50_000, {name: v})[self.response].mean() for v in (low, high)
+        )
+        return float((at_high - at_low) / (high - low))
 
     def _run(self, chosen: NextExperiment, count: int, batch: int) -> pd.DataFrame:
         if chosen.contrast is None or self.troubles.value_only:
@@ -234,8 +263,6 @@ def follow_small(label: str, count: int, seed: int, **troubles: Any) -> None:
     for lab, observations, samples in itertools.islice(small_labs(seed, **troubles), count):
         history = lab.follow(observations, samples, samples=samples)
         counts.update(lab.judge(history[-1]), experiments=len(history) - 1)
-    if troubles.get("two_state"):
-        del counts["missed"]  # the true slopes are those of the response before it is cut
     report(label, counts, time.process_time() - began)
 
 
@@ -247,7 +274,7 @@ def small(count: int = 300, seed: int = 0) -> None:
 
 def value_only(count: int = 300, seed: int = 0) -> None:
     """Print rows for a user who runs one value, and names no batches."""
-    for label in list(CONDITIONS)[1:3]:
+    for label in list(CONDITIONS)[:5]:
         follow_small(f"{label}, value only", count, seed, value_only=True, **CONDITIONS[label])
 
 

@@ -106,7 +106,7 @@ class CountsEstimator(Estimator):
             self._columns[list(back_door)], axis=1, return_inverse=True, return_counts=True
         )
         shape = len(counts), self._sizes[x], self._sizes[y]
-        tables = draw_tables([stratum, self._columns[x], self._columns[y]], shape, rng)
+        tables = draw_tables([stratum.ravel(), self._columns[x], self._columns[y]], shape, rng)
         return np.array([np.tensordot(rng.dirichlet(counts), table, 1) for table in tables])
 
 
