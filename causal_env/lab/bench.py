@@ -12,8 +12,9 @@ from typing import Any
 from causal_env.agent import Choice, Experiment, Result
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError, LabError
-from causal_env.goals.claims import Claim
+from causal_env.goals.claims import Claim, Tally
 from causal_env.goals.goal import Columns, Submission
+from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab.episode_setup import Setup
 from causal_env.worlds.world import Request
 
@@ -39,6 +40,7 @@ class Bench:
         self.experiments: list[Experiment] = []
         self.applied: list[Mapping[int, Floats]] = []
         self.bought: Counter[tuple[int, ...]] = Counter()
+        self._counted: tuple[PartialDAG, Tally] | None = None
         self._full = full_readout or setup.scenario.lab.readout == "all"
 
     @property
@@ -85,7 +87,7 @@ class Bench:
         goal = self.setup.goal
         with self._blamed_on_the_lab("scoring"):
             merit, columns = goal.judge(Submission(claim, answer, self.experiments, self.applied))
-            edges = goal.tally(claim.graph).counts() if claim else {}
+            edges = self._tally(claim.graph).counts() if claim else {}
         score = merit - self.penalty(self.spent)
         return merit, {**edges, **columns, "score": score, "cost": self.spent}
 
@@ -95,8 +97,14 @@ class Bench:
             return {}
         names = self.setup.world.names
         with self._blamed_on_the_lab("scoring"):
-            edges = self.setup.goal.tally(claim.graph).edges(names)
+            edges = self._tally(claim.graph).edges(names)
             return {**edges, "probabilities": claim.logged_probabilities(names)}
+
+    def _tally(self, claim: PartialDAG) -> Tally:
+        """Count a claim, unless it is the last one again, as it mostly is when an agent stops."""
+        if not self._counted or self._counted[0] != claim:
+            self._counted = claim.copy(), self.setup.goal.tally(claim)
+        return self._counted[1]
 
     @contextmanager
     def _blamed_on_the_lab(self, work: str) -> Iterator[None]:

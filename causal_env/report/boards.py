@@ -193,7 +193,9 @@ def _notes(
     own = own_measures(episodes)
     for column in (column for column in columns if not column.paired or column.name in own):
         missing = episodes["agent"][episodes[column.numerator].isna()].value_counts()
-        if listed := ", ".join(f"{name} {n:,}" for name, n in missing.items() if n):
+        # An agent with no value at all shows a dash, which needs no note.
+        partly = missing[missing < episodes["agent"].value_counts()[missing.index]]
+        if listed := ", ".join(f"{name} {n:,}" for name, n in partly.items() if n):
             yield f"The {column.heading} leaves out episodes that have none: {plain(listed)}."
     if SPENDING["cost_over_floor"] in columns and episodes["floor_exact"].eq(False).any():
         yield "Some floors are only lower bounds, so cost/floor may be overstated."

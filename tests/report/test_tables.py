@@ -72,3 +72,11 @@ def test_a_notebook_shows_tables_in_which_names_stay_text(hostile):
     assert "<td>&lt;script&gt;</td>" in page
     assert "<script>" not in page
     assert "\x1b" not in page
+
+
+def test_a_note_names_only_the_agents_whose_mean_leaves_episodes_out(hostile):
+    episodes = hostile.episodes.assign(own=1.0)
+    episodes.loc[episodes["agent"] == "optsingle-full", "own"] = None
+    assert "own leaves out" not in to_markdown(episodes)
+    episodes.loc[episodes.index[episodes["agent"] == "optsingle-full"][0], "own"] = 1.0
+    assert "own leaves out episodes that have none" in to_markdown(episodes)
