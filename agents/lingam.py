@@ -7,6 +7,8 @@ package andrey implements it.
 As in the ACI paper, it only orients the start's undirected edges. So it runs on one chain component
 at a time, after the component's parents have been regressed out. It claims nothing about discrete
 variables, which have no linear model with independent noise.
+
+Its time grows with the cube of a component's size.
 """
 
 import numpy as np

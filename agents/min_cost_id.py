@@ -5,6 +5,10 @@ ICML 2022. A design here is a collection of experiments, since one is not always
 
 The paper has no limit on an experiment's size. Where the cheapest design breaks the lab's, this
 agent serves each district with the fewest targets instead, which need not be the cheapest way.
+
+It buys nothing if even those are too many, or if the design costs more than the budget, since a
+part of a design identifies nothing. With the method ``tree`` or ``dominant-costs``, an episode
+fails where their conditions do not hold, as in most random worlds.
 """
 
 from collections.abc import Iterable, Sequence

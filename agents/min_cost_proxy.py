@@ -11,6 +11,8 @@ remaining variance, and a cheap variable can stand in for a dear treatment:
    empty; otherwise go back to 1.
 
 It assumes that targets reach their values. Offsets do no harm, as only slopes and variances count.
+
+Where confounders are dense, effects tend to be small, and it may buy more than they are worth.
 """
 
 from itertools import combinations

@@ -10,6 +10,8 @@ Departures:
   can come last, and what their parents then are, so the phase that prunes edges is not needed.
 - The regression is additive, and the test's kernel is a sum over the regressors: see
   `causal_env.discovery.additive_noise`.
+
+It takes discrete states as numbers, which its theory does not cover.
 """
 
 from functools import cache

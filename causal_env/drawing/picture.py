@@ -90,6 +90,12 @@ class Picture:
     notes
         A few characters, such as a probability, to write on the edge ``(tail, head)``.
 
+    Notes
+    -----
+    The kinds of edge are ``given``, ``undecided``, ``claimed``, ``right``, ``wrong`` and
+    ``confounded``. A picture takes up to 200 variables, and stays legible to about 60. Unless it is
+    `layered`, positions depend only on the names and on which pairs are joined.
+
     Examples
     --------
     >>> bow = Picture(["x", "y"], [("x", "y", "given"), ("x", "y", "confounded")], ["y"], ["x"])

@@ -287,6 +287,19 @@ def read_table(file: UserFile, expect: Iterable[str | Sequence[str]] = ()) -> Ta
         Columns that must be there, each a name or a sequence of its accepted names. Give all
         that are known: they tell the header from any title, however that looks.
 
+    Notes
+    -----
+    Of a workbook, the one sheet that has the expected columns is read. Excel's ``sep=;`` line is
+    obeyed. The unnamed first column that R and pandas write is not a variable.
+
+    ``1.5``, ``1,5``, ``1e-3``, ``1,234.5``, ``1.234,5`` and ``1 234`` are all numbers. A cell such
+    as ``1,234`` is read as the rest of its column, or else of the table, proves. Failing that, a
+    point is decimal in a table with neither semicolons nor decimal commas, and any other case is
+    refused.
+
+    Codes such as -999 are refused as missing values where they stand apart from the column's other
+    numbers. If one was really measured, change the column's unit.
+
     Examples
     --------
     >>> file = UserFile("lab.csv", b"Monday's run\n\nDose;Yield\n1,5;20\n2;31\n")

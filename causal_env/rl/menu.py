@@ -59,7 +59,7 @@ def build_menu(
 ) -> Menu:
     """Describe an agent's next decision, from nothing but what that agent knows.
 
-    docs/learned-agents.md defines the features. Each is a number v from 0 up, which the observation
+    `ChoiceWrapper` defines the features. Each is a number v from 0 up, which the observation
     holds as v / (1 + v).
     """
     task, graph = agent.task, agent.graph

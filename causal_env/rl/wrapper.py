@@ -30,6 +30,31 @@ class ChoiceWrapper(
     slots
         The most experiments on offer at once.
 
+    Notes
+    -----
+    The observation holds the episode's features and then each slot's, with zeros for an empty slot.
+    Each number v appears as v / (1 + v). The episode's are, in order:
+
+    - ``edges``: the starting undirected edges that could count for the score, over 10.
+    - ``undecided``: the share of that number which is left.
+    - ``offers``, ``bought``: the experiments on offer, and those bought, each over 4.
+    - ``budget``: what is left, over the score's full cost.
+
+    With the belief and a learned start or none, ``edges`` counts the open edges that it expects,
+    and ``undecided`` counts each direction as the smaller of its probability and 1 minus that. A
+    slot's features are:
+
+    - ``offered``: 1.
+    - ``worth``: nats for each of those edges, over what the experiment takes off the score.
+    - ``information``: the nats that it should give. An offer gives over 0.005.
+    - ``price``: what it takes off the score, times 10.
+    - ``no_effect``: the probability that the variable has no effect on Y.
+    - ``siblings``, ``beside_y``: half its number of undirected edges, and whether it adjoins Y.
+    - ``doubt``, ``repeats``, with the belief: its reading's entropy, and how often it was bought.
+
+    The belief offers each variable at its most informative value, and offers repeats. ACI's
+    inference offers each once. At the step limit, the claim from before the last result is judged.
+
     Examples
     --------
     >>> env = ChoiceWrapper(gymnasium.make("causal_env:CausalLab-v0", scenario="line"), slots=4)

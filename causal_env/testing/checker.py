@@ -51,6 +51,12 @@ def check_agent(
     timeout
         Seconds for one episode.
 
+    Notes
+    -----
+    A check is skipped when a fault that was already reported gets in its way. What the agent prints
+    is dropped. The checks share one hash seed, as a tournament's workers do, so they miss a choice
+    that follows the order of a set of strings: sort it.
+
     Examples
     --------
     >>> check_agent("aci", {"estimator": "linear"})

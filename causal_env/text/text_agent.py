@@ -38,6 +38,13 @@ class TextAgent(InferringAgent):
     retries
         How often an unreadable or illegal reply is asked for again, before the agent stops.
 
+    Notes
+    -----
+    Letter case, Markdown, code fences, a ``<think>`` block and prose on other lines are all fine in
+    a reply, as are ``set X3 to 2`` and ``do(X3 = 2)``. ``SET X3`` alone takes the value that ACI
+    would, and a value within 1% of the range's width past its end counts as that end. Where the
+    responder keeps the claim, each result comes with the mean that each reading predicted.
+
     Examples
     --------
     >>> from causal_env import load_scenario, play, set_up

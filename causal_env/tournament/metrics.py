@@ -1,4 +1,8 @@
-"""Users' own measures: functions of the truth and the finished agent, each of which is a column."""
+"""Users' own measures: functions of the truth and the finished agent, each of which is a column.
+
+Metrics run in the workers, each with a timeout of its own, and not for a failed episode. After one
+hangs or crashes, that episode's later metrics are empty too.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""The data files that users' code opens or lists, as Python's audit hook hears of them."""
+"""The data files that users' code opens or lists, as Python's audit hook hears of them.
+
+That covers ``open``, NumPy, pandas, ``sqlite3``, ``glob`` and ``os.listdir``. A file that the code
+itself writes, such as a log or a cache, may change freely, and so may a list that has one. If any
+other changes during a run, no further episode is stored, and the run stops within one timeout.
+"""
 
 import glob
 import hashlib

@@ -85,6 +85,17 @@ def min_cost_design(
     InputError
         For an unknown name, a bad cost, or a polynomial method whose conditions fail.
 
+    Notes
+    -----
+    Every method first sets the forced parents: those that are also confounded with their district.
+    No variable in a plan is needless, even a free one. Methods other than ``exact`` treat one
+    district at a time, and merge experiments where that is cheaper. Where forbidden variables leave
+    no finite cut, the cut methods go on as ``greedy``.
+
+    Completing a design after the time limit can take a second more on 1,000 variables. Even then,
+    ``exact`` is never dearer than setting the treatment itself. Totals that differ by less than one
+    part in 10^12 count as equal, and a finite cost is at most 10^100.
+
     Examples
     --------
     Setting the mediator m is cheaper than setting either treatment.

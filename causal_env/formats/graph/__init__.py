@@ -65,6 +65,32 @@ def read_graph(file: GraphSource, matrix: MatrixDirection | None = None) -> Grap
         For a matrix, and only for one: ``"row-to-column"`` if a row's variable is the cause, or
         ``"column-to-row"`` if it is the effect. There is no default, as programs disagree.
 
+    Notes
+    -----
+    **Marks.** ``exposure`` and ``outcome`` are written as ``latent`` is. DoWhy's ``observed="no"``
+    and its label ``Unobserved Confounders`` also mean latent. dagitty's ``adjusted`` is ignored.
+    Its ``selected``, ``mag`` and ``pag``, and edges with a circle mark, are refused.
+
+    **Names.** GML and GraphML nodes go by their ``name`` or ``label``, or else by their id. DOT and
+    JSON nodes go by their id or, if all ids are numbers, by their label. A group is no variable.
+
+    **dagitty and DOT** each follow their own grammar, and text around the graph is passed over.
+    Among bare arrows, start a note with ``#``. As in Graphviz, ``strict`` merges the edges of a
+    pair, so leave it out to keep both an arrow and a confounder. ``style=invis`` is no edge, and
+    ``style=dashed`` is an ordinary one.
+
+    **Edge lists** have the header ``from,to``, ``source,target``, ``cause,effect``,
+    ``parent,child`` or ``tail,head``. The column ``type`` may hold ``->``, ``<-``, ``<->``, ``--``,
+    ``directed``, ``bidirected`` or ``undirected``. A row is no edge if its ``weight``, ``value``,
+    ``present``, bnlearn's ``strength`` or the like is 0 or false. Other columns are ignored, unless
+    they may give an edge's kind or switch it off. An edge that is listed both ways is a cycle.
+
+    **Matrices** hold weights, or true and false. Rows have labels, or follow the header's order.
+    Save causal-learn's edge-mark codes as Tetrad text instead.
+
+    **In networkx**, ``latent=True`` and ``type="bidirected"`` mean what they do in a file. Weights,
+    and notes such as ``type="inhibits"``, are ignored.
+
     Examples
     --------
     >>> graph = read_graph(UserFile("edges.csv", b"from,to,type\nx,y,\nx,y,<->\ny,z,--\n"))

@@ -49,6 +49,12 @@ def compare(
         ``b - a``. The tests are those of `pairwise`, corrected for the pairs of one variant.
         ``changes`` says how the lab's rules or the score differ between the studies.
 
+    Notes
+    -----
+    Worlds are shared if their seed, scenario name, ``[world]`` table and episode agree. Variants
+    are paired by name or, failing that, by their rules, or else all with all. A metric is compared
+    only if its code is the same in both studies.
+
     Examples
     --------
     >>> import tempfile

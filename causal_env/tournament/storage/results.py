@@ -41,7 +41,26 @@ class StoredResults:
     folder
         Where the store is, as an absolute path: tables are read later, perhaps after a chdir.
     config
-        The resolved configuration and the versions; docs/results.md lists its keys.
+        The resolved configuration and the versions.
+
+    Notes
+    -----
+    `config` has these keys:
+
+    - ``name``, ``description``, ``seed``, ``timeout``: the tournament's.
+    - ``episodes``: the most that any run asked for.
+    - ``scenarios``: each one's settings with all defaults filled in, and each file as its SHA-256.
+    - ``variants``: each one's ``point`` of the sweep, its ``settings``, and its world's
+      ``imports``.
+    - ``agents``: each one's ``use``, ``options``, ``stream``, ``file`` and ``fingerprint``. A
+      sweep's copy also has ``copy_of`` and its ``point``.
+    - ``metrics``, ``metric_files``, ``python_files``, ``opened_files``: fingerprints of the
+      metrics, of worlds' Python files, and of the data files that users' code opened or listed.
+    - ``removals``: how many runs have dropped episodes to play them again, if any has.
+    - ``toolkit``, ``streams_version``: a fingerprint of the code that plays and scores episodes,
+      and the version of the random streams. Resuming checks both.
+    - ``versions``, ``resumed_with``: Python's and the packages' versions on the first worker that
+      played, and any others that workers had.
     """
 
     def __init__(self, folder: Path) -> None:

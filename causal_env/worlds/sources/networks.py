@@ -3,6 +3,10 @@
 A discrete network comes as BIF. A Gaussian one comes as the JSON that pgmpy saves, with an entry in
 ``cpds`` for each variable. A discrete network that needs pgmpy to read, or that comes from memory,
 is kept as JSON too, in ``tables``. So workers and stored results never need pgmpy.
+
+States are numbered from 0 in the file's order, and each row of probabilities must sum to 1 within
+0.01. NET, XDSL and XMLBIF files may hold only chance nodes with full tables. In BIF, quote a state
+that holds a comma, unless it is an interval such as ``(18, 40]``.
 """
 
 import gzip
