@@ -4,6 +4,7 @@ import importlib
 import io
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -25,13 +26,33 @@ COMMANDS = (
 app = typer.Typer(
     help="Simulated lab agents that buy interventions to learn what causes a response.",
     no_args_is_help=True,
+    epilog="Start with: causal-env run. For a command's options: causal-env COMMAND --help.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
 for name in COMMANDS:
-    app.command(name)(importlib.import_module(f"causal_env.cli.{name.replace('-', '_')}").command)
+    command = importlib.import_module(f"causal_env.cli.{name.replace('-', '_')}").command
+    # Left to find the summary itself, typer cuts it to one line of the terminal.
+    app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"causal-env {version('causal-env')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

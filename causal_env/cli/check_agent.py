@@ -4,18 +4,25 @@ from typing import Annotated
 
 import typer
 
+from causal_env.cli import options
+
 
 def command(
     spec: Annotated[
-        str, typer.Argument(metavar="SPEC", help="A name, ./file.py:Class or package.module:Class.")
+        str, typer.Argument(metavar="AGENT", help=f"Who is checked: {options.AGENT_FORMS}.")
     ],
     scenario: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="Check in this scenario, not in small built-in worlds."),
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For one episode.")] = 20,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The time allowed for one episode.")
+    ] = 20,
 ) -> None:
-    """Test an agent against the contract. Exits with 1 if a check fails."""
+    """Check that an agent keeps the rules.
+
+    Each failed check says how to fix it, and makes the command exit with status 1.
+    """
     from causal_env.testing.checker import run_checks
     from causal_env.wording import count, plain
 

@@ -7,13 +7,19 @@ import typer
 
 
 def command(
-    a: Annotated[Path, typer.Argument(metavar="A", help="A folder that run wrote.")],
-    b: Annotated[Path, typer.Argument(metavar="B", help="Another, with the same seed.")],
+    a: Annotated[Path, typer.Argument(metavar="A", help="A results folder that run wrote.")],
+    b: Annotated[Path, typer.Argument(metavar="B", help="Another, played with the same seed.")],
     measure: Annotated[
-        str, typer.Option(metavar="NAME", help="A measure of the leaderboard, or your own metric.")
+        str,
+        typer.Option(
+            metavar="NAME", help="What to compare: a column of the leaderboard, or your own metric."
+        ),
     ] = "score",
 ) -> None:
-    """Give B's lead over A, agent by agent, with paired tests on the worlds that they share."""
+    """Compare two studies, agent by agent.
+
+    It gives B's lead over A on the worlds that both have played, with a paired test of each lead.
+    """
     from rich.console import Console
 
     from causal_env.report.differences import print_comparison

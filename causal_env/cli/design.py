@@ -34,10 +34,12 @@ def command(
         ),
     ],
     treatment: Annotated[
-        list[str] | None, _names_option("The causes. By default, the file's exposures.")
+        list[str] | None,
+        _names_option("The variables whose effect is wanted. By default the file's exposures."),
     ] = None,
     outcome: Annotated[
-        list[str] | None, _names_option("The effects. By default, the file's outcomes.")
+        list[str] | None,
+        _names_option("The variables that they act on. By default the file's outcomes."),
     ] = None,
     costs: Annotated[
         Path | None,
@@ -48,18 +50,22 @@ def command(
     ] = None,
     matrix: Annotated[
         str | None,
-        typer.Option(metavar="DIRECTION", help="For a matrix: row-to-column or column-to-row."),
+        typer.Option(
+            metavar="DIRECTION",
+            help="Which way a matrix's edges point: row-to-column or column-to-row.",
+        ),
     ] = None,
     method: Annotated[
         str,
         typer.Option(
             metavar="M",
-            help="exact, hitting-set, approximate, bidirected-cut, directed-cut, greedy, tree or "
-            "dominant-costs.",
+            help="How to search: exact, hitting-set, approximate, bidirected-cut, directed-cut, "
+            "greedy, tree or dominant-costs.",
         ),
     ] = "exact",
     time_limit: Annotated[
-        float, typer.Option(metavar="S", help="Seconds until the best design so far is given.")
+        float,
+        typer.Option(metavar="SECONDS", help="When to stop, and give the best design so far."),
     ] = 60,
     draw: Annotated[
         Path | None,
@@ -70,7 +76,11 @@ def command(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
 ) -> None:
-    """Find the cheapest experiments that identify an effect."""
+    """Find the cheapest experiments that identify an effect.
+
+    GRAPH is a causal diagram, which may have hidden common causes. An effect is identified once
+    the observations and the experiments together determine it.
+    """
     from causal_env.cli.design_text import describe_design, explain
     from causal_env.design.hedges.min_cost import min_cost_design
     from causal_env.drawing import picture as drawing

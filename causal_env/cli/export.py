@@ -5,15 +5,25 @@ from typing import Annotated
 
 import typer
 
+from causal_env.cli import options
 from causal_env.errors import InputError, unknown
 
 TABLES = ("episodes", "steps")
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that run wrote.")],
-    to: Annotated[Path, typer.Option(metavar="FILE", help="A name ending in .csv or .jsonl.")],
-    table: Annotated[str, typer.Option(metavar="NAME", help="episodes or steps.")] = "episodes",
+    folder: options.Folder,
+    to: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="The file to write. Its name ends in .csv or .jsonl."),
+    ],
+    table: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME",
+            help="episodes, with a row for each episode, or steps, with one for each step.",
+        ),
+    ] = "episodes",
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace FILE if it exists.")
     ] = False,

@@ -42,7 +42,10 @@ class {name}(causal_env.InferringAgent):
 def command(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as mine.py.")],
 ) -> None:
-    """Write a small, working agent, whose class is named after the file."""
+    """Write a small, working agent for you to edit.
+
+    Its class is named after the file.
+    """
     from causal_env.wording import plain
 
     file = file.expanduser()

@@ -2,16 +2,23 @@
 
 import re
 import tomllib
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from causal_env.errors import InputError
 
+AGENT_FORMS = "a name from causal-env list, ./file.py:Class or package.module:Class"
+
+Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The results folder that run wrote.")]
 Changes = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="KEY=VALUE", help="Change a key, as in lab.samples=50; repeatable."
+        "--set",
+        metavar="KEY=VALUE",
+        help="Change a scenario's setting, as in lab.samples=50, or an agent's option, as in "
+        "agents.bayes.confidence=0.9. Can be repeated.",
     ),
 ]
 

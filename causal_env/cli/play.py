@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from causal_env.lab.scenario import Scenario
     from causal_env.tournament.entrants import AgentTable
 
+_LAST_EPISODE = 2**62
+
 
 def command(
     target: Annotated[
@@ -27,23 +29,34 @@ def command(
             metavar="SCENARIO|DIR", help="A scenario's name or file, or a folder that run wrote."
         ),
     ],
-    agent: Annotated[
-        str, typer.Option(metavar="A", help="A name, ./file.py:Class or package.module:Class.")
-    ],
-    episode: Annotated[int, typer.Option(metavar="K", min=0, max=2**62)] = 0,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="By default 0, or DIR's.")] = None,
+    agent: Annotated[str, typer.Option(metavar="A", help=f"Who plays: {options.AGENT_FORMS}.")],
+    episode: Annotated[int, typer.Option(metavar="K", help="Which world, counting from 0.")] = 0,
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            metavar="S", help="The seed that the worlds are drawn from. By default 0, or DIR's."
+        ),
+    ] = None,
     changes: options.Changes = None,
     scenario: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Which of DIR's scenarios.")
+        str | None,
+        typer.Option(metavar="NAME", help="Which scenario to replay, if DIR has several."),
     ] = None,
     variant: Annotated[
-        str | None, typer.Option(metavar="POINT", help="Which point of DIR's sweep.")
+        str | None,
+        typer.Option(
+            metavar="POINT", help="Which point of DIR's sweep to replay, such as lab.budget=2."
+        ),
     ] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="Run the agent again in DIR's world, and compare.")
+        bool,
+        typer.Option(
+            "--live",
+            help="Play the agent again in DIR's world, and compare with the stored episode.",
+        ),
     ] = False,
     trust: Annotated[
-        bool, typer.Option("--trust", help="Let a Python world file kept in DIR run.")
+        bool, typer.Option("--trust", help="Allow the Python world file that DIR holds to run.")
     ] = False,
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the steps, as PNG, SVG or PDF.")
@@ -52,13 +65,18 @@ def command(
         bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
     ] = False,
 ) -> None:
-    """Narrate one episode of a scenario, or replay one from a results folder."""
+    """Tell the story of one episode, step by step.
+
+    Given a scenario, the agent plays it now. Given a results folder, a stored episode is replayed.
+    """
     from causal_env.cli import narration
     from causal_env.lab.episode_setup import set_up
     from causal_env.lab.scenario import load_scenario
     from causal_env.study.results import load_results
     from causal_env.tournament.replay import find_logged, one_thread
 
+    if not 0 <= episode <= _LAST_EPISODE:
+        raise InputError(f"--episode: give a number from 0 to {_LAST_EPISODE:,}, not {episode}")
     if draw:
         from causal_env.drawing.picture import check_destination
 

@@ -1,18 +1,23 @@
 """``causal-env report``: a study's page, figures and tables."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from causal_env.cli import options
+
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that run wrote.")],
+    folder: options.Folder,
     baseline: Annotated[
         str | None, typer.Option(metavar="NAME", help="Also test each agent against this one.")
     ] = None,
 ) -> None:
-    """Write DIR/report.html, with its figures and leaderboard as files for a paper."""
+    """Write a study's report page, figures and tables.
+
+    The page is DIR/report.html. Beside it go each figure as SVG and PDF, and the leaderboard as
+    Markdown and LaTeX, for use in a paper.
+    """
     from rich.console import Console
 
     from causal_env.report.differences import print_against

@@ -11,34 +11,44 @@ from causal_env.cli import options
 def command(
     target: Annotated[
         str,
-        typer.Argument(metavar="[TARGET]", help="A tournament or scenario: its name or TOML file."),
+        typer.Argument(metavar="TARGET", help="A tournament or a scenario: its name or TOML file."),
     ] = "quickstart",
     agents: Annotated[
         list[str] | None,
         typer.Option(
             metavar="A,B",
-            help="Names, ./file.py:Class or package.module:Class; NAME=SPEC names one.",
+            help=f"Who plays. Each is {options.AGENT_FORMS}. To rename one, put NAME= before it.",
         ),
     ] = None,
     changes: options.Changes = None,
     metrics: Annotated[
-        list[str] | None, typer.Option(metavar="F,G", help="Your own measures: ./file.py:function.")
+        list[str] | None,
+        typer.Option(metavar="F,G", help="Add your own measures, each as ./file.py:function."),
     ] = None,
     episodes: Annotated[
-        int | None, typer.Option(metavar="N", help="Worlds of each scenario. By default 100.")
+        int | None,
+        typer.Option(
+            metavar="N", help="How many worlds of each scenario each agent plays. By default 100."
+        ),
     ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="S", help="By default 0.")] = None,
+    seed: Annotated[
+        int | None,
+        typer.Option(metavar="S", help="The seed that the worlds are drawn from. By default 0."),
+    ] = None,
     timeout: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="For one episode. By default 60.")
+        float | None,
+        typer.Option(metavar="SECONDS", help="The time allowed for one episode. By default 60."),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(metavar="N", help="By default one for each core.")
+        int | None,
+        typer.Option(metavar="N", help="How many processes play. By default one for each core."),
     ] = None,
     out: Annotated[
         Path | None,
         typer.Option(
             metavar="DIR",
-            help="By default a fresh folder under results/. An existing one is resumed.",
+            help="Where the results go. By default a new folder under results/. If DIR holds a "
+            "study already, only the missing episodes are played.",
         ),
     ] = None,
     replace: Annotated[
@@ -51,10 +61,14 @@ def command(
         bool, typer.Option("--retry-failed", help="Play the failed episodes in DIR again.")
     ] = False,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="URL", help="Play on this Dask scheduler's workers.")
+        str | None, typer.Option(metavar="URL", help="Play on the Dask cluster at this address.")
     ] = None,
 ) -> None:
-    """Play a tournament or a scenario, and rank the agents. Options replace the file's settings."""
+    """Play a tournament or a scenario, and rank the agents.
+
+    Every agent plays the same worlds. The command prints a leaderboard, and writes every episode
+    and a report page into a results folder. Options replace the settings in TARGET.
+    """
     from rich.console import Console
 
     from causal_env.cli.run_text import failure_lines, progress_bar

@@ -6,6 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from causal_env.report.boards import EMPTY, FAILURE_NOTE, SCORE, Column
+from causal_env.report.terminal import print_notes
 from causal_env.tournament.statistics.comparison import compare
 from causal_env.tournament.statistics.standings import paired_measure, pairwise
 from causal_env.tournament.storage.results import StoredResults
@@ -35,14 +36,13 @@ def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: 
         }
         console.print(_table(cells, names=2))
         notes = [f"From A to B, {first['changes']}."] * bool(first["changes"])
-        for note in notes + _failures(rows):
-            console.print(Text(plain(note), "dim"))
+        print_notes(map(plain, notes + _failures(rows)), console)
         console.print()
     if unmatched := sorted(
         {name for study in (a, b) for name in study.config["scenarios"]} - set(found["scenario"])
     ):
-        console.print(Text(plain(f"No world in common: {', '.join(unmatched)}."), "dim"))
-    console.print(Text(_TEST_NOTE, "dim"))
+        print_notes([plain(f"No world in common: {', '.join(unmatched)}.")], console)
+    print_notes([_TEST_NOTE], console)
 
 
 def print_against(results: StoredResults, baseline: str, console: Console) -> None:
@@ -53,7 +53,8 @@ def print_against(results: StoredResults, baseline: str, console: Console) -> No
         console.print(Text.assemble("\n", (name, "bold"), f": score against {plain(baseline)}"))
         cells = {"agent": rows["agent"].map(plain).tolist(), **_lead(rows, SCORE, "lead")}
         console.print(_table(cells, names=1))
-    console.print(Text(f"\n{_TEST_NOTE}", "dim"))
+    console.print()
+    print_notes([_TEST_NOTE], console)
 
 
 def _lead(rows: pd.DataFrame, column: Column, heading: str) -> dict[str, list[str]]:

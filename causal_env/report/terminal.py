@@ -1,13 +1,15 @@
 """The leaderboard in a terminal: the measures that fit its width, the most telling first."""
 
+from collections.abc import Iterable
+
 from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from causal_env.report.boards import EMPTY, SCORE, Board, boards, key, rank
+from causal_env.report.boards import EMPTY, SCORE, Board, Column, boards, key, rank
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.wording import plain
+from causal_env.wording import TIE, plain, wrapped
 
 MAX_TABLES = 12
 _GAP = 2
@@ -36,14 +38,27 @@ def print_leaderboard(results: StoredResults, console: Console) -> None:
     if len(shown) > MAX_TABLES + 1 and shown[-1].overall:
         closing = [f"The report has a table for each of the {len(shown) - 1} variants."]
         shown = shown[-1:]
+    gists: dict[str, str] = {}
     for board in shown:
         console.print(Text.assemble((board.title, "bold"), f": {board.size}"))
-        console.print(_table(board, console.width))
-        for note in board.notes:
-            console.print(Text(note, "dim"))
+        table = _table(board, console.width)
+        console.print(table)
+        print_notes(board.notes, console)
         console.print()
-    for note in key(shown) + closing:
-        console.print(Text(note, "dim"))
+        fitted = {column.header for column in table.columns}
+        gists |= {_heading(c): c.gist for c in board.columns if c.gist and _heading(c) in fitted}
+    legend = " ".join(f"{heading}{TIE}={TIE}{gist}." for heading, gist in gists.items())
+    print_notes([legend, *key(shown), *closing], console)
+
+
+def print_notes(notes: Iterable[str], console: Console) -> None:
+    """Print paragraphs dimly. Wrapped by rich, their lines would end in spaces."""
+    for note in notes:
+        console.print(Text(wrapped(note, console.width), "dim"))
+
+
+def _heading(column: Column) -> str:
+    return plain(column.heading.replace("cost/", "/"))
 
 
 def _cells(board: Board) -> dict[str, list[str]]:
@@ -55,7 +70,7 @@ def _cells(board: Board) -> dict[str, list[str]]:
         "95% interval": [score.interval(row) or EMPTY for row in rows],
     }
     for column in board.columns:
-        cells[plain(column.heading.replace("cost/", "/"))] = [column.value(row) for row in rows]
+        cells[_heading(column)] = [column.value(row) for row in rows]
     if board.failed:
         cells["failed"] = [str(row["failed"]) for row in rows]
     return cells

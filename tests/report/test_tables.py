@@ -36,6 +36,13 @@ def test_a_wide_terminal_gets_every_measure_and_a_narrow_one_whole_numbers(hosti
         assert f"{hostile.leaderboard()['score'][0]:.3f}" in text
 
 
+def test_the_terminal_explains_just_the_columns_that_fit(hostile):
+    wide, narrow = printed(hostile.episodes, 140), printed(hostile.episodes, 50)
+    assert "/floor = " in wide and "/floor" not in narrow
+    assert "recovered = " in narrow
+    assert " \n" not in narrow[narrow.index("score = ") :]
+
+
 def test_an_unfinished_study_says_what_it_left_out(hostile):
     assert "leaves out 3 episodes" in " ".join(printed(hostile.episodes[:-1]).split())
 

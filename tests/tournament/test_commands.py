@@ -1,12 +1,14 @@
 import json
 import re
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from causal_env import InputError, catalog, load_results, run_tournament
-from causal_env.cli.app import app
+from causal_env.cli import list_text
+from causal_env.cli.app import COMMANDS, app
 from causal_env.report import page
 
 CHEAT = """
@@ -130,7 +132,7 @@ def test_a_replay_says_what_it_needs(study, arguments, message):
         invoke("play", study.folder, "--agent", "aci", *arguments)
 
 
-def test_list_gives_a_line_each_even_if_an_agent_cannot_load(monkeypatch):
+def test_list_groups_by_goal_even_if_an_agent_cannot_load(monkeypatch):
     load_agent = catalog.load_agent
 
     def without_bayes(name):
@@ -138,13 +140,27 @@ def test_list_gives_a_line_each_even_if_an_agent_cannot_load(monkeypatch):
             raise InputError("this needs a package")
         return load_agent(name)
 
-    monkeypatch.setattr(catalog, "load_agent", without_bayes)
-    agents, scenarios, tournaments = (
-        dict(line.split(maxsplit=1) for line in block.splitlines()[1:])
-        for block in invoke("list").stdout.split("\n\n")
-    )
-    assert set(agents) == set(catalog.agent_names())
-    assert agents["bayes"] == "Unavailable: this needs a package"
-    assert agents["aci"] == load_agent("aci").__doc__.splitlines()[0]
-    assert {*scenarios, *tournaments} == set(catalog.listed_files())
-    assert "quickstart" in tournaments
+    monkeypatch.setattr(list_text, "load_agent", without_bayes)
+    monkeypatch.setenv("COLUMNS", "80")
+    text = invoke("list").stdout
+    assert max(map(len, text.splitlines())) <= 80
+    sections = {block.partition("\n")[0]: block for block in text.split("\n\n")}
+    names = {title: re.findall(r"^  (\S+)", block, re.M) for title, block in sections.items()}
+    assert set().union(*names.values()) == {*catalog.agent_names(), *catalog.listed_files()}
+    assert sections["Unavailable"].split() == "Unavailable bayes this needs a package".split()
+    assert "aci" in names["Agents for orient"] and "standard" in names["Scenarios for orient"]
+    assert "direct" in names["Agents for estimate"] and "direct" in names["Agents for identify"]
+    assert "proxy" in names["Scenarios for estimate"] and "quickstart" in names["Tournaments"]
+    assert "Options: arms=possibly-optimal, trials=20" in sections["Agents for optimize"]
+
+
+@pytest.mark.parametrize("width", [60, 80])
+def test_no_help_is_cut_off_or_too_wide(width):
+    for command in [[], *([name] for name in COMMANDS)]:
+        text = CliRunner().invoke(app, [*command, "--help"], terminal_width=width).stdout
+        assert max(map(len, text.splitlines())) <= width
+        assert not re.search(r"\w\.\.\.", text)
+
+
+def test_the_version_is_the_distributions():
+    assert invoke("--version").stdout == f"causal-env {version('causal-env')}\n"
