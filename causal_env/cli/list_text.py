@@ -12,12 +12,12 @@ from causal_env.errors import InputError
 from causal_env.goals.by_name import all_goals
 from causal_env.lab.scenario import load_scenario
 from causal_env.settings import read_toml
-from causal_env.wording import plain, wrapped
+from causal_env.wording import TIE, plain, wrapped
 
 _ANY_GOAL, _TOURNAMENTS, _UNAVAILABLE = "Agents for any goal", "Tournaments", "Unavailable"
 _CLOSING = (
     "An option shown without a value is left to the agent. To set one, add "
-    "--set agents.NAME.OPTION=VALUE to run or play."
+    f"--set{TIE}agents.NAME.OPTION=VALUE to run or play."
 )
 
 

@@ -26,6 +26,7 @@ class Estimate(Goal):
     each treatment's own total effect. In a world that names no treatment, every variable is one.
     """
 
+    aim = "find how far a treatment moves the response"
     merit_text = "1 minus the square of the effect error over its tolerance, and at least 0"
     columns: ClassVar[Mapping[str, type]] = {"effect_error": float}
     measures: ClassVar[Sequence[Measure]] = (
@@ -34,6 +35,7 @@ class Estimate(Goal):
             "Effect error",
             "The root mean square error of the estimated effects, in sds of the response per sd.",
             paired=False,  # agents leave different episodes without an estimate
+            gist="how far the estimated effects are from the true ones",
         ),
     )
     agents: ClassVar[Sequence[str]] = ("min-cost-proxy", "direct", "fit-only", "naive")

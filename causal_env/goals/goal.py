@@ -49,6 +49,8 @@ class Goal(ABC):
     ----------
     name
         Its module's name.
+    aim
+        What an agent is to do, for ``causal-env list``.
     merit_text
         What the first term of the score is, for the report.
     columns
@@ -60,6 +62,7 @@ class Goal(ABC):
     """
 
     name: ClassVar[str]
+    aim: ClassVar[str] = "earn the most merit"
     merit_text: ClassVar[str]
     columns: ClassVar[Mapping[str, type]]
     measures: ClassVar[Sequence[Measure]]

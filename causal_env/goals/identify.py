@@ -15,6 +15,7 @@ from causal_env.worlds.world import WorldSource
 class Identify(Estimate):
     """An estimate earns merit only if the experiments identify the effect, so luck earns none."""
 
+    aim = "buy experiments that determine an effect, and estimate it"
     merit_text = "the estimate's accuracy, from 0 to 1, if the experiments identify the effect"
     columns = {"identified": bool, **Estimate.columns}
     measures = (
@@ -25,6 +26,7 @@ class Identify(Estimate):
             "Worlds whose experiments identify the effect.",
             digits=1,
             share=True,
+            gist="worlds in which the experiments determine the effect",
         ),
     )
     agents = ("min-cost-id", "direct", "naive")

@@ -21,6 +21,8 @@ class Measure:
         Whether agents can be compared on it world by world.
     rare
         Whether most scenarios never have any, so that a table leaves out a column of zeros.
+    gist
+        Its meaning in a few words, for the legend under a terminal's table.
     """
 
     name: str
@@ -32,6 +34,7 @@ class Measure:
     over: str | None = None
     paired: bool = True
     rare: bool = False
+    gist: str = ""
 
     @property
     def numerator(self) -> str:
@@ -44,7 +47,7 @@ class Measure:
         return self.name.replace("_over_", "/").replace("_", " ")
 
 
-SCORE = Measure("score", "Score")
+SCORE = Measure("score", "Score", gist="what was achieved (at most 1), less a charge for cost")
 SPENDING = (
     Measure("interventions", "Interventions", digits=2),
     Measure("cost", "Cost", digits=2),
@@ -56,6 +59,7 @@ SPENDING = (
         digits=2,
         column="cost",
         over="floor",
+        gist="cost, as a multiple of the least that would have been enough",
     ),
 )
 """What every goal measures after its own measures."""

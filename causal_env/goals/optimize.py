@@ -24,6 +24,7 @@ _EMPTY = -1
 class Optimize(Goal):
     """Earns the share of the best gain that the recommendation reaches."""
 
+    aim = "find the intervention that moves the response the most"
     merit_text = (
         f"1 minus the regret over the best gain (or over {LEAST_STAKES} sd of the response, if "
         "that is more), and at least -1"
@@ -40,11 +41,13 @@ class Optimize(Goal):
             "regret",
             "Regret",
             "How much of the best gain the recommendation misses, in the response's units.",
+            gist="how much of the best possible gain was missed",
         ),
         Measure(
             "best_gain",
             "Best gain",
             "How far the best intervention moves the response's true mean, in its units.",
+            gist="how far the best intervention moves the response",
         ),
         Measure(
             "cumulative_regret",
@@ -52,6 +55,7 @@ class Optimize(Goal):
             "The regret of each experiment, times its number of samples, summed over the episode.",
             digits=1,
             paired=False,  # a failed episode has none
+            gist="the regret of all the samples bought",
         ),
     )
     agents = ("knowledge-gradient", "cbo", "bo", "thompson", "regression")

@@ -25,6 +25,7 @@ from causal_env.worlds.world import World, WorldSource
 class Orient(Goal):
     """Earns the share of open edges recovered, less a penalty for each error."""
 
+    aim = "find which way the edges at the response and its ancestors point"
     merit_text = "the share of open edges recovered, less a penalty for each error"
     columns = {"effect_error": float, "brier": float}
     measures = (
@@ -37,6 +38,7 @@ class Orient(Goal):
             digits=1,
             share=True,
             over="open_edges",
+            gist="of the edges whose direction was to be found, the share got right",
         ),
         Measure(
             "wrong",
@@ -45,6 +47,7 @@ class Orient(Goal):
             digits=1,
             share=True,
             over="open_edges",
+            gist="the share got backwards",
         ),
         Measure(
             "spurious",
@@ -55,6 +58,7 @@ class Orient(Goal):
             share=True,
             over="open_edges",
             rare=True,
+            gist="other false or lost edges, per edge to find",
         ),
         Measure(
             "solved",
@@ -63,6 +67,7 @@ class Orient(Goal):
             "ancestors.",
             digits=1,
             share=True,
+            gist="worlds with every edge right",
         ),
         Measure(
             "brier",
@@ -71,6 +76,7 @@ class Orient(Goal):
             "question. Lower is better.",
             digits=4,
             paired=False,  # only some agents give probabilities
+            gist="squared error of the edges' probabilities",
         ),
     )
     agents = ("bayes", "min-cost", "aci", "max-siblings", "random", "prior")

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from causal_env.report.boards import EMPTY, SCORE, Board, Column, boards, key, rank
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.wording import TIE, plain, wrapped
+from causal_env.wording import plain, wrapped
 
 MAX_TABLES = 12
 _GAP = 2
@@ -47,8 +47,10 @@ def print_leaderboard(results: StoredResults, console: Console) -> None:
         console.print()
         fitted = {column.header for column in table.columns}
         gists |= {_heading(c): c.gist for c in board.columns if c.gist and _heading(c) in fitted}
-    legend = " ".join(f"{heading}{TIE}={TIE}{gist}." for heading, gist in gists.items())
-    print_notes([legend, *key(shown), *closing], console)
+    margin = max(map(len, gists)) + _GAP
+    for heading, gist in gists.items():
+        console.print(Text(wrapped(gist, console.width, heading.ljust(margin)), "dim"))
+    print_notes(key(shown) + closing, console)
 
 
 def print_notes(notes: Iterable[str], console: Console) -> None:

@@ -38,9 +38,9 @@ def test_a_wide_terminal_gets_every_measure_and_a_narrow_one_whole_numbers(hosti
 
 def test_the_terminal_explains_just_the_columns_that_fit(hostile):
     wide, narrow = printed(hostile.episodes, 140), printed(hostile.episodes, 50)
-    assert "/floor = " in wide and "/floor" not in narrow
-    assert "recovered = " in narrow
-    assert " \n" not in narrow[narrow.index("score = ") :]
+    assert "\n/floor " in wide and "/floor" not in narrow
+    assert "\nrecovered " in narrow
+    assert " \n" not in narrow[narrow.index("\nscore ") :]
 
 
 def test_an_unfinished_study_says_what_it_left_out(hostile):

@@ -60,6 +60,8 @@ def test_it_cannot_replace_what_is_built_in():
 def test_it_is_listed_even_with_a_broken_agent(capsys):
     list_command.command()
     listed = " ".join(capsys.readouterr().out.split())
-    assert all(s in listed for s in ["idle Waits for the mould.", "dish A dish", "Unavailable broken"])
+    assert all(
+        s in listed for s in ["idle Waits for the mould.", "dish A dish", "Unavailable broken"]
+    )
     with pytest.raises(InputError, match=r"cannot import 'petri_dish\.absent'"):
         load_agent("broken")

@@ -147,7 +147,7 @@ def test_list_groups_by_goal_even_if_an_agent_cannot_load(monkeypatch):
     sections = {block.partition("\n")[0]: block for block in text.split("\n\n")}
     names = {title: re.findall(r"^  (\S+)", block, re.M) for title, block in sections.items()}
     assert set().union(*names.values()) == {*catalog.agent_names(), *catalog.listed_files()}
-    assert sections["Unavailable"].split() == "Unavailable bayes this needs a package".split()
+    assert re.fullmatch(r"Unavailable\s+bayes +this needs a package", sections["Unavailable"])
     assert "aci" in names["Agents for orient"] and "standard" in names["Scenarios for orient"]
     assert "direct" in names["Agents for estimate"] and "direct" in names["Agents for identify"]
     assert "proxy" in names["Scenarios for estimate"] and "quickstart" in names["Tournaments"]
