@@ -10,7 +10,7 @@ from causal_env.agent import Agent
 from causal_env.catalog import agent_names, is_tournament, listed_files, load_agent
 from causal_env.errors import InputError
 from causal_env.goals.by_name import all_goals
-from causal_env.lab.scenario import load_scenario
+from causal_env.lab.scenario import goal_in
 from causal_env.settings import read_toml
 from causal_env.wording import TIE, plain, wrapped
 
@@ -95,7 +95,7 @@ def _options(agent: type[Agent]) -> Iterator[str]:
 
 def _file(name: str, path: Path) -> _Entry:
     try:
-        heading = _TOURNAMENTS if is_tournament(path) else _scenarios_for(load_scenario(path).goal)
+        heading = _TOURNAMENTS if is_tournament(path) else _scenarios_for(goal_in(path))
         return _Entry(name, [heading], [str(read_toml(path).get("description", ""))])
     except InputError as error:
         return _Entry(name, [_UNAVAILABLE], [str(error)])

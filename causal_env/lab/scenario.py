@@ -191,6 +191,17 @@ def load_scenario(target: str | Path | Scenario, folder: Path = Path()) -> Scena
     return _load(find_file(target, folder), extended=())
 
 
+def goal_in(path: Path) -> str:
+    """Return the goal of a scenario's file, without the data that loading it may download."""
+    table, read = read_toml(path), {path.resolve()}
+    while "extends" in table:
+        path = find_file(str(table.pop("extends")), path.parent)
+        if path.resolve() not in read:
+            read.add(path.resolve())
+            table = _merged(read_toml(path), table)
+    return str(table.get("goal") or _usual_goal(parse(Rules, table.get("lab", {}), str(path))))
+
+
 def _load(path: Path, extended: tuple[Path, ...]) -> Scenario:
     if path.resolve() in extended:
         raise InputError(f"{path}: extends: this scenario ends up extending itself")
