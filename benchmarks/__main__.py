@@ -1,4 +1,4 @@
-"""Run the benchmarks: ``python -m benchmarks`` for the speed ratios, or name others, or ``all``."""
+"""Run a benchmark: ``python -m benchmarks TOPIC [ARGUMENT ...]``, or ``all``; by default speed."""
 
 import os
 import subprocess
@@ -19,10 +19,11 @@ TOPICS = (
     "decisions",
 )
 
-asked = sys.argv[1:] or ["speed"]
-for topic in TOPICS if asked == ["all"] else asked:
-    if topic not in TOPICS:
-        sys.exit(f"unknown benchmark {topic!r}; choose from all, {', '.join(TOPICS)}")
+asked, *arguments = sys.argv[1:] or ["speed"]
+if asked not in (*TOPICS, "all"):
+    sys.exit(f"unknown benchmark {asked!r}; choose from all, {', '.join(TOPICS)}")
+one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+for topic in TOPICS if asked == "all" else [asked]:
     print(f"\n# {topic}", flush=True)
-    one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    subprocess.run([sys.executable, "-m", f"benchmarks.{topic}"], env=one_thread, check=True)
+    program = [sys.executable, "-m", f"benchmarks.{topic}", *arguments]
+    subprocess.run(program, env=one_thread, check=True)

@@ -1,121 +1,128 @@
-"""How long episodes and steps take, each against a yardstick timed in the same run.
+"""Time every command, every goal, the environment and the RL wrapper, in CPU seconds.
 
-The two sides of a ratio take turns, and the median of the rounds is shown, so a busy moment spoils
-one round and not the figure.
+``python -m benchmarks speed [--beside COMMIT] [PATTERN]`` times the workloads whose names match.
+Each takes turns with a yardstick, and with the other commit's code if one is named. The medians of
+the rounds are shown, so a busy moment spoils one round and not the figure.
 """
 
+import argparse
+import os
+import re
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
-import gymnasium
-import numpy as np
-import sempler
-from threadpoolctl import threadpool_limits
+from benchmarks import workloads
 
-from causal_env import Scenario, load_agent, load_scenario, play, set_up
-from causal_env.tournament.storage.columns import record
-from causal_env.tournament.storage.store import writing
-
-ROUNDS = 5
-Work = Callable[[], int]
-"""Does something several times, and returns how many."""
-
-
-def episodes(scenario: Scenario, agent: str, count: int) -> Work:
-    """Play episodes, from drawing each world to its rows in a store."""
-    make = load_agent(agent)
-
-    def work() -> int:
-        logs = [play(set_up(scenario, 0, episode), make(), agent) for episode in range(count)]
-        extra = {"variant": "", "reference": False}
-        with tempfile.TemporaryDirectory() as folder, writing(Path(folder)) as store:
-            store.add([record(log.episode | extra, log.steps, None) for log in logs])
-        return count
-
-    return work
+ROOT = Path(__file__).parents[1]
+ROUNDS, PATIENCE = 5, 20.0
+"""No further round starts after this many seconds."""
+RATIOS = [
+    ("min-cost on standard", "aci on standard"),
+    ("bayes on standard", "aci on standard"),
+    ("aci on standard, 300", "aci on standard"),
+    ("min-cost on standard, 300", "min-cost on standard"),
+    ("bayes on standard, 300", "bayes on standard"),
+    ("bayes on a star, 2,000", "bayes on a star, 200"),
+    ("sempler, step", "environment, step"),
+    ("sempler, step, 300", "environment, step, 300"),
+]
 
 
-def bare_numpy() -> int:
-    """Draw one table of observations and its Gram matrix, which no episode can do without."""
-    rng = np.random.default_rng(0)
-    mixing = rng.random((30, 30))
-    for _ in range(300):
-        data = rng.standard_normal((2500, 30)) @ mixing
-        _ = data.T @ data
-    return 300
+class Timing(NamedTuple):
+    """One workload's time, also as a multiple of the yardstick's, and its peak memory."""
+
+    seconds: float
+    yardsticks: float
+    megabytes: float
 
 
-def sparse(variables: int) -> Scenario:
-    """Return `standard` at another size, with the same mean degree."""
-    changes = {"world.variables": variables, "world.mean_degree": 0.15 * 29}
-    return load_scenario("standard").changed(changes)
+Turn = Callable[[], list[float]]
+"""Does a workload once, and returns its seconds and megabytes; nothing if it cannot be done."""
 
 
-def samplers(variables: int) -> tuple[Work, Work]:
-    """Return sempler's sampler and the environment's step, for one intervention in one world."""
-    scenario = sparse(variables).changed({"lab.max_steps": 10**9})
-    env = gymnasium.make("causal_env:CausalLab-v0", scenario=scenario)
-    target = int(env.reset(seed=0)[0]["allowed"].argmax())
-    action = env.unwrapped.action({target: 1.0})
-    model = set_up(scenario, 0, 0).world.model
-    peer = sempler.LGANM(model.weights, model.intercepts, model.noise_sd**2)
+@contextmanager
+def turns_of(name: str, tree: Path) -> Iterator[Turn]:
+    """Keep a process that does a workload with the package of a source tree."""
+    with subprocess.Popen(
+        [sys.executable, "-P", workloads.__file__, name],
+        env=os.environ | {"PYTHONPATH": str(tree)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if tree == ROOT else subprocess.DEVNULL,  # it may lack the feature
+        bufsize=0,
+    ) as process:
 
-    def peer_samples() -> int:
-        for _ in range(30):
-            peer.sample(1000, do_interventions={target: (1.0, 0)})
-        return 30
+        def turn() -> list[float]:
+            assert process.stdin and process.stdout
+            if process.poll() is None:
+                process.stdin.write(b"\n")
+            return [float(word) for word in process.stdout.readline().split()]
 
-    def steps() -> int:
-        for _ in range(1000):
-            observation, *_ = env.step(action)
-        assert observation["sample_count"] == 1000
-        return 1000
-
-    return peer_samples, steps
+        yield turn
 
 
-def report(label: str, target: str, work: Work, yardstick: Work) -> None:
-    """Print how many times as long `work` takes as `yardstick`."""
-
-    def each(timed: Work) -> float:
+def measure(name: str, trees: list[Path], yardstick: Turn) -> list[Timing | None]:
+    """Time a workload in each tree. The first round only warms up."""
+    rounds: list[list[Timing]] = [[] for _ in trees]
+    with ExitStack() as stack:
+        turns = [stack.enter_context(turns_of(name, tree)) for tree in trees]
         began = time.perf_counter()
-        count = timed()
-        return (time.perf_counter() - began) / count
+        for number in range(1 + ROUNDS):
+            for turn, timings in zip(turns, rounds, strict=True):
+                if (timings or not number) and (answer := turn()):
+                    timings.append(Timing(answer[0], answer[0] / yardstick()[0], answer[1]))
+            if number and time.perf_counter() > began + PATIENCE:
+                break
+    return [
+        Timing(*map(statistics.median, zip(*timings[1:], strict=True))) if timings else None
+        for timings in rounds
+    ]
 
-    rounds = [(each(work), each(yardstick)) for _ in range(ROUNDS + 1)][1:]
-    ratio = statistics.median(ours / theirs for ours, theirs in rounds)
-    ours, theirs = (1000 * statistics.median(side) for side in zip(*rounds, strict=True))
-    print(f"{label:46}{ratio:7.1f}  ({target}; {ours:.2f} ms and {theirs:.2f} ms)", flush=True)
+
+def line(name: str, ours: Timing, theirs: Timing | None = None) -> str:
+    """Write a row of the table."""
+    text = f"{name:36}{1000 * ours.seconds:10.2f}{ours.yardsticks:12.1f}{ours.megabytes:6.0f}"
+    if theirs:
+        text += f"{1000 * theirs.seconds:12.2f}{theirs.megabytes:6.0f}"
+        text += f"{theirs.seconds / ours.seconds:9.1f}"
+    return text
 
 
-def heavy_imports_of_help() -> list[str]:
-    """Return which of pandas, matplotlib and scipy ``causal-env --help`` imports."""
-    command = [sys.executable, "-X", "importtime", "-m", "causal_env", "--help"]
-    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in log.splitlines()}
-    return sorted(imported & {"pandas", "matplotlib", "scipy"})
+def report(pattern: str, trees: list[Path]) -> None:
+    """Print a row for each workload, and then the ratios between them."""
+    beside = f"{'beside: ms':>12}{'MB':>6}{'speed-up':>9}" * (len(trees) - 1)
+    print(f"{'':36}{'ms each':>10}{'yardsticks':>12}{'MB':>6}{beside}")
+    times = {}
+    with turns_of(workloads.YARDSTICK, ROOT) as yardstick:
+        for name in filter(re.compile(pattern).search, workloads.WORKLOADS):
+            ours, *theirs = measure(name, trees, yardstick)
+            if ours is None:
+                sys.exit(f"{name} failed")
+            times[name] = ours.yardsticks
+            print(line(name, ours, *theirs), flush=True)
+    for work, base in RATIOS:
+        if work in times and base in times:
+            print(f"{work} / {base}: {times[work] / times[base]:.1f}")
 
 
 def main() -> None:
-    """Print every ratio."""
-    standard = load_scenario("standard")
-    aci = episodes(standard, "aci", 300)
-    with threadpool_limits(1):
-        paper = episodes(load_scenario("paper"), "aci", 300)
-        report("aci on paper / bare NumPy", "at most 6", paper, bare_numpy)
-        report("min-cost / aci on standard", "at most 3", episodes(standard, "min-cost", 300), aci)
-        report("bayes / aci on standard", "at most 10", episodes(standard, "bayes", 300), aci)
-        for agent in ("aci", "min-cost", "bayes"):
-            large, small = episodes(sparse(300), agent, 30), episodes(sparse(30), agent, 100)
-            report(f"{agent}, 300 variables / 30", "at most 20", large, small)
-        report("sempler / a step, 30 variables", "at least 5", *samplers(30))
-        report("sempler / a step, 300 variables", "at least 20", *samplers(300))
-    print(f"heavy packages that --help imports: {', '.join(heavy_imports_of_help()) or 'none'}")
+    """Read the command line, and unpack the other commit."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pattern", nargs="?", default="", help="a regular expression")
+    parser.add_argument("--beside", metavar="COMMIT", help="also time this commit")
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory() as other:
+        if asked.beside:
+            archive = subprocess.check_output(["git", "archive", asked.beside], cwd=ROOT)
+            subprocess.run(["tar", "-x"], input=archive, cwd=other, check=True)
+        report(asked.pattern, [ROOT, Path(other)] if asked.beside else [ROOT])
 
 
 if __name__ == "__main__":
