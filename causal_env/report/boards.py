@@ -148,14 +148,18 @@ def key(shown: list[Board]) -> list[str]:
 
 
 def boards(episodes: pd.DataFrame) -> list[Board]:
-    """Make a table for each variant and, if there are several, a last one for them all."""
+    """Make a table for each variant and, if there are several, a last one for them all.
+
+    That one is left out if it would keep only one of several agents.
+    """
     by_variant = ["scenario", "variant"]
     played = episodes.groupby(by_variant, sort=False, observed=True)
     made = [
         _board(table, played.get_group(name), overall=False)
         for name, table in leaderboard(episodes).groupby(by_variant, sort=False)
     ]
-    if len(made) > 1 and len(table := leaderboard(episodes, overall=True)):
+    fewest = min(2, episodes["agent"].nunique())
+    if len(made) > 1 and len(table := leaderboard(episodes, overall=True)) >= fewest:
         made.append(_board(table, episodes, overall=True))
     return made
 

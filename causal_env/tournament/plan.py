@@ -82,6 +82,15 @@ class Tournament:
     entrants: tuple[Entrant, ...]
     metrics: tuple[Metric, ...]
 
+    def lineups(self) -> set[tuple[str, str, str]]:
+        """Return who plays where, as the names of a scenario, its variant and an agent."""
+        return {
+            (variant.scenario.name, variant.label, entrant.name)
+            for variant in self.variants
+            for entrant in self.entrants
+            if entrant.plays(variant.scenario.name)
+        }
+
     def files(self) -> list[UserFile]:
         """Return the users' files of worlds, agents and metrics."""
         files = [file for variant in self.variants for file in variant.scenario.files()]
@@ -211,12 +220,20 @@ def _entries(table: AgentTable, changed: _Options, swept: _Options) -> Iterator[
 def _entrants(
     entries: Sequence[_Entry], variants: Sequence[Variant], folder: Path, loader: Loader
 ) -> tuple[Entrant, ...]:
-    entrants = []
+    entrants, names = [], dict.fromkeys(variant.scenario.name for variant in variants)
     for table, origin in entries:
         entrant, declared = loader.enter(table, folder)
+        entrant = replace(entrant, scenarios=table.scenarios, **origin)
+        for name in table.scenarios or ():
+            if name not in names:
+                raise InputError(f"agent {entrant.name!r}: {unknown('scenario', name, names)}")
         for variant in variants:
-            variant.scenario.check_suits(declared, entrant.name)
-        entrants.append(replace(entrant, **origin))
+            if entrant.plays(variant.scenario.name):
+                variant.scenario.check_suits(declared, entrant.name)
+        entrants.append(entrant)
+    for name in names:
+        if not any(entrant.plays(name) for entrant in entrants):
+            raise InputError(f"nobody plays {name!r}; add it to an agent's scenarios, or drop it")
     _check_distinct(
         "agent", [entrant.name for entrant in entrants], 'NAME=SPEC or { use = ..., name = "..." }'
     )

@@ -132,9 +132,9 @@ def test_a_large_mixed_study_gets_every_table_but_few_plots(
     monkeypatch.setattr(page_module, "MAX_PLOTTED", 1)
     monkeypatch.setattr(page_module, "MAX_STORYBOARDS", 0)
     edges = hostile.episodes[hostile.episodes["agent"] == "=1+1"].assign(agent="naive")
-    page = report_on(
-        confounded, pd.concat([confounded.episodes, edges], ignore_index=True), tmp_path
-    )
+    both = pd.concat([confounded.episodes, edges])
+    twin = both[both["agent"] == "naive"].assign(agent="twin")
+    page = report_on(confounded, pd.concat([both, twin], ignore_index=True), tmp_path)
     assert page.source.count('<table class="board">') == 4
     assert len(page.drawings()) == 1
     assert "not having played every variant: min-cost-id" in page.text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
     from causal_env.tournament.storage.store import Store
 
 MAX_BATCH = 200
+_STORED = """
+SELECT agent, json_group_array(episode) FROM episodes
+WHERE scenario = ? AND variant = ? AND episode < ? GROUP BY agent
+"""
 
 Outcome = Record | OpenedFile | LostWatch
 """What workers report: an episode, or news of the files that the episodes after it depend on."""
@@ -110,17 +115,18 @@ class Backlog:
     """
 
     def __init__(self, tournament: Tournament, store: Store) -> None:
-        entrants = {entrant.name: e for e, entrant in enumerate(tournament.entrants)}
-        shape = (tournament.episodes, len(tournament.variants), len(entrants))
-        self._stored = np.zeros(shape, dtype=bool)
-        query = "SELECT episode, agent FROM episodes WHERE scenario = ? AND variant = ?"
-        for v, variant in enumerate(tournament.variants):
-            for episode, agent in store.select(query, variant.scenario.name, variant.label):
-                if episode < tournament.episodes and agent in entrants:
-                    self._stored[episode, v, entrants[agent]] = True
-        self.total = self._stored.size
-        self.missing = self.total - int(np.count_nonzero(self._stored))
-        self.worlds = int(np.count_nonzero(~self._stored.all(axis=2)))
+        entrants, variants = tournament.entrants, tournament.variants
+        entered = [[one.plays(v.scenario.name) for one in entrants] for v in variants]
+        self._lacking = np.tile(entered, (tournament.episodes, 1, 1))
+        self.total = int(np.count_nonzero(self._lacking))
+        places = {entrant.name: e for e, entrant in enumerate(entrants)}
+        for v, variant in enumerate(variants):
+            wanted = variant.scenario.name, variant.label, tournament.episodes
+            for agent, episodes in store.select(_STORED, *wanted):
+                if agent in places:
+                    self._lacking[json.loads(episodes), v, places[agent]] = False
+        self.missing = int(np.count_nonzero(self._lacking))
+        self.worlds = int(np.count_nonzero(self._lacking.any(axis=2)))
         self._jobs, self._lock = self._in_order(), Lock()
 
     def deal(self, wanted: int, workers: int) -> list[Job]:
@@ -131,10 +137,10 @@ class Backlog:
         return jobs
 
     def _in_order(self) -> Iterator[Job]:
-        for episode, variants in enumerate(self._stored):
-            for v, stored in enumerate(variants.tolist()):
-                if not all(stored):
-                    yield Job(v, episode, [e for e, done in enumerate(stored) if not done])
+        for episode, variants in enumerate(self._lacking):
+            for v, lacking in enumerate(variants.tolist()):
+                if any(lacking):
+                    yield Job(v, episode, [e for e, lacks in enumerate(lacking) if lacks])
 
 
 def next_batch_size(size: int, seconds: float, aim: float) -> int:

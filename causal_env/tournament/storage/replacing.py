@@ -76,18 +76,21 @@ def removal(
 def _gaps(replaced: list[str], tournament: Tournament, store: Store) -> Iterator[str]:
     """Describe what these agents have played and the tournament would not play again."""
     variants = {(variant.scenario.name, variant.label) for variant in tournament.variants}
+    excused = {
+        (*v, one.name) for v in variants for one in tournament.entrants
+    } - tournament.lineups()
     query = "SELECT agent, scenario, variant, max(episode) + 1 FROM episodes GROUP BY 1, 2, 3"
     for agent, scenario, variant, episodes in store.select(query).fetchall():
-        if agent in replaced and (scenario, variant) not in variants:
+        left_out = (scenario, variant) not in variants or (scenario, variant, agent) in excused
+        if agent in replaced and left_out:
             yield f"{agent!r} has also played {title(scenario, variant)}; include it in this run"
         if agent in replaced and episodes > tournament.episodes:
             yield f"{agent!r} has played {episodes:,}; add --episodes {episodes}"
 
 
 def _failed(tournament: Tournament, store: Store) -> Iterator[tuple[str, str, int, str]]:
-    variants = {(variant.scenario.name, variant.label) for variant in tournament.variants}
-    names = {entrant.name for entrant in tournament.entrants}
+    lineups = tournament.lineups()
     query = "SELECT scenario, variant, episode, agent FROM episodes WHERE status != 'ok'"
     for scenario, variant, episode, agent in store.select(query):
-        if (scenario, variant) in variants and agent in names and episode < tournament.episodes:
+        if (scenario, variant, agent) in lineups and episode < tournament.episodes:
             yield scenario, variant, episode, agent
