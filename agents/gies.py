@@ -14,6 +14,7 @@ Departures:
 import numpy as np
 
 from causal_env.agents.aci import ACI
+from causal_env.arrays import standardized
 from causal_env.discovery.collinearity import redundant_columns
 from causal_env.discovery.learning import discovery_library, graph_from
 from causal_env.inference.following_agent import FollowingAgent
@@ -46,7 +47,7 @@ class GIES(FollowingAgent):
         data = np.vstack([table[:, family] for table in tables])
         was_set = np.repeat([np.isin(family, do) for do in targets], list(map(len, tables)), axis=0)
         found = andrey.gies(
-            (data - data.mean(axis=0)) / data.std(axis=0),
+            standardized(data),
             was_set,
             knowledge=andrey.Knowledge(required=given, allowed=edges),
         )

@@ -11,6 +11,12 @@ def frozen(values: ArrayLike) -> Floats:
     return np.asarray(np.ascontiguousarray(values, dtype=np.float64).data.toreadonly())
 
 
+def standardized(values: Floats) -> Floats:
+    """Scale each column to mean 0 and sd 1; a constant one becomes 0."""
+    sds = values.std(axis=0)
+    return np.asarray((values - values.mean(axis=0)) / np.where(sds > 0, sds, 1), float)
+
+
 def blocks(table: Floats) -> list[Floats]:
     """Split a table into views of some rows each.
 

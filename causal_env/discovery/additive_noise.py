@@ -9,16 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, standardized
 
 _CENTRES = np.linspace(-4, 4, 17)
 _RIDGE = 0.01
-
-
-def standardized(values: Floats) -> Floats:
-    """Scale each column to mean 0 and sd 1; a constant one becomes 0."""
-    sds = values.std(axis=0)
-    return np.asarray((values - values.mean(axis=0)) / np.where(sds > 0, sds, 1), float)
 
 
 def bumps(values: Floats) -> Floats:

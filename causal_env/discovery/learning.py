@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, standardized
 from causal_env.discovery.collinearity import describe_redundant, redundant_columns
 from causal_env.errors import InputError, LimitError, import_extra
 from causal_env.graphs.equivalence import any_member, essential_graph
@@ -111,7 +111,7 @@ def _search(data: Floats, rng: np.random.Generator, learner: str, discrete: bool
     andrey = discovery_library()
     score = "local_score_BDeu" if discrete else "local_score_BIC_from_cov"
     if not discrete:
-        data = (data - data.mean(axis=0)) / data.std(axis=0)
+        data = standardized(data)
     if learner == "ges":
         # Unless told, andrey stops adding parents once a variable has half of the others.
         return graph_from(andrey.ges(data, score_func=score, max_parents=data.shape[1]))

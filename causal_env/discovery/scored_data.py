@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, standardized
 from causal_env.discovery.collinearity import constant_columns
 from causal_env.discovery.scores import Scores
 
@@ -56,10 +56,9 @@ def scores_of(
 
 def _features(data: Floats, curves: bool) -> Floats:
     """Standardize each column, and follow it by bounded bends that are uncorrelated with it."""
-    sds = data.std(axis=0)
-    standard = (data - data.mean(axis=0)) / np.where(sds > 0, sds, 1)
+    standard = standardized(data)
     if not curves:
-        return np.asarray(standard, float)
+        return standard
     bounded = np.tanh(standard / 2)
     powers = np.stack(
         [bounded**0, standard, bounded**2, bounded**3, bounded**4, bounded**5], axis=2

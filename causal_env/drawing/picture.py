@@ -24,6 +24,7 @@ from causal_env.arrays import Floats
 from causal_env.atomic_write import write_whole
 from causal_env.drawing.layout import RADIUS, Layout, place
 from causal_env.errors import InputError, LimitError, unknown
+from causal_env.wording import shortened
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -220,9 +221,7 @@ class _Scene:
 
 
 def _label(name: str) -> str:
-    """Fit a name on one short line, keeping both its ends."""
-    name, half = " ".join(name.split()), _LONGEST_LABEL // 2
-    return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}…{name[1 - half :]}"
+    return shortened(" ".join(name.split()), _LONGEST_LABEL)
 
 
 @lru_cache(maxsize=32)

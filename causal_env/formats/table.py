@@ -148,8 +148,8 @@ class Table:
                     continue
                 fault = self.describe_gap(row, column)
             choices = ", ".join(["a plain number", *filter(None, words or ())])
-            mend = f"write one of: {choices}" if words else f"write {choices}, or delete the row"
-            raise InputError(f"{self.place(row, column)}: {fault}; {mend}")
+            fix = f"write one of: {choices}" if words else f"write {choices}, or delete the row"
+            raise InputError(f"{self.place(row, column)}: {fault}; {fix}")
         return values
 
     def describe_gap(self, row: int, column: str) -> str:
@@ -216,7 +216,7 @@ class Table:
         return usable, faults
 
     def refuse(self, faults: Sequence[InputError]) -> None:
-        """Raise any faults of columns as one error, so that they can all be mended at once."""
+        """Raise any faults of columns as one error, so that they can all be fixed at once."""
         if len(faults) == 1:
             raise faults[0]
         if faults:
@@ -337,5 +337,5 @@ def _require(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]])
     if absent := [repr(names[0]) for names in wanted if present.isdisjoint(map(fold, names))]:
         raise MissingColumnError(
             f"{place}: no column is named {' or '.join(absent)}; the header reads "
-            f"{some([repr(name[:40]) for name in header], 30)}. Mend it, or add a header row"
+            f"{some([repr(name[:40]) for name in header], 30)}. Correct it, or add a header row"
         )

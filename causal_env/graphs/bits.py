@@ -35,6 +35,19 @@ def members(mask: int) -> list[int]:
     return nodes
 
 
+def union(masks: Iterable[int]) -> int:
+    """Join sets."""
+    joined = 0
+    for mask in masks:
+        joined |= mask
+    return joined
+
+
+def neighbours_of(nodes: int, neighbours: Sequence[int]) -> int:
+    """Return all that is one step from `nodes`, outside them."""
+    return union(map(neighbours.__getitem__, members(nodes))) & ~nodes
+
+
 def reach(start: int, neighbours: Sequence[int], within: int = -1) -> int:
     """Return `start` and all that can be reached from it by steps that land in `within`."""
     seen = frontier = start

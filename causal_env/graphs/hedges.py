@@ -15,7 +15,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from causal_env.graphs.bits import members
+from causal_env.graphs.bits import members, neighbours_of
 
 
 @dataclass(frozen=True)
@@ -25,14 +25,6 @@ class Adjacency:
     parents: Sequence[int]
     children: Sequence[int]
     siblings: Sequence[int]
-
-
-def neighbours_of(nodes: int, neighbours: Sequence[int]) -> int:
-    """Return all that is one step from `nodes`, outside them."""
-    found = 0
-    for node in members(nodes):
-        found |= neighbours[node]
-    return found & ~nodes
 
 
 def unreached(start: int, neighbours: Sequence[int], within: int) -> int:

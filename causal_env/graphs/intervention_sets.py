@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from causal_env.errors import LimitError
-from causal_env.graphs.bits import members, reach
+from causal_env.graphs.bits import members, neighbours_of, reach
 from causal_env.graphs.diagram import Diagram, Node, Nodes, project_latents
 
 MAX_SETS = 5_000
@@ -30,7 +30,7 @@ def minimal_sets(
             continue
         for v in causes:
             grown = targets | 1 << v
-            if 1 << v > targets and _border(diagram, reach(y, parents, ~grown)) == grown:
+            if 1 << v > targets and neighbours_of(reach(y, parents, ~grown), parents) == grown:
                 found.append(grown)
         _check_count(len(found))
     return [diagram.names(targets) for targets in found]
@@ -61,26 +61,18 @@ def possibly_optimal_sets(diagram: Diagram, response: Node, allowed: Iterable[No
         """Return the variables that hidden causes tie to the response, and their effects."""
         return reach(y, spreading, reach(y, graph.parents, ~targets))
 
-    # The sets are the territories' borders. Setting one more variable shrinks a territory.
+    # The sets are the territories' borders, or parents. Setting one more variable shrinks one.
     waiting = [territory(0)]
-    borders = {_border(diagram, waiting[0])}
+    borders = {neighbours_of(waiting[0], graph.parents)}
     for inside in waiting:
-        outside = _border(diagram, inside)
+        outside = neighbours_of(inside, graph.parents)
         for v in members(inside & ~y):
             smaller = territory(outside | 1 << v)
-            if (border := _border(diagram, smaller)) not in borders:
+            if (border := neighbours_of(smaller, graph.parents)) not in borders:
                 borders.add(border)
                 waiting.append(smaller)
         _check_count(len(borders))
     return [diagram.names(b) for b in sorted(borders, key=lambda b: (b.bit_count(), members(b)))]
-
-
-def _border(diagram: Diagram, inside: int) -> int:
-    """Return the parents of a set that lie outside it."""
-    parents = 0
-    for v in members(inside):
-        parents |= diagram.adjacency.parents[v]
-    return parents & ~inside
 
 
 def _check_count(count: int) -> None:

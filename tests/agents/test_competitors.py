@@ -6,7 +6,8 @@ import pytest
 
 from causal_env import InputError, load_agent, play
 from causal_env.agents.igsp import search
-from causal_env.discovery.additive_noise import bumps, dependence, standardized
+from causal_env.arrays import standardized
+from causal_env.discovery.additive_noise import bumps, dependence
 from causal_env.lab.bench import Bench
 from tests.helpers import file_scenario, rows, setups, share, total, write_worlds
 

@@ -1,6 +1,6 @@
 """What a district requires of an experiment: leave it alone, and hit all of its hedges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from causal_env.design.solver.obstacles import price
 from causal_env.graphs.bits import members
@@ -62,11 +62,3 @@ def pruned(requirements: Sequence[DistrictRequirement], chosen: int, keep: int =
         ):
             chosen = rest
     return chosen
-
-
-def union(masks: Iterable[int]) -> int:
-    """Join sets."""
-    joined = 0
-    for mask in masks:
-        joined |= mask
-    return joined

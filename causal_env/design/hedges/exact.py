@@ -1,20 +1,19 @@
 """The exact method, for a group of districts that could share experiments.
 
 If no district holds a variable that is useful to another, one experiment serves them all, and it
-is a hitting set of their hedges. Otherwise `joint.JointModel` also decides which
-districts share.
+is a hitting set of their hedges. Otherwise `joint.JointModel` also decides which districts share.
 """
 
 import math
 from collections.abc import Iterator, Sequence
 
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned, union
+from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
 from causal_env.design.hedges.heuristics import bidirected_cut, directed_cut
 from causal_env.design.hedges.sharing import SharedExperiment, combined, total_cost
 from causal_env.design.hitting_set import HittingSet, cheapest_hitting_set
 from causal_env.design.solver.obstacles import price
 from causal_env.design.solver.search_limit import SearchLimit
-from causal_env.graphs.bits import members
+from causal_env.graphs.bits import members, union
 
 
 def exact(
@@ -25,7 +24,7 @@ def exact(
     design, bound = _search(group, useful, limit)
     # A search that is cut short can end above the plain trial, which sets the treatment itself.
     trial = treatment & useful
-    if price(group[0].costs, trial) < total_cost(design) and all(d.is_hit(trial) for d in group):
+    if price(group[0].costs, trial) < total_cost(design) and all(r.is_hit(trial) for r in group):
         design = [SharedExperiment(pruned(group, trial), tuple(group))]
     return design, bound
 

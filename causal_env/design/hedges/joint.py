@@ -14,12 +14,12 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned, union
+from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
 from causal_env.design.hedges.sharing import SharedExperiment, merged, total_cost
 from causal_env.design.solver.obstacles import MAX_DISCOVERED
 from causal_env.design.solver.relaxation import VIOLATION, Constraint, Vector
 from causal_env.design.solver.search_limit import SearchLimit
-from causal_env.graphs.bits import mask_of, members
+from causal_env.graphs.bits import mask_of, members, union
 
 
 class JointModel:

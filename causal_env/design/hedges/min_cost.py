@@ -116,7 +116,7 @@ def min_cost_design(
         )
     check_method(method, time_limit, max_steps)
     limit, treated = SearchLimit(max_steps, time_limit), diagram.mask(treatment)
-    requirements = _demands(diagram, diagram.names(treated), outcome, _prices(diagram, costs))
+    requirements = _requirements(diagram, diagram.names(treated), outcome, _prices(diagram, costs))
     unserved = [requirement for requirement in requirements if requirement.useful]
     if method in _POLYNOMIAL and len(unserved) > 1:
         first, second = (
@@ -174,7 +174,7 @@ def _prices(diagram: Diagram, costs: Mapping[Node, Any] | None) -> list[float]:
     return prices
 
 
-def _demands(
+def _requirements(
     diagram: Diagram, treatment: Iterable[Node], outcome: Iterable[Node], prices: list[float]
 ) -> list[DistrictRequirement]:
     """Reduce each district of the query, and check that it can be served."""

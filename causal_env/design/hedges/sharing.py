@@ -9,10 +9,11 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned, union
+from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
 from causal_env.design.hitting_set import HittingSet
 from causal_env.design.solver.obstacles import price
 from causal_env.design.solver.search_limit import SearchLimit
+from causal_env.graphs.bits import union
 
 
 @dataclass(frozen=True)

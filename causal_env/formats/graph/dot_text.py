@@ -67,6 +67,7 @@ class Tokens:
     dagitty: bool = False
     _line: int = 1
     _counted: int = 0
+    _skipped: tuple[int, int] = (-1, -1)
 
     def place(self, at: int | None = None) -> str:
         """Name the line of a position, by default the cursor's, to begin a message."""
@@ -78,8 +79,10 @@ class Tokens:
 
     def ahead(self) -> int:
         """Give the position of the next token."""
-        skipped = (_SKIP_SEMICOLONS if self.dagitty else _SKIP).match(self.text, self.at)
-        return skipped.end() if skipped else self.at
+        if self._skipped[0] != self.at:  # the parser asks several times at each place
+            gap = (_SKIP_SEMICOLONS if self.dagitty else _SKIP).match(self.text, self.at)
+            self._skipped = self.at, gap.end() if gap else self.at
+        return self._skipped[1]
 
     def sees(self, wanted: str) -> bool:
         """Say whether the next token starts so."""

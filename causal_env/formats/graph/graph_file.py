@@ -153,6 +153,8 @@ def as_text(attributes: Mapping[Any, Any]) -> dict[str, str]:
 
 def arrow_from(attributes: Attributes, default: str, place: str, also: Iterable[str] = ()) -> str:
     """Work out an edge's arrow from its attributes. `also` names more that give its kind."""
+    if not attributes:
+        return default
     arrow = default
     for key in (*ARROW_KEYS, *also):
         if word := fold(attributes.get(key, "")):

@@ -9,18 +9,16 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile
 from causal_env.formats.names import matcher
-from causal_env.formats.table import Table
+from causal_env.formats.table import TRUTH_VALUES, Table
 
 MatrixDirection = Literal["row-to-column", "column-to-row"]
-
-_ENTRIES = {"true": 1.0, "false": 0.0}
 
 
 def is_matrix(table: Table) -> bool:
     """Say whether a table is square, and holds numbers."""
     try:
         _, columns = _matrix_names(table)
-        table.numbers(columns[-1], _ENTRIES)
+        table.numbers(columns[-1], TRUTH_VALUES)
     except InputError:
         return False
     return True
@@ -38,7 +36,7 @@ def missing_direction(name: str) -> InputError:
 def read_matrix(table: Table, direction: MatrixDirection) -> GraphFile:
     """Read a square table, whose rows may be labelled and in any order."""
     rows, columns = _matrix_names(table)
-    entries = np.column_stack([table.numbers(column, _ENTRIES) for column in columns])
+    entries = np.column_stack([table.numbers(column, TRUTH_VALUES) for column in columns])
     position = {name: row for row, name in enumerate(rows)}
     entries = entries[[position[name] for name in columns]]
     return graph_of_matrix(
