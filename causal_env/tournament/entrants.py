@@ -30,15 +30,13 @@ STAND_IN = "<Python object"
 class AgentTable(Settings):
     """An entry of ``agents``. A bare spec or class is short for ``{use = ...}``.
 
-    A bare spec may start with a name, as in ``v2=./mine.py:Mine``. An agent plays the
-    `scenarios` with these names, and by default all.
+    A bare spec may start with a name, as in ``v2=./mine.py:Mine``.
     """
 
     use: Any
     name: str | None = pydantic.Field(None, min_length=1)
     stream: str | None = pydantic.Field(None, min_length=1)
     options: dict[str, Any] = pydantic.Field(default_factory=dict)
-    scenarios: list[str] | None = pydantic.Field(None, min_length=1)
 
     @pydantic.model_validator(mode="before")
     @classmethod
@@ -94,8 +92,8 @@ class Entrant:
     family, point
         For a copy that a sweep made, the agent's own name and the swept options. Otherwise its
         name, and nothing.
-    scenarios
-        The names of those that it plays, or None for all.
+    skips
+        The names of the scenarios that do not suit it.
     """
 
     name: str
@@ -108,11 +106,7 @@ class Entrant:
     stream: str
     family: str
     point: Mapping[str, Any] = field(default_factory=dict)
-    scenarios: list[str] | None = None
-
-    def plays(self, scenario: str) -> bool:
-        """Say whether it is entered in the scenario of this name."""
-        return self.scenarios is None or scenario in self.scenarios
+    skips: frozenset[str] = frozenset()
 
     def load(self) -> "AgentFactory":
         """Load the class and its options in this process."""

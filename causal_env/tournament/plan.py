@@ -39,6 +39,7 @@ class TournamentFile(Settings):
     agents: list[AgentTable] | None = None
     sweep: dict[str, Any] = pydantic.Field(default_factory=dict)
     metrics: list[Any] = pydantic.Field(default_factory=list)
+    skip_mismatches: bool = False
 
     @pydantic.field_validator("metrics", mode="before")
     @classmethod
@@ -88,7 +89,7 @@ class Tournament:
             (variant.scenario.name, variant.label, entrant.name)
             for variant in self.variants
             for entrant in self.entrants
-            if entrant.plays(variant.scenario.name)
+            if variant.scenario.name not in entrant.skips
         }
 
     def files(self) -> list[UserFile]:
@@ -164,7 +165,10 @@ def plan_tournament(
         _check_entered(changed_options, tables)
         with reading("agents") as folder:
             entries = [e for one in tables for e in _entries(one, changed_options, swept_options)]
-            entrants = _entrants(entries, variants, folder, loader)
+            entrants = _entrants(entries, variants, folder, loader, settings.skip_mismatches)
+        unplayed = frozenset.intersection(*(entrant.skips for entrant in entrants))
+        loaded = tuple(scenario for scenario in loaded if scenario.name not in unplayed)
+        variants = tuple(variant for variant in variants if variant.scenario.name not in unplayed)
         for variant in variants:
             loader.check_first_world(variant.scenario, settings.seed)
     return Tournament(
@@ -218,22 +222,25 @@ def _entries(table: AgentTable, changed: _Options, swept: _Options) -> Iterator[
 
 
 def _entrants(
-    entries: Sequence[_Entry], variants: Sequence[Variant], folder: Path, loader: Loader
+    entries: Sequence[_Entry],
+    variants: Sequence[Variant],
+    folder: Path,
+    loader: Loader,
+    skip_mismatches: bool,
 ) -> tuple[Entrant, ...]:
-    entrants, names = [], dict.fromkeys(variant.scenario.name for variant in variants)
+    entrants, scenarios = [], [variant.scenario for variant in variants]
     for table, origin in entries:
         entrant, declared = loader.enter(table, folder)
-        entrant = replace(entrant, scenarios=table.scenarios, **origin)
-        for name in table.scenarios or ():
-            if name not in names:
-                raise InputError(f"agent {entrant.name!r}: {unknown('scenario', name, names)}")
-        for variant in variants:
-            if entrant.plays(variant.scenario.name):
-                variant.scenario.check_suits(declared, entrant.name)
-        entrants.append(entrant)
-    for name in names:
-        if not any(entrant.plays(name) for entrant in entrants):
-            raise InputError(f"nobody plays {name!r}; add it to an agent's scenarios, or drop it")
+        mismatches: dict[str, InputError] = {}
+        for scenario in scenarios:
+            try:
+                scenario.check_suits(declared, entrant.name)
+            except InputError as error:
+                mismatches.setdefault(scenario.name, error)
+        suits_none = all(scenario.name in mismatches for scenario in scenarios)
+        if suits_none or (mismatches and not skip_mismatches):
+            raise next(iter(mismatches.values()))
+        entrants.append(replace(entrant, skips=frozenset(mismatches), **origin))
     _check_distinct(
         "agent", [entrant.name for entrant in entrants], 'NAME=SPEC or { use = ..., name = "..." }'
     )

@@ -1,20 +1,28 @@
-"""An agent's table may name the only scenarios that it plays."""
+"""With skip_mismatches, each agent plays only the scenarios that suit it."""
 
 import pytest
 
 from causal_env import InputError, run_tournament
+from causal_env.catalog import is_tournament, listed_files
 from causal_env.report import to_markdown
+from causal_env.settings import read_toml
 from causal_env.tournament.plan import plan_tournament
 
-SCENARIOS = ["line", "confounded"]
-ACI, NAIVE = {"use": "aci", "scenarios": ["line"]}, {"use": "naive", "scenarios": ["confounded"]}
+
+@pytest.fixture
+def mixed(tmp_path):
+    path = tmp_path / "mixed.toml"
+    path.write_text(
+        'scenarios = ["line", "confounded"]\nagents = ["aci", "naive"]\nskip_mismatches = true'
+    )
+    return path
 
 
-def test_agents_of_different_goals_share_a_study(tmp_path):
+def test_agents_of_different_goals_share_a_study(mixed, tmp_path):
     def run(**options):
         seen = []
         results = run_tournament(
-            SCENARIOS, [ACI, NAIVE], episodes=2, out=tmp_path, progress=seen.append, **options
+            mixed, episodes=2, out=tmp_path / "out", progress=seen.append, **options
         )
         return results, (seen[0].stored, seen[-1].stored, seen[-1].total)
 
@@ -29,21 +37,18 @@ def test_agents_of_different_goals_share_a_study(tmp_path):
     assert results.report().exists()
 
 
-def test_replacing_an_agent_cannot_drop_a_scenario_that_it_played(tmp_path):
-    study = {"scenarios": ["line", "complete"], "episodes": 1, "out": tmp_path}
-    run_tournament(agents=["aci"], **study)
-    with pytest.raises(InputError, match="'aci' has also played complete"):
-        run_tournament(agents=[ACI, "prior"], replace="aci", **study)
+def test_a_scenario_that_suits_no_agent_is_left_out(mixed):
+    tournament = plan_tournament(mixed, agents=["random"])
+    assert tournament.lineups() == {("line", "", "random")}
+    assert [scenario.name for scenario in tournament.scenarios] == ["line"]
 
 
-@pytest.mark.parametrize(
-    ("agents", "message"),
-    [
-        ([ACI], "nobody plays 'confounded'"),
-        ([ACI, NAIVE | {"scenarios": ["confunded"]}], "did you mean 'confounded'"),
-        ([ACI | {"scenarios": SCENARIOS}, NAIVE], "'aci' orients edges"),
-    ],
-)
-def test_a_mistaken_lineup_is_refused(agents, message):
-    with pytest.raises(InputError, match=message):
-        plan_tournament(SCENARIOS, agents=agents)
+def test_an_agent_that_suits_no_scenario_is_refused(mixed):
+    with pytest.raises(InputError, match="'regression' plays only for 'optimize'"):
+        plan_tournament(mixed, agents=["aci", "regression"])
+
+
+def test_grand_lists_every_built_in_scenario():
+    files = listed_files()
+    scenarios = [name for name, path in files.items() if not is_tournament(path)]
+    assert sorted(read_toml(files["grand"])["scenarios"]) == sorted(scenarios)

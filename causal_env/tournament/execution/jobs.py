@@ -116,7 +116,7 @@ class Backlog:
 
     def __init__(self, tournament: Tournament, store: Store) -> None:
         entrants, variants = tournament.entrants, tournament.variants
-        entered = [[one.plays(v.scenario.name) for one in entrants] for v in variants]
+        entered = [[v.scenario.name not in one.skips for one in entrants] for v in variants]
         self._lacking = np.tile(entered, (tournament.episodes, 1, 1))
         self.total = int(np.count_nonzero(self._lacking))
         places = {entrant.name: e for e, entrant in enumerate(entrants)}
