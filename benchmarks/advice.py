@@ -30,6 +30,7 @@ from causal_env.graphs.partial_dag import PartialDAG, named
 from causal_env.worlds.sources.published import LIGHT_TUNNEL, LIGHT_TUNNEL_INPUTS
 
 WORLDS = Path(__file__).parents[1] / "tests" / "cases" / "small_worlds.jsonl"
+CURVES = (np.square, lambda x: 4 * np.tanh(1.5 * x))
 TUNNEL_RESPONSES = ("current", "ir_1", "vis_1", "ir_2", "vis_2", "ir_3", "vis_3")
 
 
@@ -49,6 +50,8 @@ class Troubles:
         Whether Y is recorded only as above or below its mean.
     category
         Whether a root among Y's causes is a category coded 1, 2 and 3, in no order.
+    curved
+        Whether one of Y's parents acts through a U or an S. A hidden cause is then that parent's.
     value_only
         Whether the user ignores the contrast, and names no batches.
     """
@@ -60,6 +63,7 @@ class Troubles:
     no_graph: bool = False
     two_state: bool = False
     category: bool = False
+    curved: bool = False
     value_only: bool = False
 
 
@@ -99,9 +103,13 @@ class Lab:
         self.category = roots[0] if self.troubles.category else None
         self.levels = self.rng.permutation([-1.2, 0, 1.2]) if self.category else np.zeros(3)
         self.hidden: dict[str, float] = {}
-        if self.troubles.hidden:
+        self.curved: str | None = None
+        if self.troubles.hidden or self.troubles.curved:
             parent = str(self.rng.choice(list(self.dag.predecessors(self.response))))
-            self.hidden = dict(zip([parent, self.response], _weights(self.rng, 2), strict=True))
+            if self.troubles.hidden:
+                self.hidden = dict(zip([parent, self.response], _weights(self.rng, 2), strict=True))
+            if self.troubles.curved:
+                self.curved, self.curve = parent, CURVES[self.rng.integers(len(CURVES))]
 
     def sample(self, count: int, do: dict[str, Any] | None = None) -> pd.DataFrame:
         """Draw every variable."""
@@ -116,15 +124,18 @@ class Lab:
             if v == self.category:
                 columns.setdefault(v, self.rng.integers(1, 4, count))
             caused = sum(
-                w * self._acting(u, columns[u]) for u, _, w in self.dag.in_edges(v, data="weight")
+                w * self._acting(u, v, columns[u])
+                for u, _, w in self.dag.in_edges(v, data="weight")
             )
             drawn = noise + caused + self.hidden.get(v, 0) * hidden
             two_state = self.troubles.two_state and v == self.response
             columns.setdefault(v, 1.0 * (drawn > 0) if two_state else drawn)
         return pd.DataFrame({name: columns[name] for name in self.names})
 
-    def _acting(self, name: str, values: Any) -> Any:
-        """Return what a variable passes on: itself, or the level that its code stands for."""
+    def _acting(self, name: str, child: str, values: Any) -> Any:
+        """Return what a variable passes on: itself, a curve, or the level that its code means."""
+        if (name, child) == (self.curved, self.response):
+            return self.curve(values)
         if name != self.category:
             return values
         return self.levels[np.clip(np.round(values), 1, 3).astype(int) - 1]
@@ -171,16 +182,35 @@ class Lab:
         counts["misfits"] += any("no candidate" in warning for warning in advice.warnings)
         return counts
 
+    def judge_curves(self, advice: Advice) -> Counter[str]:
+        """Count the curves' points and the slopes, and those whose intervals miss."""
+        counts: Counter[str] = Counter()
+        touched = {self.curved, *nx.ancestors(self.dag, self.curved)}
+        for name in sorted(self.ancestors):
+            if (effect := advice.effects[name]) is None:
+                continue
+            if effect.curve:
+                kind = f"points from {effect.curve.source}"
+                checks = [(p.low, self._mean(name, p.value), p.high) for p in effect.curve.points]
+            elif name in touched:
+                kind = "slopes through the curve"
+                checks = [(effect.low, self._secant(name, *advice.ranges[name]), effect.high)]
+            else:
+                kind, checks = "slopes beside it", [(effect.low, self.effect(name), effect.high)]
+            counts[kind] += len(checks)
+            counts[f"missed {kind}"] += sum(not low <= true <= high for low, true, high in checks)
+        return counts
+
     def effect(self, name: str) -> float:
         """Return a variable's true effect on Y, before Y is cut into two states."""
         return float(self.totals[self.names.index(name), self.names.index(self.response)])
 
     def _secant(self, name: str, low: float, high: float) -> float:
         """Return the slope of Y's mean between two values of a variable, by simulation."""
-        at_low, at_high = (
-            self.sample(50_000, {name: v})[self.response].mean() for v in (low, high)
-        )
-        return float((at_high - at_low) / (high - low))
+        return (self._mean(name, high) - self._mean(name, low)) / (high - low)
+
+    def _mean(self, name: str, value: float) -> float:
+        return float(self.sample(50_000, {name: value})[self.response].mean())
 
     def _run(self, chosen: NextExperiment, count: int, batch: int) -> pd.DataFrame:
         if chosen.contrast is None or self.troubles.value_only:
@@ -246,15 +276,15 @@ def seconds_for(lab: Lab, rows: int) -> tuple[float, float]:
 def report(label: str, counts: Counter[str], seconds: float) -> None:
     """Print one row of shares."""
     parts = ["wrong/claimed", "missed/identified", "recovered/open", "identified/effects"]
-    shares = [
-        f"{name} {counts[part]}/{counts[whole]} = {counts[part] / (counts[whole] or 1):.1%}"
-        for name in [*parts, "misfits/labs"]
-        for part, whole in [name.split("/")]
-    ]
+    shares = [f"{name} {_share(counts, *name.split('/'))}" for name in [*parts, "misfits/labs"]]
     each = "{:.1f} experiments, {:.2f} s".format(
         *np.divide([counts["experiments"], seconds], counts["labs"])
     )
     print(f"{label}: {', '.join(shares)}; {each} a lab", flush=True)
+
+
+def _share(counts: Counter[str], part: str, whole: str) -> str:
+    return f"{counts[part]}/{counts[whole]} = {counts[part] / (counts[whole] or 1):.1%}"
 
 
 def follow_small(label: str, count: int, seed: int, **troubles: Any) -> None:
@@ -274,8 +304,26 @@ def small(count: int = 300, seed: int = 0) -> None:
 
 def value_only(count: int = 300, seed: int = 0) -> None:
     """Print rows for a user who runs one value, and names no batches."""
-    for label in list(CONDITIONS)[:5]:
-        follow_small(f"{label}, value only", count, seed, value_only=True, **CONDITIONS[label])
+    for label, troubles in CONDITIONS.items():
+        follow_small(f"{label}, value only", count, seed, value_only=True, **troubles)
+
+
+def curves(count: int = 100, seed: int = 0) -> None:
+    """Print how often intervals miss where one effect is curved, with a hidden cause or none."""
+    for hidden in (False, True):
+        counts = Counter[str]()
+        labs = small_labs(seed, curved=True, hidden=hidden)
+        for lab, observations, samples in itertools.islice(labs, count):
+            history = lab.follow(observations, samples, samples=samples)
+            counts.update(lab.judge(history[-1]) + lab.judge_curves(history[-1]))
+        kinds = sorted(kind for kind in counts if kind.startswith(("points", "slopes")))
+        shares = [f"{kind} {_share(counts, f'missed {kind}', kind)}" for kind in kinds]
+        print(
+            f"a curve{' and a hidden cause' * hidden}: wrong {_share(counts, 'wrong', 'claimed')}, "
+            f"recovered {_share(counts, 'recovered', 'open')}, misfits "
+            f"{_share(counts, 'misfits', 'labs')}; missed: {', '.join(shares)}",
+            flush=True,
+        )
 
 
 def ideal(count: int = 160, seed: int = 0) -> None:
@@ -339,7 +387,7 @@ def follow_tunnel(
             unused = unused.drop(near)
 
 
-def tunnel(count: int = 1, seed: int = 0) -> None:
+def tunnel(count: int = 4, seed: int = 0) -> None:
     """Judge the colours' effects before and after four experiments, `count` times a response."""
     table, rng = tunnel_table(), np.random.default_rng(seed)
     for rows in (100, 300):
@@ -354,6 +402,9 @@ def tunnel(count: int = 1, seed: int = 0) -> None:
                         tally["intervals"] += 1
                         tally["no effect"] += effect.is_zero
                         tally["covered"] += bool(effect.low <= slope <= effect.high)
+            for tally, advice in zip(counts.values(), (history[0], history[-1]), strict=True):
+                tally["arrows"] += len(advice.directed)
+                tally["into an input"] += sum(b in LIGHT_TUNNEL_INPUTS for _, b in advice.directed)
         for when, tally in counts.items():
             print(f"light tunnel, {rows} rows, {when} advice: {dict(tally)}", flush=True)
 
@@ -367,6 +418,6 @@ def speed() -> None:
 
 
 if __name__ == "__main__":
-    for part in (small, value_only, ideal, optimize, tunnel, speed):
+    for part in (small, value_only, curves, ideal, optimize, tunnel, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -19,8 +19,8 @@ from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_expe
 from causal_env.advice.effects import (
     IDENTIFIED_ABOVE,
     chance_of_no_effect,
+    corrected_curves,
     effects_of,
-    refuted_curves,
 )
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
@@ -123,11 +123,10 @@ def advise(
     learned = not given or kept != drawn
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
-    if refuted := refuted_curves(task, effects, results):
-        effects |= {x: replace(e, curve=None) for x, e in effects.items() if e and x in refuted}
+    if corrected := [names[x] for x in corrected_curves(belief) if x in effects]:
         warnings.append(
-            f"The observations show a curved effect of {some([names[x] for x in refuted])}, but "
-            "the experiments do not bear it out, so it is not shown. A hidden cause can fake one."
+            f"The experiments on {some(corrected)} do not bear out the curve in the observations, "
+            "so the curve shown follows the experiments. A hidden cause can fake or distort one."
         )
     chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
@@ -165,7 +164,7 @@ def advise(
         spent=spent,
         warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),
         optimize=optimize,
-        best=best_of(belief, observations, effects) if optimize else None,
+        best=best_of(belief, observations) if optimize else None,
         state=observations.counted_state,
     )
 

@@ -12,9 +12,9 @@ from causal_env.advice.starting_graph import Drawn, adds_a_collider, contradicti
 from causal_env.agent import Result, Task
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.belief import Belief
 from causal_env.inference.belief.all_graphs import estimator_given
 from causal_env.inference.belief.conditions import Conditions, unknown_conditions
+from causal_env.inference.belief.curved import CurvedBelief
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
 """Results that could be anything. This wins only if no graph comes close to them."""
@@ -23,15 +23,15 @@ _TWO_STATE_MISFIT = 0.15
 _MORE_EDGES = "allows for edges that your graph lacks"
 _CHECK = "Check the units, and whether an experiment changed anything else."
 _CURVED = (
-    "The observations do not look linear. An effect with no curve shown is an average slope, with "
-    "a wider interval; a logarithm often helps with concentrations."
+    "The observations do not look linear. An effect with no curve shown is an average slope; a "
+    "logarithm often helps with concentrations."
 )
 
 
 class Believed(NamedTuple):
     """The belief, what it kept of the user's graph, and warnings about what it gave up."""
 
-    belief: Belief
+    belief: CurvedBelief
     kept: Drawn
     warnings: list[str]
 
@@ -71,8 +71,9 @@ def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
             yield Drawn(), "doubts the arrows of your graph, and weighs every graph"
 
 
-def _explains(belief: Belief) -> bool:
-    return sum(chance for each, chance in belief.condition_probabilities() if each.stray) < 0.5
+def _explains(belief: CurvedBelief) -> bool:
+    weighed = (each.condition_probabilities() for each in (belief, *belief.curves.values()))
+    return all(sum(chance for lab, chance in labs if lab.stray) < 0.5 for labs in weighed)
 
 
 def _believed(
@@ -91,13 +92,17 @@ def _believed(
             for each in conditions
         ]
 
-    def fitted(estimator: str) -> Belief:
+    def fitted(estimator: str) -> CurvedBelief:
         confidence = IDENTIFIED_ABOVE
-        return Belief(task, start.copy(), estimator, confidence, known=known, conditions=conditions)
+        return CurvedBelief(
+            task, start.copy(), estimator, confidence, known=known, conditions=conditions
+        )
 
     estimator = "linear" if two_state else estimator_given(task, known, np.random.default_rng(0))
     belief = fitted(estimator)
-    if estimator == "linear" and hides_a_curve(belief, suspects):
+    if estimator == "linear" and (
+        (belief.curves and not two_state) or hides_a_curve(belief, suspects)
+    ):
         belief = fitted(estimator := "flexible")
     if results:
         belief.update(*results)

@@ -16,7 +16,7 @@ from causal_env.agent import Agent, Experiment, Result, Task, Varied
 from causal_env.arrays import Floats
 from causal_env.catalog import load_agent
 from causal_env.errors import InputError
-from causal_env.inference.belief import Belief
+from causal_env.inference.belief.curved import CurvedBelief
 
 AgentSource = str | type[Agent] | Agent
 
@@ -84,7 +84,7 @@ def on_offer(task: Task, results: Sequence[Result], x: int) -> bool:
 
 def next_experiment(
     agent: Agent,
-    belief: Belief,
+    belief: CurvedBelief,
     observations: Observations,
     results: Sequence[Result],
     budget: float,
@@ -111,6 +111,8 @@ def next_experiment(
         return None
     ((x, asked),) = experiment.checked(task, budget).do.items()
     value, other = _values(task, x, None if isinstance(asked, Varied) else asked, results)
+    if task.goal == "optimize" and x in belief.curves and not isinstance(asked, Varied):
+        value, other = asked, belief.curves[x].contrast(asked)
     paired = task.samples > 1 and not task.ideal
     return NextExperiment(
         target=task.names[x],

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
 from causal_env.advice.advice import Advice
-from causal_env.advice.curvature import Curve
+from causal_env.advice.curves import Curve
 from causal_env.advice.effects import Effect
 from causal_env.drawing.picture import (
     KEY_STYLE,

@@ -3,7 +3,7 @@
 import math
 
 from causal_env.advice.advice import Advice, Pair
-from causal_env.advice.curvature import Curve
+from causal_env.advice.curves import Curve
 from causal_env.advice.effects import IDENTIFIED_ABOVE
 from causal_env.wording import count, html_table
 

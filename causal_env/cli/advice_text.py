@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from causal_env.advice.advice import Advice
-from causal_env.advice.curvature import Curve
+from causal_env.advice.curves import Curve
 from causal_env.advice.phrases import (
     best_setting,
     curve_rows,

@@ -63,11 +63,17 @@ def no_measurements(size: int) -> Measurements:
 
 
 class Fits(NamedTuple):
-    """The observations, and each variable's regression on the parents that it last had."""
+    """The observations, and each variable's regression on the parents that it last had.
+
+    `tilts` and `bends` are the sds by which curves put each variable's effect off its line: in the
+    slope, and in each measurement.
+    """
 
     correlation: Floats
     rows: float
     response: int
+    tilts: Floats
+    bends: Floats
     keys: Masks
     counts: Ints
     parents: Ints
@@ -98,6 +104,8 @@ def fits_of(correlation: Floats, rows: float, response: int) -> Fits:
         correlation + 1e-9 * np.eye(size),
         float(rows),
         response,
+        np.zeros(size),
+        np.zeros(size),
         np.zeros(size, np.uint64),
         np.zeros(size, np.int64),
         np.zeros((size, size), np.int64),
@@ -185,7 +193,7 @@ def _load_target(
             out.loadings[row, m] = bias * out.shifts[v, m]
             out.loadings[row + 1, m] = bias * surprise / fits.noise_sds[v]
         row += 2
-    bent = condition[MISFIT] > 0
+    bent = condition[MISFIT] > 0 or fits.tilts[v] > 0
     for m in range(count):
         out.loadings[row, m] = out.loadings[row + 1, m] = 0.0
         if asked.targets[v, m]:
@@ -194,9 +202,10 @@ def _load_target(
                 dose_sd = condition[DOSE_SD] * (asked.batch[m] != FULL_DOSE)
                 out.loadings[row + bent, m] = dose_sd * shift * reach
                 # A misfit tilts v's line, for all its experiments, and also bends it.
-                misfit = condition[MISFIT] * shift * math.sqrt(_LEAST_MISFIT**2 + reach**2)
-                out.loadings[row, m] += misfit
-                out.own_error[m] += (misfit * asked.level[m]) ** 2 / 2
+                misfit = condition[MISFIT] ** 2 * (_LEAST_MISFIT**2 + reach**2)
+                out.loadings[row, m] += shift * math.sqrt(misfit + fits.tilts[v] ** 2)
+                out.own_error[m] += misfit * (shift * asked.level[m]) ** 2 / 2
+                out.own_error[m] += fits.bends[v] ** 2 * (asked.batch[m] != FULL_DOSE)
             else:
                 out.own_error[m] += _UNKNOWN_SHIFT**2 * (0.01 + reach**2)
             out.reach[v, m], is_set = 0.0, True

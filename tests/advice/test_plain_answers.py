@@ -1,4 +1,4 @@
-"""Advice that a lab could misread: doses in whole numbers, two-state responses, and curves."""
+"""Advice that a lab could misread: doses in whole numbers, and two-state responses."""
 
 import numpy as np
 import pandas as pd
@@ -42,17 +42,3 @@ def test_a_two_state_response_names_its_state_and_gains_no_more_than_is_possible
     assert "the probability that fate is alive by" in " ".join(explain(advice).split())
     (slopes,) = (ax for ax in advice_figure(advice).axes if "P(fate = alive)" in ax.get_xlabel())
     assert max(max(line.get_xdata()) for line in slopes.lines) == 1
-
-
-@pytest.mark.parametrize("reach", [0, 0.65, 1])
-def test_a_curve_stands_unless_experiments_refute_it(reach):
-    rng = np.random.default_rng(2)
-    x = rng.normal(size=200)
-    data = pd.DataFrame({"x": x, "y": rng.normal(np.exp(x), 0.5)})
-    done = pd.DataFrame({"target": "x", "value": [-1.9, 1.9] * 15, "batch": 1})
-    done["y"] = rng.normal(1 + np.exp(reach * done.value), 0.5)
-    advice = advise(data, "y", [("x", "y")], experiments=done, optimize="max")
-    assert (advice.effects["x"].curve is None) == (reach == 0)
-    assert any("do not bear it out" in warning for warning in advice.warnings) == (reach == 0)
-    if not reach:
-        assert advice.best is None or advice.best.gain < 1

@@ -26,7 +26,8 @@ _TRUST = 0.8
 """The weight of the observations' score. No prior suits every world, so it is flattened."""
 _MOST_IN_DOUBT = 800
 """The most DAGs where the conditions are unknown too, since few then share a cached likelihood."""
-_CURVED_MISFIT, _CURVED_FREEDOM = 0.4, 4.0
+_CURVED_FREEDOM = 4.0
+"""Lines predict the variance of curved data only roughly."""
 
 
 def over_all_graphs(
@@ -49,7 +50,7 @@ def over_all_graphs(
     predictor = _predictor(task, estimator, conditions)
     count = min(sampler.population_size, _MOST_IN_DOUBT) if len(conditions) > 1 else 0
     population = sampler.from_observations(predictor.evidence(), rng, count)
-    return SampledPosterior(sampler, predictor, population, start, task.response)
+    return _posterior(task, start, estimator, sampler, predictor, population)
 
 
 def estimator_given(task: Task, known: Knowledge, rng: np.random.Generator) -> str:
@@ -78,7 +79,7 @@ def over_one_class(
         WeightedComponent(start, part, readings).orient(members, rng)
     arrows = np.array([dag.to_matrix() for dag in members], bool)
     population = Population.of(arrows, predictor.evidence(), rng)
-    return SampledPosterior(sampler, predictor, population, start, task.response)
+    return _posterior(task, start, estimator, sampler, predictor, population)
 
 
 def _has_open_pairs(allowed: Bools, required: Bools) -> bool:
@@ -99,11 +100,20 @@ def _predictor(task: Task, estimator: str, conditions: Sequence[Conditions]) -> 
 
 
 def _loosened(conditions: Conditions) -> Conditions:
-    misfit, freedom = (
-        max(conditions.misfit, _CURVED_MISFIT),
-        min(conditions.freedom, _CURVED_FREEDOM),
-    )
-    return conditions._replace(misfit=misfit, freedom=freedom)
+    return conditions._replace(freedom=min(conditions.freedom, _CURVED_FREEDOM))
+
+
+def _posterior(
+    task: Task,
+    start: PartialDAG,
+    estimator: str,
+    sampler: Sampler,
+    predictor: Predictor,
+    population: Population,
+) -> SampledPosterior:
+    if estimator == "flexible" and isinstance(predictor, LinearPredictor):
+        predictor = predictor.among_curves(population)
+    return SampledPosterior(sampler, predictor, population, start, task.response)
 
 
 def _kurtosis(task: Task) -> float:

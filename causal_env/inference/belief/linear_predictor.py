@@ -16,6 +16,7 @@ from causal_env.discovery.chain import Evidence, evidence_of
 from causal_env.discovery.predictions import FULL_DOSE, Measurements, fits_of, forecast, room_for
 from causal_env.discovery.sampling import Population
 from causal_env.inference.belief.conditions import Conditions
+from causal_env.inference.belief.departures import departures
 from causal_env.inference.belief.predictors import Forecasts, Outlook, Predictor, Setting
 
 _EXACT = 1e4
@@ -60,6 +61,17 @@ class LinearPredictor(Predictor):
         )
         self._done: list[_Measurement] = []
         self._earlier = 0
+
+    def among_curves(self, population: Population) -> Self:
+        """Return a predictor that doubts each variable's line as far as its curve departs from it.
+
+        A curve elsewhere in the table then widens no effect that it leaves straight.
+        """
+        slopes = self.slopes(population)[0] * self._sds / self._sds[self._task.response]
+        tilts, bends = departures(self._task, population, slopes)
+        doubting = copy.copy(self)
+        doubting._fits = self._fits._replace(tilts=tilts, bends=bends)
+        return doubting
 
     def after(self, results: Sequence[Result], population: Population) -> Self:
         later = copy.copy(self)

@@ -1,0 +1,122 @@
+"""Curved effects: found in the observations, corrected by experiments, and optimized."""
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from causal_env import advise
+from causal_env.cli.advice_text import explain
+from causal_env.inference.estimators.splines import Splines
+
+ARROW = [("x", "y")]
+
+
+def curve_of(x, y, **options):
+    return advise(pd.DataFrame({"x": x, "y": y}), "y", ARROW, **options).effects["x"].curve
+
+
+def done(values, truth, rng, sd=1.0, **columns):
+    y = rng.normal(truth(np.asarray(values)), sd)
+    return pd.DataFrame({"target": "x", "value": values, "y": y, **columns})
+
+
+def covers(curve, truth):
+    return [point.low < truth(point.value) < point.high for point in curve.points]
+
+
+@pytest.mark.parametrize("draw", ["normal", "lognormal", "laplace"])
+def test_straight_effects_are_not_called_curved(draw):
+    rng = np.random.default_rng(1)
+    for rows in [15, 50, 400] * 15:
+        z, x, noise = getattr(rng, draw)(size=(3, rows))
+        assert not Splines(np.column_stack([x + z, z, x + 3 * z + noise]), 2).fit(0, [1]).curved
+
+
+def test_three_doses_give_their_own_means():
+    dose = np.repeat([0.0, 1.5, 10], 30)
+    y = np.random.default_rng(0).normal(np.repeat([0, 3, 3.1], 30), 0.5)
+    curve = curve_of(dose, y, ideal=True)
+    assert [p.mean for p in curve.points] == pytest.approx(y.reshape(3, 30).mean(axis=1))
+    assert curve.shape == "rises at an uneven rate"
+    assert curve_of(dose.clip(max=1), y) is None
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_units_do_not_change_a_curve(unit):
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    plain, scaled = (curve_of(k * (x + 50), (x**2 + noise) / k) for k in (1, unit))
+    assert (scaled.shape, scaled.share) == (plain.shape, pytest.approx(plain.share))
+
+
+@pytest.mark.parametrize("truth", [np.square, lambda x: 2 * np.tanh(2 * x)])
+def test_the_observed_curves_intervals_cover_the_truth(truth):
+    covered = [
+        covers(curve_of(x, truth(x) + noise / 2, ideal=True), truth)
+        for x, noise in np.random.default_rng(2).normal(size=(8, 2, 1000))
+    ]
+    assert np.mean(covered) > 0.85
+
+
+@pytest.mark.parametrize("offset", [0, 3])
+def test_experiments_correct_a_curve_that_a_hidden_cause_tilts(offset):
+    rng = np.random.default_rng(0)
+    hidden, own, noise = rng.normal(size=(3, 1000))
+    x = (hidden + own) / 2**0.5
+    data = pd.DataFrame({"x": x, "y": x**2 + 1.5 * hidden + noise})
+    assert np.mean(covers(advise(data, "y", ARROW, ideal=True).effects["x"].curve, np.square)) < 0.5
+    results = done([-2, 0, 2] * 60, lambda x: x**2 + offset, rng, 1.8, batch=1)
+    advice = advise(data, "y", ARROW, experiments=results, optimize="min")
+    curve = advice.effects["x"].curve
+    assert curve.source == "experiments" and all(covers(curve, np.square))
+    assert abs(advice.best.value) < 0.4
+    assert "and the experiments together" in " ".join(explain(advice).split())
+    assert not any("no candidate" in warning for warning in advice.warnings)
+
+
+@pytest.mark.parametrize("reach", [0, 0.65, 1])
+def test_a_weak_dose_leaves_a_curve_standing_and_no_effect_flattens_it(reach):
+    rng = np.random.default_rng(2)
+    x = rng.normal(size=200)
+    data = pd.DataFrame({"x": x, "y": rng.normal(np.exp(x), 0.5)})
+    results = done([-1.9, 1.9] * 15, lambda x: 1 + np.exp(reach * x), rng, 0.5, batch=1)
+    advice = advise(data, "y", ARROW, experiments=results, optimize="max")
+    assert any("do not bear out" in warning for warning in advice.warnings) == (reach == 0)
+    assert advice.best.gain > 3 if reach else advice.best is None or advice.best.gain < 1
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_optimize_advises_values_that_move_the_best_point_and_comes_to_an_end(labelled):
+    rng = np.random.default_rng(0)
+    hidden, own, noise = rng.normal(size=(3, 300))
+    x = (hidden + own) / 2**0.5
+    data, history = pd.DataFrame({"x": x, "y": 0.6 * x**2 + 1.2 * hidden + noise}), []
+    results = None
+    for batch in range(20):
+        history.append(advise(data, "y", ARROW, {"x": 0}, results, samples=80, optimize="min"))
+        if not (chosen := history[-1].next):
+            break
+        values = [chosen.value, chosen.contrast if labelled else chosen.value] * 40
+        rows = done(values, lambda x: 0.6 * x**2, rng, 1.5, batch=batch if labelled else None)
+        results = pd.concat([results, rows])
+    assert history[-1].next is None
+    assert abs(history[-1].best.value) < 0.4 < abs(history[0].best.value)
+
+
+def test_no_experiment_is_advised_where_the_best_point_is_clear():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    advice = advise(pd.DataFrame({"x": x, "y": x**2 + 0.3 * noise}), "y", ARROW, optimize="min")
+    assert advice.next is None and abs(advice.best.value) < 0.2
+
+
+def test_a_curve_widens_only_the_slopes_that_it_touches():
+    rng = np.random.default_rng(0)
+    heat, water, own, noise = rng.normal(size=(4, 400))
+    feed = heat**2 + own
+    data = pd.DataFrame({"heat": heat, "water": water, "feed": feed})
+    data["y"] = 2 * heat**2 + 4 * water + feed + noise
+    graph = nx.DiGraph([("heat", "feed"), *((name, "y") for name in ("heat", "water", "feed"))])
+    effects = advise(data, "y", graph, ideal=True).effects
+    assert 3.3 < effects["water"].low < 4 < effects["water"].high < 4.7
+    # Adjusting for heat by a line gives feed a slope over 2.
+    assert effects["feed"].low < 1 < effects["feed"].high
