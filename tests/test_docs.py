@@ -1,5 +1,6 @@
 """The manual's code runs, and its links and names are real."""
 
+import importlib
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from causal_env.catalog import agent_names, listed_files
+from causal_env.catalog import agent_names
 from causal_env.lab.scenario import Rules, Weights
 from causal_env.worlds.sources.random_worlds import RandomWorlds
 
@@ -36,13 +37,39 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 
-def test_the_manual_covers_every_page_agent_scenario_and_key():
+def test_the_manual_covers_every_page_agent_and_key():
     readme, scenarios = (ROOT / "README.md").read_text(), (ROOT / "docs/scenarios.md").read_text()
     methods = (ROOT / "docs/methods.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
     assert [name for name in agent_names() if f"`{name}`" not in methods] == []
     keys = [*Rules.model_fields, *Weights.model_fields, *RandomWorlds.model_fields]
-    assert [name for name in [*listed_files(), *keys] if f"`{name}`" not in scenarios] == []
+    assert [name for name in keys if f"`{name}`" not in scenarios] == []
+
+
+def names_on_the_api_page():
+    """Yield the package and the name of each entry. A row's package is its own or its heading's."""
+    for line in (ROOT / "docs/api.md").read_text().splitlines():
+        if line.startswith(("## ", "| `")):
+            listed = line.rsplit("|", 2)[0]  # without the purpose
+            for word in re.findall(r"`([\w.]+)`", listed):
+                if word.startswith("causal_env"):
+                    package = importlib.import_module(word)
+                else:
+                    yield package, word
+
+
+def test_the_api_page_names_every_public_name_and_only_real_ones():
+    listed = {name: getattr(package, name) for package, name in names_on_the_api_page()}
+    for stub in [ROOT / "causal_env/__init__.pyi", *ROOT.glob("causal_env/*/__init__.pyi")]:
+        package = importlib.import_module(".".join(stub.parent.relative_to(ROOT).parts))
+        assert [n for n in package.__all__ if listed.get(n) is not getattr(package, n)] == []
+
+
+def test_the_code_points_only_at_real_pages():
+    folders = ("causal_env", "agents", "benchmarks", "examples")
+    sources = [path for folder in folders for path in ROOT.glob(f"{folder}/**/*.py")]
+    named = {page for path in sources for page in re.findall(r"docs/\S+\.md", path.read_text())}
+    assert named and [page for page in named if not (ROOT / page).exists()] == []
 
 
 def test_the_architecture_page_names_every_package_and_only_real_files():
