@@ -88,7 +88,7 @@ def search() -> None:
 
 
 def optimizers() -> None:
-    """Compare the agents at equal budgets, and time `cbo`. docs/decisions.md has the figures."""
+    """Compare the agents at equal budgets, and time `cbo`. docs/benchmarks.md has the figures."""
     close = played(worlds("cbo-toy", 100, {"lab.budget": 10}), "cbo")["regret"] <= 0.05
     print(f"cbo is within 0.05 on cbo-toy after 10 experiments in {close.sum()} of 100 episodes")
     for name, episodes in [("optimize", 300), *((name, 50) for name in CONTINUOUS)]:

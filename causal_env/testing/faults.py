@@ -141,7 +141,7 @@ class Raised:
         if not problem.startswith("self.graph"):  # which any method may have replaced
             place = place or source.start_of(method if method.isidentifier() else "choose")
         kind = "overspent" if "budget" in problem else "illegal"
-        advice = advice or "keep to the contract in docs/writing-an-agent.md"
+        advice = advice or "keep to the contract in docs/agent-contract.md"
         if "response" in problem or kind == "overspent":
             advice = "choose among self.task.affordable(variables, budget), or return None to stop"
         return Fault(

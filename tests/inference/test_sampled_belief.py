@@ -62,7 +62,7 @@ def log_prior_and_score(dags, data, edge_cost):
 
 
 def log_likelihood(dags, task, results, shift=0.0, drift=0.0):
-    """The formula of docs/methods.md, for all DAGs at once, by matrix inverses."""
+    """The formula of discovery/predictions.py, for all DAGs at once, by matrix inverses."""
     count, size = task.data.shape
     cov, y, eye = task.covariance, task.response, np.eye(size)
     used = dags.mT  # [p, v, u]: u is a parent of v

@@ -41,7 +41,7 @@ def test_the_example_tests_on_other_worlds(options, tmp_path, monkeypatch):
 
 def test_the_manuals_tournament_tests_on_other_worlds(tmp_path, monkeypatch):
     training, _ = seeds_of_the_example(monkeypatch, "--out", tmp_path / "ppo")
-    page = (ROOT / "docs/learned-agents.md").read_text("utf-8")
+    page = (ROOT / "docs/rl-and-language-models.md").read_text("utf-8")
     testing = tomllib.loads(re.search(r"(?s)```toml\n(.*?)```", page)[1])["seed"]
     for seed in [training, *map(int, re.findall(r"reset\(seed=(\d+)", page))]:
         assert first_worlds(seed, 8).isdisjoint(first_worlds(testing, 1))

@@ -1,7 +1,7 @@
 """The leaderboard: means with intervals, and which ranks are really apart.
 
 Every agent meets the same worlds, so two agents are compared world by world, which cancels the luck
-of the draw. docs/evaluating.md gives the method.
+of the draw. docs/statistics.md gives the method.
 """
 
 from collections.abc import Iterator
