@@ -16,7 +16,6 @@ Departures from the paper's text:
 """
 
 from causal_env.agent import Treatment
-from causal_env.graphs.readings import relevant_components
 from causal_env.inference.inferring_agent import InferringAgent
 
 
@@ -24,25 +23,23 @@ class ACI(InferringAgent):
     """Picks, of the variables sure to orient an ancestor edge, the one with the most siblings."""
 
     def choose(self, budget: float) -> Treatment | None:
-        most_siblings = self.best(
-            self.candidates(budget), lambda x: len(self.working_graph.siblings(x))
-        )
-        return self.experiment(most_siblings)
+        return self.experiment(self.best(self.candidates(budget), self.working_graph.sibling_count))
 
     def candidates(self, budget: float) -> list[int]:
         """Decompose the claim, and gather what can be bought of each component's selection set."""
         candidates: list[int] = []
-        for component in relevant_components(self.working_graph, self.task.response):
-            selected = self.untried(self.selection_set(component), budget)
-            candidates += selected or filter(self.readings_differ, self.untried(component, budget))
+        ancestors = set(self.working_graph.ancestors(self.task.response))
+        for part in self.working_graph.undirected_components():
+            if inside := ancestors.intersection(part):
+                selected = self.untried(self.selection_set(inside), budget)
+                candidates += selected or filter(self.readings_differ, self.untried(part, budget))
         return candidates
 
-    def selection_set(self, component: list[int]) -> list[int]:
-        """Return the variables sure to orient an ancestor edge: the paper's Figure 2."""
+    def selection_set(self, ancestors: set[int]) -> list[int]:
+        """Return the variables sure to orient an edge at a component's ancestors of Y: Figure 2."""
         graph, response = self.working_graph, self.task.response
-        if response in component:
+        if response in ancestors:
             return graph.siblings(response)
-        ancestors = set(graph.ancestors(response)).intersection(component)
         joined = [v for v in ancestors if ancestors.intersection(graph.siblings(v))]
         return sorted(joined or {s for v in ancestors for s in graph.siblings(v)})
 

@@ -1,6 +1,7 @@
 """What an agent is told at the start of an episode."""
 
 import copy
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -167,7 +168,8 @@ class Task:
 
     def affordable(self, variables: Collection[int], budget: float) -> list[int]:
         """Keep the variables that are allowed and cost no more than the budget."""
-        return [v for v in variables if self.prices[v] <= budget and self.prices[v] < np.inf]
+        prices, most = self.prices.tolist(), min(budget, sys.float_info.max)
+        return [v for v in variables if prices[v] <= most]
 
     def in_stock(self, variable: int, bought: int) -> bool:
         """Return whether a variable that was bought this often can be bought again."""

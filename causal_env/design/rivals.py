@@ -16,10 +16,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from causal_env.design.hitting_set import cheapest_hitting_set
+from causal_env.graphs.ancestor_edges import open_edges
 from causal_env.graphs.bits import mask_of, members
 from causal_env.graphs.equivalence import parent_set_masks
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.graphs.readings import Readings, open_edges, relevant_variables
+from causal_env.graphs.readings import Readings, relevant_variables
 
 MAX_SEARCH_STEPS = 200_000
 

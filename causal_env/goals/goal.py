@@ -13,8 +13,8 @@ from causal_env.arrays import Floats
 from causal_env.design.rivals import Floor
 from causal_env.goals.claims import Claim, Tally
 from causal_env.goals.measure import Measure
+from causal_env.graphs.ancestor_edges import AncestorEdges
 from causal_env.graphs.partial_dag import Edge, PartialDAG
-from causal_env.graphs.readings import open_edges, spurious_edges
 from causal_env.worlds.world import World, WorldSource
 
 Columns = dict[str, Any]
@@ -103,10 +103,14 @@ class Goal(ABC):
         """The least cost that settles this world, if that is defined."""
         return None
 
-    @cached_property
+    @property
     def open_edges(self) -> list[Edge]:
         """The true ancestor edges that the starting graph does not show, in their direction."""
-        return open_edges(self.world.dag, self.start, self.world.response)
+        return self._ancestor_edges.open
+
+    @cached_property
+    def _ancestor_edges(self) -> AncestorEdges:
+        return AncestorEdges(self.world.dag, self.start, self.world.response)
 
     # Judging
 
@@ -124,14 +128,7 @@ class Goal(ABC):
 
     def tally(self, claim: PartialDAG) -> Tally:
         """Sort the open edges by how a claim has them."""
-        world = self.world
-        counted = Tally([], [], [], spurious_edges(claim, world.dag, self.start, world.response))
-        for a, b in self.open_edges:
-            if claim.points(a, b):
-                counted.recovered.append((a, b))
-            else:
-                (counted.wrong if claim.points(b, a) else counted.undecided).append((a, b))
-        return counted
+        return Tally(*self._ancestor_edges.outcomes(claim), self._ancestor_edges.spurious(claim))
 
     # The Gymnasium environment
 

@@ -127,13 +127,15 @@ class Orient(Goal):
 
         One with no probability counts as the claim has it: 1, 0, or a half if it is undirected.
         """
+        if not claim.probabilities:
+            return None
         start, size = self.start, self.start.size
         if self.task.learned:
             asked = list(permutations(range(size), 2))
         else:
             variables = relevant_variables(start, self.task.response)
             asked = [(a, b) for a in variables for b in start.siblings(a)]
-        if not (asked and claim.probabilities):
+        if not asked:
             return None
 
         def stated(a: int, b: int) -> float:

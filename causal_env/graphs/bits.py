@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 # Unpacking is the innermost loop of an episode, so the lowest four bytes are looked up.
 _A, _B, _C, _D = (
     [[first + bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
@@ -27,12 +29,15 @@ def members(mask: int) -> list[int]:
     """
     if mask < 1 << 32:
         return _A[mask & 255] + _B[mask >> 8 & 255] + _C[mask >> 16 & 255] + _D[mask >> 24]
-    nodes = []
+    nodes: list[int] = []
+    if mask.bit_count() > 30:  # each step below copies the whole mask
+        packed = np.frombuffer(mask.to_bytes(mask.bit_length() // 8 + 1, "little"), np.uint8)
+        nodes = np.unpackbits(packed, bitorder="little").view(bool).nonzero()[0].tolist()
+        return nodes
     while mask:
-        lowest = mask & -mask
-        nodes.append(lowest.bit_length() - 1)
-        mask ^= lowest
-    return nodes
+        nodes.append(mask.bit_length() - 1)
+        mask ^= 1 << nodes[-1]
+    return nodes[::-1]
 
 
 def union(masks: Iterable[int]) -> int:
@@ -52,10 +57,11 @@ def reach(start: int, neighbours: Sequence[int], within: int = -1) -> int:
     """Return `start` and all that can be reached from it by steps that land in `within`."""
     seen = frontier = start
     while frontier:
-        lowest = frontier & -frontier
-        found = neighbours[lowest.bit_length() - 1] & within & ~seen
-        seen |= found
-        frontier ^= lowest | found
+        found = 0
+        for node in members(frontier):
+            found |= neighbours[node]
+        frontier = found & within & ~seen
+        seen |= frontier
     return seen
 
 

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from itertools import repeat
+from operator import and_, or_, xor
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.graphs.bits import components, mask_of, members, reach
+from causal_env.graphs.bits import components, members, reach
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -50,16 +53,16 @@ class PartialDAG:
     def from_matrix(cls, matrix: NDArray[Any]) -> Self:
         """Read ``matrix[a, b]`` as a → b, or as a — b where ``matrix[b, a]`` is set too."""
         marks = matrix != 0
-        arrows = marks & ~marks.T
-        lines = marks & marks.T
-        np.fill_diagonal(lines, False)
-        return cls(_row_masks(arrows.T), _row_masks(arrows), _row_masks(lines))
+        marks.flat[:: len(marks) + 1] = False
+        leaving, entering = _row_masks(marks), _row_masks(marks.T)
+        both = list(map(and_, leaving, entering))
+        return cls(list(map(xor, entering, both)), list(map(xor, leaving, both)), both)
 
     def to_matrix(self) -> NDArray[np.int8]:
         """Return the matrix that `from_matrix` reads."""
         width = (self.size + 7) // 8
-        rows = (c | s for c, s in zip(self.child_masks, self.sibling_masks, strict=True))
-        packed = np.frombuffer(b"".join(row.to_bytes(width, "little") for row in rows), np.uint8)
+        rows = map(or_, self.child_masks, self.sibling_masks)
+        packed = np.frombuffer(b"".join([row.to_bytes(width, "little") for row in rows]), np.uint8)
         bits = np.unpackbits(packed.reshape(-1, width), axis=1, count=self.size, bitorder="little")
         return bits.view(np.int8)
 
@@ -103,6 +106,17 @@ class PartialDAG:
         """Return each u with u — v."""
         return members(self.sibling_masks[v])
 
+    def sibling_count(self, v: int) -> int:
+        """Return how many undirected edges v has."""
+        return self.sibling_masks[v].bit_count()
+
+    def degrees(self, *, count_children: bool = True) -> list[int]:
+        """Return how many parents, siblings and children each variable has."""
+        masks = map(or_, self.parent_masks, self.sibling_masks)
+        if count_children:
+            masks = map(or_, masks, self.child_masks)
+        return list(map(int.bit_count, masks))
+
     def neighbour_mask(self, v: int) -> int:
         return self.parent_masks[v] | self.child_masks[v] | self.sibling_masks[v]
 
@@ -129,8 +143,11 @@ class PartialDAG:
 
     def undirected_components(self) -> list[list[int]]:
         """Group the variables that undirected edges join."""
-        joined = mask_of(v for v, mask in enumerate(self.sibling_masks) if mask)
-        return [members(part) for part in components(joined, self.sibling_masks)]
+        return [members(part) for part in components(self._joined(), self.sibling_masks)]
+
+    def _joined(self) -> int:
+        """Return the variables that have an undirected edge."""
+        return reduce(or_, filter(None, self.sibling_masks), 0)
 
     def undirected_variables(self) -> list[int]:
         """Return the members of the `undirected_components`, one component after another."""
@@ -142,8 +159,10 @@ class PartialDAG:
 
     def possible_ancestors(self, v: int) -> list[int]:
         """Return v and each variable with a path to it that runs against no arrow."""
-        backwards = [p | s for p, s in zip(self.parent_masks, self.sibling_masks, strict=True)]
-        return members(reach(1 << int(v), backwards))
+        return members(self.possible_ancestor_mask(v))
+
+    def possible_ancestor_mask(self, v: int) -> int:
+        return reach(1 << int(v), list(map(or_, self.parent_masks, self.sibling_masks)))
 
     def add(self, a: int, b: int, *, directed: bool = True) -> None:
         """Join a and b by a → b, or by a — b, in place of any edge between them."""
@@ -161,9 +180,10 @@ class PartialDAG:
         a, b = int(a), int(b)
         if a == b or not (0 <= a < self.size and 0 <= b < self.size):
             raise ValueError(f"an edge joins two positions from 0 to {self.size - 1}, not {a, b}")
+        without_a, without_b = ~(1 << a), ~(1 << b)
         for masks in (self.parent_masks, self.child_masks, self.sibling_masks):
-            masks[a] &= ~(1 << b)
-            masks[b] &= ~(1 << a)
+            masks[a] &= without_b
+            masks[b] &= without_a
 
     def orient(self, a: int, b: int) -> None:
         """Turn the edge between a and b into a → b, and change no other edge."""
@@ -173,7 +193,7 @@ class PartialDAG:
 
     def propagate(self) -> None:
         """Orient every edge that Meek's four rules imply."""
-        self._propagate_from(mask_of(v for v, mask in enumerate(self.sibling_masks) if mask))
+        self._propagate_from(self._joined())
 
     def assume(self, edges: Iterable[Edge]) -> None:
         """Orient these edges and all that follows, in a graph that was propagated before."""
@@ -195,7 +215,7 @@ class PartialDAG:
     def _orient_and_report(self, a: int, b: int) -> int:
         """Orient a → b, and return the variables at whose edges a rule may now fire."""
         self.orient(a, b)
-        return 1 << a | 1 << b | self.sibling_masks[a] & self.neighbour_mask(b)
+        return 1 << b | self.sibling_masks[a] & self.neighbour_mask(b)
 
     def _is_implied(self, a: int, b: int) -> bool:
         apart_from_b = ~self.neighbour_mask(b) & ~(1 << b)
@@ -204,7 +224,7 @@ class PartialDAG:
         if self.child_masks[a] & self.parent_masks[b]:  # rule 2: a → c → b
             return True
         between = self.sibling_masks[a] & self.parent_masks[b]
-        return any(
+        return between != 0 and any(
             between & ~self.neighbour_mask(c) & ~(1 << c)  # rule 3: a — c → b and a — d → b
             or self.parent_masks[c] & self.sibling_masks[a] & apart_from_b  # rule 4: a — d → c → b
             for c in members(between)
@@ -213,8 +233,8 @@ class PartialDAG:
 
 def _row_masks(marks: NDArray[np.bool_]) -> list[int]:
     packed = np.packbits(marks, axis=1, bitorder="little")
-    raw, width = packed.tobytes(), packed.shape[1]
-    return [int.from_bytes(raw[at : at + width], "little") for at in range(0, len(raw), width)]
+    rows = np.frombuffer(packed.tobytes(), f"V{packed.shape[1]}").tolist()
+    return list(map(int.from_bytes, rows, repeat("little")))  # type: ignore[arg-type]
 
 
 def named(edges: Iterable[Edge], names: Sequence[str]) -> list[tuple[str, str]]:

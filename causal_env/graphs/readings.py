@@ -8,9 +8,11 @@ A reading is a statement about d-separation, on which all members of a class agr
 only on X's parent set, and one member answers for all of them.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
 
-from causal_env.graphs.bits import mask_of, members, reach
+from causal_env.graphs.bits import mask_of, members
 from causal_env.graphs.equivalence import any_member, parent_set_masks
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 
@@ -31,14 +33,15 @@ def d_separated(dag: PartialDAG, a: int, b: int, given: Iterable[int] = ()) -> b
 
 def _d_connected(dag: PartialDAG, start: int, given: int, within: int = -1) -> int:
     """Return all that Shachter's Bayes ball visits, the given variables included."""
+    parents, children = dag.parent_masks, dag.child_masks
     rising = risen = 1 << start
     falling = fallen = 0
     while rising or falling:
         up = down = 0
         for v in members(rising & ~given | falling & given):
-            up |= dag.parent_masks[v]
+            up |= parents[v]
         for v in members((rising | falling) & ~given):
-            down |= dag.child_masks[v]
+            down |= children[v]
         rising, falling = up & ~risen, down & within & ~fallen
         risen |= rising
         fallen |= falling
@@ -65,7 +68,9 @@ class Readings:
     def __init__(self, graph: PartialDAG, response: int) -> None:
         self.response = response
         self.member = any_member(graph)
-        self._possible_ancestors = mask_of(graph.possible_ancestors(response))
+        self._possible_ancestors = graph.possible_ancestor_mask(response)
+        # A path that falls to a childless variable ends there, unless that variable is given.
+        self._passable = self._possible_ancestors & reduce(or_, self.member.parent_masks)
         self._visited: dict[int, int] = {}
 
     def given_parents(self, x: int, parents: int) -> Reading:
@@ -74,9 +79,8 @@ class Readings:
             return None
         family = parents | 1 << x
         if family not in self._visited:
-            self._visited[family] = _d_connected(
-                self.member, self.response, family, self._possible_ancestors
-            )
+            within = self._passable | family & self._possible_ancestors
+            self._visited[family] = _d_connected(self.member, self.response, family, within)
         visited = self._visited[family]
         return tuple(members(visited & parents)) if visited >> x & 1 else None
 
@@ -100,37 +104,6 @@ class Readings:
         }
 
 
-def open_edges(truth: PartialDAG, start: PartialDAG, response: int) -> list[Edge]:
-    """Return the true ancestor edges that `start` does not show in their true direction.
-
-    Ancestor edges are those that leave an ancestor of Y, which counts as its own ancestor.
-    """
-    return [
-        (a, b)
-        for a in truth.ancestors(response)
-        for b in members(truth.child_masks[a] & ~start.child_masks[a])
-    ]
-
-
-def spurious_edges(
-    claim: PartialDAG, truth: PartialDAG, start: PartialDAG, response: int
-) -> list[Edge]:
-    """Return the errors at Y's true ancestors that are not about open edges.
-
-    These are edges that the truth lacks, and edges given rightly by `start` but not kept.
-    """
-    ancestors = reach(1 << response, truth.parent_masks)
-    errors = []
-    for a in members(ancestors):
-        listed_already = ancestors & (1 << a) - 1
-        invented = claim.neighbour_mask(a) & ~truth.neighbour_mask(a) & ~listed_already
-        lost = truth.child_masks[a] & start.child_masks[a] & ~claim.child_masks[a]
-        if invented or lost:
-            errors += [(b, a) if claim.points(b, a) else (a, b) for b in members(invented)]
-            errors += [(a, b) for b in members(lost)]
-    return errors
-
-
 def relevant_components(graph: PartialDAG, response: int) -> list[list[int]]:
     """Return the components of undirected edges that hold Y or have a directed path to it."""
     ancestors = set(graph.ancestors(response))
@@ -140,9 +113,3 @@ def relevant_components(graph: PartialDAG, response: int) -> list[list[int]]:
 def relevant_variables(graph: PartialDAG, response: int) -> list[int]:
     """Return the members of the `relevant_components`, one component after another."""
     return [v for part in relevant_components(graph, response) for v in part]
-
-
-def common_edges(outcomes: Mapping[Reading, list[Edge]], kept: Iterable[Reading]) -> list[Edge]:
-    """Return the edges on which the kept readings' outcomes agree."""
-    implied = [set(outcomes[reading]) for reading in kept]
-    return sorted(set.intersection(*implied)) if implied else []

@@ -20,7 +20,8 @@ class ResponseChanged(Elimination):
     """Learns only whether the target is an ancestor of Y."""
 
     def learn(self, x: int, result: Result) -> None:
-        self.keep(x, by_change_in_y(self.task, self.readings.outcomes(self.graph, x), result))
+        outcomes = self.readings.outcomes(self.graph, x)
+        self.keep(x, outcomes, by_change_in_y(self.task, outcomes, result))
 
 
 class NeighboursChanged(Inference):

@@ -142,12 +142,12 @@ class InferringAgent(Agent):
 
     def untried(self, variables: Iterable[int], budget: float) -> list[int]:
         """Keep the variables that are allowed, affordable and not yet bought."""
-        return self.task.affordable([v for v in variables if not self.bought[v]], budget)
+        return self.task.affordable([v for v in variables if not self.bought.get(v)], budget)
 
     def prices(self, budget: float) -> list[float]:
         """Return each variable's cost, or ``inf`` where `untried` would drop it."""
         costs = enumerate(self.task.prices.tolist())
-        return [cost if cost <= budget and not self.bought[v] else np.inf for v, cost in costs]
+        return [cost if cost <= budget and not self.bought.get(v) else np.inf for v, cost in costs]
 
     def best(self, candidates: Iterable[int], merit: Callable[[int], float]) -> int | None:
         """Return the candidate of most merit, with ties broken at random; None if there is none."""

@@ -37,4 +37,4 @@ class NearestReading(Elimination):
             )
         else:
             best = by_change_in_y(self.task, outcomes, result)
-        self.keep(x, best)
+        self.keep(x, outcomes, best)

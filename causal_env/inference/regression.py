@@ -1,10 +1,14 @@
 """Least squares from a covariance matrix, so that no regression touches the data again."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
 from causal_env.arrays import Floats
+
+_MOST_CELLS = 2**20
+"""Bounds the memory of the systems that are solved in one call."""
 
 
 def slopes(covariance: Floats, outcome: int, regressors: Sequence[int]) -> Floats:
@@ -20,14 +24,26 @@ def slopes(covariance: Floats, outcome: int, regressors: Sequence[int]) -> Float
 
 
 def first_slopes(covariance: Floats, outcome: int, regressors: Sequence[Sequence[int]]) -> Floats:
-    """Run many regressions in one call, and return each one's first coefficient."""
-    width = max(map(len, regressors), default=1)
-    padded = np.array([[*row, *[-1] * (width - len(row))] for row in regressors], dtype=int)
-    padded = padded.reshape(-1, width)
-    used = padded >= 0
-    gram = covariance.take(padded[:, :, None] * len(covariance) + padded[:, None, :])
-    gram = np.where(used[:, :, None] & used[:, None, :], gram, np.eye(width))
-    return solve(gram, (covariance[outcome, padded] * used)[:, :, None])[:, 0, 0]
+    """Run many regressions, and return each one's first coefficient.
+
+    Those of like size are solved in one call. The shorter ones are padded with extra variables that
+    are independent of all others, and so change no coefficient.
+    """
+    sizes = np.fromiter(map(len, regressors), int, len(regressors))
+    count, widest = len(covariance), sizes.max(initial=0)
+    extended = np.eye(count + widest)
+    extended[:count, :count] = covariance
+    padded = np.full((len(sizes), widest), np.arange(count, count + widest))
+    padded[np.arange(widest) < sizes[:, None]] = list(chain.from_iterable(regressors))
+    found, waiting = np.empty(len(sizes)), np.argsort(-sizes)
+    while len(waiting):
+        width = sizes[waiting[0]]
+        fitting = _MOST_CELLS // width**2 + 1
+        rows, waiting = waiting[:fitting], waiting[fitting:]
+        used = padded[rows, :width]
+        gram = extended.take(used[:, :, None] * len(extended) + used[:, None, :])
+        found[rows] = solve(gram, extended[outcome].take(used)[:, :, None])[:, 0, 0]
+    return found
 
 
 def solve(matrix: Floats, right: Floats) -> Floats:

@@ -61,10 +61,15 @@ def _empty(size: int) -> Edges:
     return np.zeros((size, size), dtype=bool)
 
 
+def _forwards(size: int) -> Edges:
+    positions = np.arange(size)
+    return positions[:, None] < positions
+
+
 def _erdos_renyi(source: GraphSource, rng: np.random.Generator) -> Edges:
     size = source.variables
     density = source.mean_degree / (size - 1) if source.mean_degree else source.edge_probability
-    return np.triu(rng.random((size, size)) < density, 1)
+    return (rng.random((size, size)) < density) & _forwards(size)
 
 
 def _scale_free(source: GraphSource, rng: np.random.Generator) -> Edges:
@@ -114,7 +119,7 @@ def _line(source: GraphSource, rng: np.random.Generator) -> Edges:
 
 
 def _complete(source: GraphSource, rng: np.random.Generator) -> Edges:
-    return np.triu(~_empty(source.variables), 1)
+    return _forwards(source.variables)
 
 
 _FAMILIES: dict[Family, Callable[[GraphSource, np.random.Generator], Edges]] = {

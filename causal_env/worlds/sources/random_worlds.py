@@ -133,9 +133,9 @@ class RandomWorlds(WeightedGraphSource):
         return [shapes[i] for i in rng.integers(len(shapes), size=self.variables)]
 
     def _choose_response(self, essential: PartialDAG, rng: np.random.Generator) -> int:
-        marks = essential.to_matrix()
         if self.response == "any":
             return int(rng.integers(essential.size))
-        counts = (marks | marks.T if self.response == "highest-degree" else marks).sum(axis=0)
-        best = np.flatnonzero(counts == counts.max())
-        return int(best[rng.integers(len(best))])
+        counts = essential.degrees(count_children=self.response == "highest-degree")
+        most = max(counts)
+        best = [v for v, count in enumerate(counts) if count == most]
+        return best[rng.integers(len(best))]
