@@ -9,4 +9,4 @@ class MaxSiblings(InferringAgent):
 
     def choose(self, budget: float) -> Treatment | None:
         candidates = self.untried(self.relevant_variables(), budget)
-        return self.experiment(self.best(candidates, lambda x: len(self.working_graph.siblings(x))))
+        return self.experiment(self.best(candidates, self.working_graph.sibling_count))

@@ -17,6 +17,8 @@ Treatment = Mapping[int, Value]
 """The variables to set, each with its value."""
 
 _WORDS = {RANDOMIZE: "random", BOTH_ENDS: "both ends"}
+# The plain types come first, since the abstract ones are slow to check.
+_MAPPING, _REAL, _WHOLE = (dict, Mapping), (float, Real), (int, Integral)
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ class Experiment:
     def of(cls, choice: object) -> "Experiment":
         """Return an agent's choice as an experiment."""
         experiment = choice if isinstance(choice, Experiment) else cls(choice)  # type: ignore[arg-type]
-        if not isinstance(experiment.do, Mapping) or not experiment.do:
+        if not isinstance(experiment.do, _MAPPING) or not experiment.do:
             raise IllegalChoiceError(
                 f"choose() returned {choice!r:.60}; return {{variable: value}}, or None to stop"
             )
@@ -65,7 +67,7 @@ class Experiment:
 
     def price(self, task: Task) -> float:
         """Return what it costs."""
-        targets = sum(task.costs[v] for v in self.targets)
+        targets = sum([task.costs[v] for v in sorted(self.do)])
         return float(targets + task.sample_cost * self.sample_count(task))
 
     def assign(self, task: Task, rng: Callable[[int], np.random.Generator]) -> dict[int, Floats]:
@@ -101,9 +103,9 @@ class Experiment:
             )
         for v in self.do:
             _check_target(task, v)
-        do = {int(v): _checked_value(task, v, self.do[v]) for v in self.targets}
+        do = {int(v): _checked_value(task, v, self.do[v]) for v in sorted(self.do)}
         count = self.sample_count(task)
-        if not (isinstance(count, int | Integral) and task.fewest_samples <= count <= task.samples):
+        if not (isinstance(count, _WHOLE) and task.fewest_samples <= count <= task.samples):
             raise IllegalChoiceError(
                 f"an experiment takes from {task.fewest_samples} to {task.samples} samples, not "
                 f"{count!r:.40}; see task.fewest_samples"
@@ -113,13 +115,8 @@ class Experiment:
                 f"setting {', '.join(task.names[v] for v in do)} costs {price:g}, over the "
                 f"{budget:g} left in the budget; compare task.costs with choose()'s argument"
             )
-        first, *others = do
-        if task.stock and others:
-            raise IllegalChoiceError("replayed data has conditions for single variables only")
-        if not task.in_stock(first, bought.get((first,), 0)):
-            raise IllegalChoiceError(
-                f"every row for {task.names[first]} has been served; see task.stock"
-            )
+        if task.stock:
+            _check_stock(task, tuple(do), bought)
         return type(self)(do, int(count))
 
 
@@ -128,11 +125,7 @@ Choice = Experiment | Treatment
 
 
 def _check_target(task: Task, v: object) -> None:
-    if (
-        isinstance(v, bool)
-        or not isinstance(v, int | np.integer)
-        or not 0 <= int(v) < len(task.names)
-    ):
+    if isinstance(v, bool) or not isinstance(v, _WHOLE) or not 0 <= int(v) < len(task.names):
         raise IllegalChoiceError(
             f"{v!r} is not a variable; use a position from 0 to {len(task.names) - 1}"
         )
@@ -144,10 +137,21 @@ def _check_target(task: Task, v: object) -> None:
         )
 
 
+def _check_stock(
+    task: Task, targets: tuple[int, ...], bought: Mapping[tuple[int, ...], int]
+) -> None:
+    if len(targets) > 1:
+        raise IllegalChoiceError("replayed data has conditions for single variables only")
+    if not task.in_stock(targets[0], bought.get(targets, 0)):
+        raise IllegalChoiceError(
+            f"every row for {task.names[targets[0]]} has been served; see task.stock"
+        )
+
+
 def _checked_value(task: Task, v: int, value: object) -> Value:
     if isinstance(value, Varied):
         return value
-    number = float(value) if isinstance(value, Real) else math.nan
+    number = float(value) if isinstance(value, _REAL) else math.nan
     if not task.values[v].admits(number):
         raise IllegalChoiceError(
             f"variable {v} ({task.names[v]}) cannot be set to {value!r:.40}: it takes "

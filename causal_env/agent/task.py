@@ -139,6 +139,11 @@ class Task:
         return frozen(self.costs + self.sample_cost * self.samples)
 
     @property
+    def least_prices(self) -> Floats:
+        """The price of setting each variable alone, with the fewest samples."""
+        return self.costs + self.sample_cost * self.fewest_samples
+
+    @property
     def sign(self) -> int:
         """1 where Y is to be high and -1 where low, so that ``sign * y`` is always maximized."""
         return 1 if self.direction == "max" else -1
@@ -156,8 +161,12 @@ class Task:
     @cached_property
     def covariance(self) -> Floats:
         """The observations' covariance matrix, which serves every linear regression."""
-        centred = (block - self.means for block in blocks(self.data))
-        return frozen(sum(block.T @ block for block in centred) / (len(self.data) - 1))
+        products = np.zeros((len(self.means), len(self.means)))
+        for block in blocks(self.data):
+            centred = block - self.means
+            products += centred.T @ centred
+        products /= len(self.data) - 1
+        return frozen(products)
 
     def private(self) -> "Task":
         """Return the same task with array objects of its own, whose shapes can be reassigned."""

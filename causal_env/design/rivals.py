@@ -59,7 +59,7 @@ def floor(
     >>> floor(truth, start, response=2, costs=[3, 1, math.inf])
     Floor(cost=3.0, exact=True, settleable=True)
     """
-    readings = Readings(start, response)
+    readings = Readings(start, response, truth)
     variables = relevant_variables(start, response)
     knowable = start.copy()
     for x in variables:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
+import numpy as np
+
 from causal_env.agent import Agent
 from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.partial_dag import Edge, PartialDAG, named
@@ -56,8 +58,11 @@ class Claim:
 
     def logged_probabilities(self, names: Sequence[str]) -> list[tuple[str, str, float]] | None:
         """Return the probabilities as a step's row holds them."""
-        listed = sorted((self.probabilities or {}).items())
-        return [(names[int(a)], names[int(b)], round(float(p), 6)) for (a, b), p in listed] or None
+        if not self.probabilities:
+            return None
+        pairs = sorted(self.probabilities)
+        rounded = np.array([self.probabilities[pair] for pair in pairs], float).round(6).tolist()
+        return [(names[int(a)], names[int(b)], p) for (a, b), p in zip(pairs, rounded, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -85,13 +90,18 @@ class Tally:
             "solved": self.solved,
         }
 
-    def edges(self, names: Sequence[str]) -> dict[str, Any]:
-        """Return the columns of a step's row, in which a wrong edge points as it was claimed."""
+    def edges(
+        self, names: Sequence[str], open_edges: Mapping[Edge, tuple[str, str]]
+    ) -> dict[str, Any]:
+        """Return the columns of a step's row, in which a wrong edge points as it was claimed.
+
+        Every step lists all the `open_edges`, so the rows share one pair of names for each.
+        """
         return {
             "recovered": len(self.recovered),
             "wrong": len(self.wrong),
-            "recovered_edges": named(self.recovered, names),
-            "wrong_edges": named(((b, a) for a, b in self.wrong), names),
-            "undecided_edges": named(self.undecided, names),
+            "recovered_edges": [open_edges[edge] for edge in self.recovered],
+            "wrong_edges": [(names[b], names[a]) for a, b in self.wrong],
+            "undecided_edges": [open_edges[edge] for edge in self.undecided],
             "spurious_edges": named(self.spurious, names),
         }

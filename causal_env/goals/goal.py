@@ -14,7 +14,7 @@ from causal_env.design.rivals import Floor
 from causal_env.goals.claims import Claim, Tally
 from causal_env.goals.measure import Measure
 from causal_env.graphs.ancestor_edges import AncestorEdges
-from causal_env.graphs.partial_dag import Edge, PartialDAG
+from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.worlds.world import World, WorldSource
 
 Columns = dict[str, Any]
@@ -107,6 +107,11 @@ class Goal(ABC):
     def open_edges(self) -> list[Edge]:
         """The true ancestor edges that the starting graph does not show, in their direction."""
         return self._ancestor_edges.open
+
+    @cached_property
+    def open_edge_names(self) -> Mapping[Edge, tuple[str, str]]:
+        """Each open edge, with the world's own names for its ends."""
+        return dict(zip(self.open_edges, named(self.open_edges, self.world.names), strict=True))
 
     @cached_property
     def _ancestor_edges(self) -> AncestorEdges:

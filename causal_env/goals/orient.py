@@ -93,8 +93,8 @@ class Orient(Goal):
     def floor(self) -> Floor | None:
         if self.task.learned:
             return None
-        least = self.task.costs + self.task.sample_cost * self.task.fewest_samples
-        return floor(self.world.dag, self.start, self.task.response, least.tolist())
+        prices = self.task.least_prices.tolist()
+        return floor(self.world.dag, self.start, self.task.response, prices)
 
     def judge(self, submission: Submission) -> tuple[float, Columns]:
         assert submission.claim

@@ -57,6 +57,8 @@ class Readings:
         The class's essential graph, or any graph between it and one of its members.
     response
         Y's position.
+    member
+        Any DAG of the class, if one is at hand.
 
     Examples
     --------
@@ -65,9 +67,9 @@ class Readings:
     {(): [(1, 2)], None: [(1, 0), (2, 1)]}
     """
 
-    def __init__(self, graph: PartialDAG, response: int) -> None:
+    def __init__(self, graph: PartialDAG, response: int, member: PartialDAG | None = None) -> None:
         self.response = response
-        self.member = any_member(graph)
+        self.member = member or any_member(graph)
         self._possible_ancestors = graph.possible_ancestor_mask(response)
         # A path that falls to a childless variable ends there, unless that variable is given.
         self._passable = self._possible_ancestors & reduce(or_, self.member.parent_masks)

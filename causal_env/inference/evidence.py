@@ -1,6 +1,7 @@
 """Comparing an experiment's samples with predictions, and with the observations."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -61,14 +62,13 @@ def nearest_readings(
         discrepancy = "means"
     if discrepancy in ("auto", "likelihood"):
         misfits = np.sum([_misfit(estimator, x, readings, batch) for batch in evidence], axis=0)
-        worst_kept = misfits.min() + 2 * margin + 1e-9
-        return [r for r, m in zip(readings, misfits, strict=True) if m <= worst_kept]
+        return list(compress(readings, misfits <= misfits.min() + 2 * margin + 1e-9))
     distance = _gap_in_means if discrepancy == "means" else _gap_in_distribution
     gaps = np.sqrt(
         sum(len(batch.y) * distance(estimator, x, readings, batch) for batch in evidence)
         / sum(len(batch.y) for batch in evidence)
     )
-    return [r for r, gap in zip(readings, gaps, strict=True) if gap <= gaps.min() + 1e-11]
+    return list(compress(readings, gaps <= gaps.min() + 1e-11))
 
 
 def _misfit(estimator: Estimator, x: int, readings: Sequence[Reading], batch: Batch) -> Floats:

@@ -4,9 +4,7 @@ The Gymnasium environment and the episode loop both work at this bench, so they 
 """
 
 import math
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any
 
 from causal_env.agent import Choice, Experiment, Result
@@ -39,7 +37,7 @@ class Bench:
         self.spent = 0.0
         self.experiments: list[Experiment] = []
         self.applied: list[Mapping[int, Floats]] = []
-        self.bought: Counter[tuple[int, ...]] = Counter()
+        self.bought: dict[tuple[int, ...], int] = {}
         self._counted: tuple[PartialDAG, Tally] | None = None
         self._full = full_readout or setup.scenario.lab.readout == "all"
 
@@ -52,23 +50,25 @@ class Bench:
 
     def run(self, choice: Choice) -> Result:
         """Pay for an experiment and return its samples, or raise `IllegalChoiceError`."""
-        task = self.setup.task
+        setup, task = self.setup, self.setup.task
         experiment = Experiment.of(choice).checked(task, self.budget, self.bought)
         targets, count = experiment.targets, experiment.sample_count(task)
-        repeat = self.bought[targets]
-        rng = self.setup.stream("experiment", list(targets), repeat)
-        assigned = experiment.assign(task, lambda v: self.setup.stream("values", v, repeat))
-        flaws = self.setup.imperfections
+        repeat = self.bought.get(targets, 0)
+        rng = setup.stream("experiment", list(targets), repeat)
+        assigned = experiment.assign(task, lambda v: setup.stream("values", v, repeat))
+        flaws = setup.imperfections
         reached = flaws.reached(assigned) if flaws else assigned
         request = Request(reached, task.response, count, rng, self._full, task.exact, repeat)
-        with self._blamed_on_the_lab("running an experiment"):
-            samples = self.setup.world.model.intervene(request)
+        try:
+            samples = setup.world.model.intervene(request)
+        except Exception as error:
+            raise self._lab_error("running an experiment", error) from error
         if flaws:
-            samples = flaws.offset(samples, self.setup.stream("drift", list(targets), repeat))
+            samples = flaws.offset(samples, setup.stream("drift", list(targets), repeat))
             samples = samples._replace(assigned=assigned) if task.values_known else samples
         self.experiments.append(experiment)
         self.applied.append(request.assigned)
-        self.bought[targets] += 1
+        self.bought[targets] = repeat + 1
         self.spent += experiment.price(task)
         return Result(
             dict(experiment.do),
@@ -85,9 +85,11 @@ class Bench:
     def judge(self, claim: Claim | None, answer: Any) -> tuple[float, Columns]:
         """Return the merit of what is handed in, and the columns of the episode's row."""
         goal = self.setup.goal
-        with self._blamed_on_the_lab("scoring"):
+        try:
             merit, columns = goal.judge(Submission(claim, answer, self.experiments, self.applied))
             edges = self._tally(claim.graph).counts() if claim else {}
+        except Exception as error:
+            raise self._lab_error("scoring", error) from error
         score = merit - self.penalty(self.spent)
         return merit, {**edges, **columns, "score": score, "cost": self.spent}
 
@@ -96,9 +98,11 @@ class Bench:
         if claim is None:
             return {}
         names = self.setup.world.names
-        with self._blamed_on_the_lab("scoring"):
-            edges = self._tally(claim.graph).edges(names)
+        try:
+            edges = self._tally(claim.graph).edges(names, self.setup.goal.open_edge_names)
             return {**edges, "probabilities": claim.logged_probabilities(names)}
+        except Exception as error:
+            raise self._lab_error("scoring", error) from error
 
     def _tally(self, claim: PartialDAG) -> Tally:
         """Count a claim, unless it is the last one again, as it mostly is when an agent stops."""
@@ -106,11 +110,7 @@ class Bench:
             self._counted = claim.copy(), self.setup.goal.tally(claim)
         return self._counted[1]
 
-    @contextmanager
-    def _blamed_on_the_lab(self, work: str) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            cause = error if isinstance(error, InputError) else repr(error)
-            place = f"scenario {self.setup.scenario.name!r}, episode {self.setup.episode}"
-            raise LabError(f"{place}: {work} failed, through no agent's fault: {cause}") from error
+    def _lab_error(self, work: str, error: Exception) -> LabError:
+        cause = error if isinstance(error, InputError) else repr(error)
+        place = f"scenario {self.setup.scenario.name!r}, episode {self.setup.episode}"
+        return LabError(f"{place}: {work} failed, through no agent's fault: {cause}")

@@ -92,8 +92,9 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         self._steps, self._ended = 0, False
         self._last_claim: PartialDAG | None = None
         self.last_result: Result | None = None
-        self._fixed = self._fixed_fields()
         task = self.task
+        self._blank = self._blank_observation()
+        self._least_prices = padded(task.least_prices, (self._size,), np.inf)
         info = {
             "episode_index": self._episode,
             "data": padded(task.data, (self.scenario.lab.observations, self._size)),
@@ -164,9 +165,13 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         show = rendering.text if self.render_mode == "ansi" else rendering.frame
         return show(self._bench, claim, self.last_result, self._ended)
 
-    def _fixed_fields(self) -> Arrays:
+    def _blank_observation(self) -> Arrays:
+        """Return the fields that an episode keeps, and empty ones for an experiment's result."""
         task, size = self.task, self._size
-        fields = {
+        fields: Arrays = {
+            "samples": np.zeros((task.samples, size if self.scenario.lab.readout == "all" else 1)),
+            "targets": np.full(self._slots, spaces.EMPTY, np.int64),
+            "assigned": np.zeros((task.samples, self._slots)),
             "present": padded(np.ones(len(task.names), np.int8), (size,)),
             "costs": padded(np.where(np.isfinite(task.costs), task.costs, 0), (size,)),
             "ranges": padded([(float(v.low), float(v.high)) for v in task.values], (size, 2)),
@@ -178,27 +183,20 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         return fields | self._bench.setup.goal.observed(size)
 
     def _observation(self) -> Arrays:
-        task, result, budget = self.task, self.last_result, self._bench.budget
-        samples = np.zeros((task.samples, self._size if self.scenario.lab.readout == "all" else 1))
-        assigned = np.zeros((task.samples, self._slots))
-        targets = np.full(self._slots, spaces.EMPTY, np.int64)
+        task, result, budget = self.task, self.last_result, min(self._bench.budget, UNLIMITED)
+        observation = {key: value.copy() for key, value in self._blank.items()}
         count = 0 if result is None else len(result.y)
         if result is not None:
             shown = result.y[:, None] if result.data is None else result.data
-            samples[:count, : shown.shape[1]] = shown
+            observation["samples"][:count, : shown.shape[1]] = shown
             for slot, (target, values) in enumerate(result.assigned.items()):
-                targets[slot] = target
-                assigned[:count, slot] = values if task.values_known else 0
-        allowed = task.costs + task.sample_cost * task.fewest_samples <= min(budget, UNLIMITED)
-        if task.stock:
-            allowed &= [task.in_stock(v, self._bench.bought[v,]) for v in range(len(allowed))]
-        return {
-            **{key: value.copy() for key, value in self._fixed.items()},
-            "samples": samples,
-            "sample_count": np.int64(count),
-            "targets": targets,
-            "assigned": assigned,
-            "allowed": padded(allowed.view(np.int8), (self._size,)),
-            "budget": np.array([min(budget, UNLIMITED)]),
-            "response": np.int64(task.response),
-        }
+                observation["targets"][slot] = target
+                observation["assigned"][:count, slot] = values if task.values_known else 0
+        allowed = self._least_prices <= budget
+        for v in range(len(task.stock)):
+            allowed[v] &= task.in_stock(v, self._bench.bought.get((v,), 0))
+        observation["sample_count"] = np.int64(count)
+        observation["allowed"] = allowed.view(np.int8)
+        observation["budget"] = np.array([budget])
+        observation["response"] = np.int64(task.response)
+        return observation

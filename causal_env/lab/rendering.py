@@ -35,7 +35,7 @@ def _headline(bench: Bench) -> str:
     setup = bench.setup
     left = f", {bench.budget:g} left" if bench.budget < math.inf else ""
     return (
-        f"{setup.scenario.name}, episode {setup.episode}: {bench.bought.total()} experiment(s), "
+        f"{setup.scenario.name}, episode {setup.episode}: {len(bench.experiments)} experiment(s), "
         f"cost {price(bench.spent)}{left}"
     )
 

@@ -75,7 +75,7 @@ def observation_space(scenario: Scenario) -> spaces.Dict:
     return spaces.Dict(fields)
 
 
-def padded(values: ArrayLike, shape: tuple[int, ...], fill: int = 0) -> NDArray[Any]:
+def padded(values: ArrayLike, shape: tuple[int, ...], fill: float = 0) -> NDArray[Any]:
     """Copy values into the first corner of a new array."""
     array = np.asarray(values)
     if array.shape == shape:
@@ -93,16 +93,16 @@ def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment | Non
             continue
         if target in do or target not in range(len(task.names)):
             raise IllegalChoiceError(f"target {target} is repeated, or not in this world")
-        scaled = float(action["values"][slot])
-        if (code := action["randomize"][slot]) not in range(len(_VARIED)):
-            raise IllegalChoiceError(f"an action's randomize holds 0, 1 or 2, unlike {code}")
+        scaled, code = float(action["values"][slot]), float(action["randomize"][slot])
+        if code not in (0, 1, 2):
+            raise IllegalChoiceError(f"an action's randomize holds 0, 1 or 2, unlike {code:g}")
         if varied := _VARIED[int(code)]:
             do[int(target)] = varied
         elif -1 <= scaled <= 1:
             do[int(target)] = task.values[int(target)].decode(scaled)
         else:
             raise IllegalChoiceError(f"an action's values lie from -1 to 1, unlike {scaled}")
-    samples = np.asarray(action.get("samples", task.samples)).item()
+    samples = np.asarray(action["samples"]).item() if "samples" in action else None
     return Experiment(do, samples) if do else None
 
 

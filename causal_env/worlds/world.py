@@ -133,7 +133,9 @@ class World:
             names=tuple(self.names[v] for v in order.tolist()),
             response=new[self.response],
             costs=self.costs[order],
-            dag=PartialDAG.from_matrix(self.dag.to_matrix()[order][:, order]),
+            dag=PartialDAG.from_matrix(
+                self.dag.to_matrix().take(order, axis=0).take(order, axis=1)
+            ),
             model=self.model.reordered(order),
             confounded=tuple(sorted(pairs)),
             treatment=tuple(sorted(new[v] for v in self.treatment)),

@@ -8,6 +8,7 @@ import pytest
 from causal_env import RANDOMIZE, InputError, LimitError, load_scenario, set_up
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.lab.bench import Bench
+from causal_env.worlds.models.linear import LinearGaussian
 from tests.helpers import file_scenario, rows, setups, share, write_worlds
 
 CHAIN = {
@@ -132,3 +133,15 @@ def test_a_null_cost_forbids_and_a_missing_one_is_1(tmp_path):
 def test_a_component_past_the_limit_is_refused():
     with pytest.raises(LimitError, match=r"'complete', episode 0: .* 15 variables"):
         set_up(load_scenario("complete").changed({"world.variables": 40}), 0, 0)
+
+
+def test_a_large_sparse_model_matches_its_matrices():
+    rng, size = np.random.default_rng(0), 1001
+    weights = np.triu(rng.normal(0, 0.5, (size, size)) * (rng.random((size, size)) < 0.004), 1)
+    model = LinearGaussian(weights, rng.normal(size=size), rng.uniform(0.5, 2, size))
+    model = model.reordered(rng.permutation(size))
+    effects = np.linalg.inv(np.eye(size) - model.weights)
+    noise = np.random.default_rng(1).standard_normal((20, size)) * model.noise_sd
+    assert np.allclose(model.effects, effects)
+    data = model.observe(20, np.random.default_rng(1))
+    assert np.allclose(data, (model.intercepts + noise) @ effects)

@@ -13,6 +13,8 @@ from causal_env.graphs.bits import mask_of, members
 
 def cover_without_search(costs: Sequence[float], pairs: Sequence[int]) -> int | None:
     """Return a cheapest set that hits every pair, or None if finding one takes a search."""
+    if not pairs:
+        return 0
     adjacent = [0] * len(costs)
     for pair in pairs:
         for member in members(pair):

@@ -13,7 +13,12 @@ import numpy as np
 
 from causal_env.arrays import Floats, blocks
 from causal_env.errors import InputError
+from causal_env.graphs.equivalence import topological_order
+from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
+
+_ALWAYS_DENSE = 1000
+"""Lowering this many variables would change the last digits of the scenario ``large``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +48,10 @@ class LinearGaussian(Model):
     @cached_property
     def effects(self) -> Floats:
         """The total effect of each row's variable on each column's."""
-        return np.asarray(np.linalg.inv(np.eye(len(self.weights)) - self.weights), float)
+        identity = np.eye(len(self.weights))
+        if self._edge_by_edge:
+            return self._passed_on(identity).T
+        return np.asarray(np.linalg.inv(identity - self.weights), float)
 
     @cached_property
     def means(self) -> Floats:
@@ -67,8 +75,33 @@ class LinearGaussian(Model):
         noise = rng.standard_normal((count, len(self.weights)))
         data = _made_exact(noise) if exact else noise
         for block in blocks(data):
-            np.add(block @ self.mixing, self.means, out=block)
+            np.add(self._mixed(block), self.means, out=block)
         return data
+
+    def _mixed(self, noise: Floats) -> Floats:
+        """Return ``noise @ mixing``."""
+        if self._edge_by_edge and self.confounders is None:
+            return self._passed_on(np.multiply(noise.T, self.noise_sd[:, None], order="C")).T
+        return noise @ self.mixing
+
+    def _passed_on(self, rows: Floats) -> Floats:
+        """Add to each variable's row, in place, what it gets from its parents' rows."""
+        for v, parents, weights in self._edge_by_edge:
+            rows[v] += weights @ rows[parents]
+        return rows
+
+    @cached_property
+    def _edge_by_edge(self) -> list[tuple[int, Positions, Floats]]:
+        """Each variable with its parents and their weights, causes first; if the model is sparse.
+
+        Whole matrices take time cubic in the number of variables, and edges only quadratic.
+        """
+        size = len(self.weights)
+        if size <= _ALWAYS_DENSE or np.count_nonzero(self.weights) > size**2 / 50:
+            return []
+        dag = PartialDAG.from_matrix(self.weights)
+        families = ((v, np.array(dag.parents(v), np.intp)) for v in topological_order(dag))
+        return [(v, parents, self.weights[parents, v]) for v, parents in families]
 
     def intervene(self, request: Request) -> Samples:
         targets, y = list(request.assigned), request.response
@@ -98,7 +131,7 @@ class LinearGaussian(Model):
     def reordered(self, order: Positions) -> Self:
         return replace(
             self,
-            weights=self.weights[order][:, order],
+            weights=self.weights.take(order, axis=0).take(order, axis=1),
             intercepts=self.intercepts[order],
             noise_sd=self.noise_sd[order],
             confounders=None if self.confounders is None else self.confounders[:, order],

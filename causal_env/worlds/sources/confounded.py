@@ -78,7 +78,9 @@ class ConfoundedWorlds(WeightedGraphSource):
         whole = np.pad(edges, (hidden, 0))
         for row, (a, b) in enumerate(pairs):
             whole[row, [hidden + a, hidden + b]] = True
-        weights, noise_sd, _ = standardized(self.draw_weights(whole, rng))
+        weights, noise_sd, _ = standardized(
+            self.draw_weights(whole, rng), PartialDAG.from_matrix(whole)
+        )
         shown = slice(hidden, None)
         return LinearGaussian(
             weights[shown, shown], np.zeros(len(edges)), noise_sd[shown], weights[:hidden, shown]

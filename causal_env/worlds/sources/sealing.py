@@ -18,10 +18,9 @@ def sealed(
 ) -> tuple[PartialDAG, LinearGaussian]:
     """Draw the hidden DAG and its model from upper-triangular weights and their DAG."""
     hidden = sample_member(essential, rng)  # first, as it refuses a huge class at once
-    weights, noise_sd, loadings = standardized(weights)
-    for v in range(dag.size):
-        parents = hidden.parents(v) if essential.siblings(v) else None
-        if parents is not None and parents != dag.parents(v):
+    weights, noise_sd, loadings = standardized(weights, dag)
+    for v in essential.undirected_variables():
+        if (parents := hidden.parents(v)) != dag.parents(v):
             causes = loadings[parents]
             fitted = np.linalg.solve(causes @ causes.T, causes @ loadings[v])
             weights[:, v] = 0
@@ -30,16 +29,16 @@ def sealed(
     return hidden, LinearGaussian(weights, np.zeros(dag.size), noise_sd)
 
 
-def standardized(weights: Floats) -> tuple[Floats, Floats, Floats]:
+def standardized(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floats]:
     """Scale each variable to variance 1 as it is built from its parents and unit noise.
 
     Returns the new weights, the noise sds, and each variable's row of loadings on the noises.
     """
     loadings, scales = np.eye(len(weights)), np.ones(len(weights))
-    for v, column in enumerate(weights.T):
-        parents = column.nonzero()[0]
-        if len(parents):
-            loadings[v] += column[parents] @ loadings[parents]
-            scales[v] = (loadings[v] @ loadings[v]) ** -0.5
-            loadings[v] *= scales[v]
+    for v in range(dag.size):
+        if parents := dag.parents(v):
+            row = loadings[v]
+            row += weights[parents, v] @ loadings.take(parents, axis=0)
+            scales[v] = scale = row.dot(row) ** -0.5
+            row *= scale
     return weights * scales, scales, loadings
