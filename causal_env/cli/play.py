@@ -129,12 +129,13 @@ def _draw(setup: Setup, log: Log, path: Path | None) -> None:
         return
     from causal_env.drawing.picture import save_figure
     from causal_env.lab.sketching import sketch
-    from causal_env.report.storyboard import plot_steps
+    from causal_env.report.painting import paint_story
+    from causal_env.report.stories import story_of
     from causal_env.wording import plain
 
     if not log.steps:
         raise InputError(f"{plain(path)}: a failed episode has no steps to draw")
-    save_figure(plot_steps(sketch(setup), log.steps), path, dpi=150)
+    save_figure(paint_story(story_of(sketch(setup), log.steps)), path, dpi=150)
     print(f"\nDrew the steps in {plain(path)}")
 
 

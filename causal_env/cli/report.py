@@ -20,6 +20,7 @@ def command(
     """
     from rich.console import Console
 
+    from causal_env.report.boards import boards
     from causal_env.report.differences import print_against
     from causal_env.report.folder import ReportFolder
     from causal_env.report.page import write_report
@@ -28,11 +29,12 @@ def command(
     from causal_env.wording import nearby
 
     results = load_results(folder)
-    print_leaderboard(results, Console(highlight=False))
+    shown = boards(results.episodes)
+    print_leaderboard(shown, Console(highlight=False))
     if baseline is not None:
         print_against(results, baseline, Console(highlight=False))
     with Console(stderr=True).status("Drawing the figures"):
-        page = write_report(results, complete=True)
+        page = write_report(results, shown, complete=True)
     print(f"Report: {nearby(page)}")
     written = ReportFolder(results.folder)
     names = (f"{stem}.{end}" for stem in ("leaderboard", "summary") for end in ("md", "tex"))

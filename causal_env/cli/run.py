@@ -91,14 +91,16 @@ def command(
             progress=progress,
         )
 
+    from causal_env.report.boards import boards
     from causal_env.report.page import write_report
     from causal_env.report.terminal import print_leaderboard
     from causal_env.wording import nearby
 
-    print_leaderboard(results, Console(highlight=False))
+    shown = boards(results.episodes)
+    print_leaderboard(shown, Console(highlight=False))
     for line in failure_lines(results):
         print(line)
     print(f"\nResults: {nearby(results.folder)}", flush=True)
     with Console(stderr=True).status("Drawing the report"):
-        page = write_report(results)
+        page = write_report(results, shown)
     print(f"Report:  {nearby(page)}")

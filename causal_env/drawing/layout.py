@@ -107,7 +107,7 @@ def place(
     count = len(reach)
     if count < 2:
         return Layout(np.zeros((count, 2)), reach)
-    depths = _depths(count, arrows)
+    depths = _depths(count, arrows) if arrows else None
     points = _least_stress(_distances(count, skeleton), depths)
     crowding = 1 + min(len(skeleton) / count, 6) / 6
     area = 2.2 * crowding * float(np.sum(2 * (reach + RADIUS) + _GAP)) * (2 * RADIUS + _GAP)
@@ -122,11 +122,12 @@ def place(
 
 
 def _distances(count: int, skeleton: Collection[tuple[int, int]]) -> Floats:
-    import networkx as nx
-
-    graph: nx.Graph[int] = nx.empty_graph(count)
-    graph.add_edges_from(skeleton)
-    distances = nx.floyd_warshall_numpy(graph)
+    """Count the edges between labels, by Floyd and Warshall: networkx is too slow to import."""
+    distances = np.where(np.eye(count), 0, np.inf)
+    for a, b in skeleton:
+        distances[a, b] = distances[b, a] = 1
+    for via in range(count):
+        distances = np.minimum(distances, distances[:, [via]] + distances[via])
     apart = np.isinf(distances)
     distances[apart] = 0.4 * distances[~apart].max() + 1.2
     return np.asarray(distances)
@@ -137,7 +138,7 @@ def _depths(count: int, arrows: Collection[tuple[int, int]]) -> Floats | None:
     import networkx as nx
 
     graph: nx.DiGraph[int] = nx.DiGraph(list(arrows))
-    if not arrows or not nx.is_directed_acyclic_graph(graph):
+    if not nx.is_directed_acyclic_graph(graph):
         return None
     depths = np.zeros(count)
     for depth, generation in enumerate(nx.topological_generations(graph)):

@@ -13,7 +13,6 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -22,9 +21,19 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.atomic_write import write_whole
-from causal_env.drawing.layout import RADIUS, Layout, place
+from causal_env.drawing.scene import (
+    FONT_SIZE,
+    INK,
+    STROKES,
+    Scene,
+    Stroke,
+    arrange,
+    capsules,
+    ink_of,
+    key,
+    label_of,
+)
 from causal_env.errors import InputError, LimitError, unknown
-from causal_env.wording import shortened
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -46,31 +55,7 @@ KEY_STYLE: dict[str, Any] = {
     "handletextpad": 0.4,
 }
 _MAKER = "causal_env.drawing"
-
-_FONT_SIZE, _NOTE_SIZE = 10, 7
-_LONGEST_LABEL = 32
-_INK, _AMBER, _RUST = "#1f2933", "#ffd98a", "#b36b00"
-
-
-@dataclass(frozen=True)
-class _Stroke:
-    label: str
-    colour: str
-    width: float
-    dashes: Literal["-", "--", ":"] = "-"
-    heads: int = 1
-    badge: str = ""  # a marker halfway along
-
-
-_STROKES: dict[EdgeKind, _Stroke] = {
-    "given": _Stroke("given", "#7b8794", 1.0),
-    "undecided": _Stroke("undecided", "#52606d", 1.6, ":", heads=0),
-    "confounded": _Stroke("hidden confounder", "#8e4a9e", 1.2, "--", heads=2),
-    "possible": _Stroke("possible", "#b36b00", 1.1, "--"),
-    "claimed": _Stroke("claimed", "#0072b2", 2.0),
-    "right": _Stroke("right", "#00805c", 2.0, badge="o"),
-    "wrong": _Stroke("wrong", "#d5400b", 2.0, badge="X"),
-}
+_NOTE_SIZE = 7
 
 
 @dataclass(frozen=True)
@@ -122,20 +107,20 @@ class Picture:
             if name not in known:
                 raise InputError(unknown("variable", name, known))
         for tail, head, kind in self.edges:
-            if kind not in _STROKES:
-                raise InputError(unknown("edge kind", kind, _STROKES))
+            if kind not in STROKES:
+                raise InputError(unknown("edge kind", kind, STROKES))
             if tail == head:
                 raise InputError(f"cannot draw an edge from {tail!r} to itself")
 
 
 def draw(picture: Picture, ax: Axes) -> None:
     """Draw on the axes, with text and lines scaled to their present size."""
-    _paint(picture, _arrange(picture), ax)
+    _paint(picture, arrange(picture), ax)
 
 
 def natural_size(picture: Picture) -> tuple[float, float]:
     """Give the width and height, in inches, at which names have their usual size."""
-    scene = _arrange(picture)
+    scene = arrange(picture)
     width, height = ((scene.high - scene.low) / 72).tolist()
     return width, height
 
@@ -144,28 +129,7 @@ def legend_handles(pictures: Iterable[Picture]) -> list[Artist]:
     """Give a key to the styles that the pictures use, for ``figure.legend(handles=...)``."""
     from matplotlib.lines import Line2D
 
-    pictures = list(pictures)
-    handles: list[Artist] = []
-
-    def add_node(label: str, fill: str, rim: str, width: float) -> None:
-        handles.append(
-            Line2D([], [], ls="", marker="o", ms=10, mfc=fill, mec=rim, mew=width, label=label)
-        )
-
-    if any(picture.treatment for picture in pictures):
-        handles.append(Line2D([], [], ls="", marker="$◎$", ms=12, mew=0, c=_INK, label="treatment"))
-    if any(picture.response for picture in pictures):
-        label = "outcome" if any(picture.treatment for picture in pictures) else "response"
-        add_node(label, _INK, _INK, 1)
-    if any(picture.marked for picture in pictures):
-        add_node("intervened on", _AMBER, _RUST, 2)
-    kinds = {kind for picture in pictures for _, _, kind in picture.edges}
-    for kind, stroke in _STROKES.items():
-        if kind in kinds:
-            line = Line2D([], [], c=stroke.colour, lw=stroke.width, ls=stroke.dashes)
-            line.set(marker=stroke.badge, label=stroke.label)
-            handles.append(line)
-    return handles
+    return [Line2D([], [], label=label, **look) for label, look in key(list(pictures))]
 
 
 def to_rgb(picture: Picture) -> NDArray[np.uint8]:
@@ -173,7 +137,7 @@ def to_rgb(picture: Picture) -> NDArray[np.uint8]:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
     height, width, _ = FRAME_SHAPE
-    canvas = FigureCanvasAgg(_figure(picture, _arrange(picture), width / 100, height / 100))
+    canvas = FigureCanvasAgg(_figure(picture, arrange(picture), width / 100, height / 100))
     pixels, _ = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3].copy()
 
@@ -197,7 +161,7 @@ def save(picture: Picture, path: str | Path, *, overwrite: bool = False) -> None
     An earlier drawing is replaced; any other file only with `overwrite`.
     """
     check_destination(path, overwrite)
-    scene = _arrange(picture)
+    scene = arrange(picture)
     width, height = (scene.high - scene.low) / 72
     figure = _figure(picture, scene, max(width, 7), max(height + 1, 3.5))
     save_figure(figure, Path(path), dpi=min(150, 6000 / max(width, height)))
@@ -210,68 +174,7 @@ def save_figure(figure: Figure, path: Path, dpi: float) -> None:
     write_whole(path, [buffer.getvalue()])
 
 
-@dataclass(frozen=True, eq=False)
-class _Scene:
-    names: list[str]
-    layout: Layout
-    paths: dict[EdgeKind, list[Floats]]
-    low: Floats
-    high: Floats
-    noted: list[tuple[str, EdgeKind, Floats]]
-
-
-def _label(name: str) -> str:
-    return shortened(" ".join(name.split()), _LONGEST_LABEL)
-
-
-@lru_cache(maxsize=32)
-def _place(
-    names: tuple[str, ...],
-    skeleton: frozenset[tuple[int, int]],
-    arrows: frozenset[tuple[int, int]],
-    spread: float,
-) -> tuple[Layout, dict[tuple[int, int], float]]:
-    """Place labels and bend edges, once for all the frames of an episode."""
-    from matplotlib.font_manager import FontProperties
-    from matplotlib.textpath import TextToPath
-
-    measure, font = TextToPath().get_text_width_height_descent, FontProperties(size=_FONT_SIZE)
-    layout = place([measure(_label(name), font, False)[0] for name in names], skeleton, arrows)
-    layout = Layout(layout.centres * spread, layout.reach)
-    return layout, {pair: layout.bend(*pair) for pair in skeleton}
-
-
-def _arrange(picture: Picture) -> _Scene:
-    names = sorted(set(picture.nodes))  # their given order may be the causal one
-    index = {name: position for position, name in enumerate(names)}
-    edges = []
-    for tail, head, kind in picture.edges:
-        a, b = index[tail], index[head]
-        # Even the phase of a dotted line would give away which end was named first.
-        edges.append((a, b, kind) if a < b or _STROKES[kind].heads == 1 else (b, a, kind))
-    edges.sort()
-    skeleton = frozenset((min(a, b), max(a, b)) for a, b, _ in edges)
-    arrows = frozenset((a, b) for a, b, kind in edges if _STROKES[kind].heads == 1)
-    spread = 1 + min(len(picture.notes) / 40, 0.5)  # notes need longer edges
-    layout, bends = _place(
-        tuple(names), skeleton, arrows if picture.layered else frozenset(), spread
-    )
-    plain = {frozenset((a, b)) for a, b, kind in edges if kind != "confounded"}
-    paths: dict[EdgeKind, list[Floats]] = {kind: [] for kind in _STROKES}
-    noted = []
-    for a, b, kind in edges:
-        bend = bends[min(a, b), max(a, b)]
-        if kind == "confounded":
-            bend = layout.bend(a, b, beside=bend if frozenset((a, b)) in plain else 0)
-        paths[kind].append(layout.path(a, b, bend))
-        turned = _STROKES[kind].heads != 1 and picture.notes.get((names[b], names[a]))
-        if note := picture.notes.get((names[a], names[b])) or turned:
-            noted.append((note, kind, paths[kind][-1]))
-    low, high = layout.bounds([path for group in paths.values() for path in group])
-    return _Scene(names, layout, paths, low, high, noted)
-
-
-def _figure(picture: Picture, scene: _Scene, width: float, height: float) -> Figure:
+def _figure(picture: Picture, scene: Scene, width: float, height: float) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(width, height), dpi=100, facecolor="white")
@@ -281,18 +184,18 @@ def _figure(picture: Picture, scene: _Scene, width: float, height: float) -> Fig
     return figure
 
 
-def _paint(picture: Picture, scene: _Scene, ax: Axes) -> None:
+def _paint(picture: Picture, scene: Scene, ax: Axes) -> None:
     room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
-    zoom = min(1.4, float(np.min(room / (scene.high - scene.low))))
+    zoom = scene.zoom(room)
     middle = (scene.low + scene.high) / 2
     left, bottom = middle - room / zoom / 2
     right, top = middle + room / zoom / 2
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
-    ax.set_title(picture.title, fontsize=11, color=_INK, parse_math=False, usetex=False)
+    ax.set_title(picture.title, fontsize=11, color=INK, parse_math=False, usetex=False)
     for kind, paths in scene.paths.items():
         if paths:
-            _paint_edges(np.array(paths), _STROKES[kind], zoom, ax)
+            _paint_edges(paths, STROKES[kind], zoom, ax)
     for name, centre, reach in zip(
         scene.names, scene.layout.centres, scene.layout.reach, strict=True
     ):
@@ -301,37 +204,28 @@ def _paint(picture: Picture, scene: _Scene, ax: Axes) -> None:
         _paint_notes(scene, zoom, ax)
 
 
-def _paint_notes(scene: _Scene, zoom: float, ax: Axes) -> None:
+def _paint_notes(scene: Scene, zoom: float, ax: Axes) -> None:
     every = [path for paths in scene.paths.values() for path in paths]
     spots = scene.layout.spots([path for _, _, path in scene.noted], every)
     for (note, kind, _), (x, y) in zip(scene.noted, spots, strict=True):
         label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
-        label.set(color=_STROKES[kind].colour, parse_math=False, usetex=False)
+        label.set(color=STROKES[kind].colour, parse_math=False, usetex=False)
         label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})
 
 
-def _paint_edges(paths: Floats, stroke: _Stroke, zoom: float, ax: Axes) -> None:
+def _paint_edges(paths: list[Floats], stroke: Stroke, zoom: float, ax: Axes) -> None:
     from matplotlib.collections import LineCollection, PolyCollection
 
-    length = 5.5 + 1.5 * stroke.width
-    for end in (paths[:, ::-1], paths)[: stroke.heads]:
-        tips = end[:, :1].copy()
-        back = end[:, 2:3] - tips
-        back *= length / np.linalg.norm(back, axis=2, keepdims=True)
-        side = 0.38 * back[..., ::-1] * [-1, 1]
-        heads = np.hstack([tips, tips + back + side, tips + back - side])
-        ax.add_collection(PolyCollection(list(heads), fc=stroke.colour, lw=0, zorder=2))
-        # End the line at the head's base, or it would blunt the tip.
-        end[:] = np.where(np.linalg.norm(end - tips, axis=2)[..., None] < length, tips + back, end)
+    lines, heads = stroke.shapes(paths)
+    if heads:
+        ax.add_collection(PolyCollection(heads, fc=stroke.colour, lw=0, zorder=2))
     ax.add_collection(
         LineCollection(
-            list(paths), color=stroke.colour, lw=stroke.width * zoom, ls=stroke.dashes, zorder=2
+            list(lines), color=stroke.colour, lw=stroke.width * zoom, ls=stroke.dashes, zorder=2
         )
     )
     if stroke.badge:
-        x, y = paths[:, paths.shape[1] // 2].T
-        size = (9 if stroke.badge == "X" else 6.5) * zoom
-        ax.plot(x, y, stroke.badge, c=stroke.colour, ms=size, mec="white", mew=0.5 * zoom)
+        ax.plot(*lines[:, lines.shape[1] // 2].T, **stroke.badge_look(zoom))
 
 
 def _paint_node(
@@ -340,17 +234,10 @@ def _paint_node(
     from matplotlib.patches import FancyBboxPatch
 
     x, y = centre
-
-    def capsule(radius: float, fill: str, rim: str, width: float) -> None:
+    for radius, fill, rim, width in capsules(picture, name):
         shape = FancyBboxPatch((x - reach, y), 2 * reach, 0, boxstyle=f"round,pad={radius}")
         shape.set(facecolor=fill, edgecolor=rim, linewidth=width * zoom, zorder=3)
         ax.add_artist(shape)
-
-    dark, marked = name in picture.response, name in picture.marked
-    if name in picture.treatment:
-        capsule(RADIUS + 2, "white", _INK, 1.2)
-    fill = _INK if dark else _AMBER if marked else "white"
-    capsule(RADIUS - 1, fill, _RUST if marked else _INK, 2 if marked else 0.8)
-    label = ax.text(x, y, _label(name), ha="center", va="center_baseline", zorder=4)
-    label.set(size=_FONT_SIZE * zoom, color="white" if dark else _INK)
+    label = ax.text(x, y, label_of(name), ha="center", va="center_baseline", zorder=4)
+    label.set(size=FONT_SIZE * zoom, color=ink_of(picture, name))
     label.set(parse_math=False, usetex=False)

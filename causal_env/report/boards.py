@@ -86,13 +86,20 @@ def _is_filled(measure: Measure, episodes: pd.DataFrame) -> bool:
     return bool((np.isfinite(above) & (below > 0)).any())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Board:
-    """One table: a variant of a scenario, or the whole study if `overall`."""
+    """One table: a variant of a scenario, or the whole study if `overall`.
+
+    Attributes
+    ----------
+    episodes, rows
+        What it sums up, and each agent's standing.
+    """
 
     scenario: str
     variant: str
     overall: bool
+    episodes: pd.DataFrame
     rows: list[Standing]
     columns: list[Column]
     size: str
@@ -179,7 +186,8 @@ def _board(table: pd.DataFrame, episodes: pd.DataFrame, overall: bool) -> Board:
     compared = int(table["episodes"].max())
     size = f"{count(compared, 'episode')} an agent" if overall else count(compared, "world")
     notes = list(_notes(rows, episodes, columns, overall))
-    return Board(rows[0]["scenario"], rows[0]["variant"], overall, rows, columns, size, notes)
+    scenario, variant = rows[0]["scenario"], rows[0]["variant"]
+    return Board(scenario, variant, overall, episodes, rows, columns, size, notes)
 
 
 def _notes(

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from causal_env.report.boards import boards, grid, is_ranked, key
+from causal_env.report.boards import Board, boards, grid, is_ranked, key
 from causal_env.report.summary import Cell, Summary, summary
 
 _INTERVALS = "Brackets hold 95% intervals."
@@ -31,7 +31,12 @@ _LATEX = str.maketrans(
 
 def to_markdown(episodes: pd.DataFrame) -> str:
     """Write each table of the leaderboard in Markdown, with every measure's interval."""
-    shown, parts = boards(episodes), []
+    return markdown_tables(boards(episodes))
+
+
+def markdown_tables(shown: list[Board]) -> str:
+    """Write these tables as `to_markdown` does."""
+    parts = []
     for board in shown:
         head, *body = grid(board, every_interval=True)
         lines = [list(map(_markdown, head)), [":--", ":--", *["--:"] * (len(head) - 2)]]
@@ -44,8 +49,13 @@ def to_markdown(episodes: pd.DataFrame) -> str:
 
 def to_latex(episodes: pd.DataFrame) -> str:
     r"""Write each table of the leaderboard for ``\input``, with the score's interval."""
+    return latex_tables(boards(episodes))
+
+
+def latex_tables(shown: list[Board]) -> str:
+    """Write these tables as `to_latex` does."""
     tables = [_BOOKTABS]
-    for board in boards(episodes):
+    for board in shown:
         head, *body = grid(board, every_interval=False)
         caption = [f"{board.title}: {board.size}.", _INTERVALS, *key([board]), *board.notes]
         lines = [" & ".join(map(_latex, head)) + r" \\"]
@@ -60,7 +70,11 @@ def to_latex(episodes: pd.DataFrame) -> str:
 
 def summary_to_markdown(episodes: pd.DataFrame, measure: str = "score") -> str:
     """Write one table of a measure, with a row for each agent and a column for each variant."""
-    table = summary(episodes, measure)
+    return markdown_summary(summary(boards(episodes), measure))
+
+
+def markdown_summary(table: Summary) -> str:
+    """Write this table as `summary_to_markdown` does."""
     lines = [["agent", *map(_markdown, table.headings)], [":--", *["--:"] * len(table.headings)]]
     for agent, cells in table.rows.items():
         values = (f"**{cell.value}**" if cell.best else cell.value for cell in cells)
@@ -77,7 +91,11 @@ def summary_to_latex(episodes: pd.DataFrame, measure: str = "score") -> str:
 
     Variants that do not fit across the page go into further tiers, and these onto further pages.
     """
-    table = summary(episodes, measure)
+    return latex_summary(summary(boards(episodes), measure))
+
+
+def latex_summary(table: Summary) -> str:
+    """Write this table as `summary_to_latex` does."""
     texts = [part for heading in table.headings for part in heading.split(", ")]
     texts += [cell.interval[2:] for cells in table.rows.values() for cell in cells]
     fitting = max(1, (_LINE - max(map(len, table.rows))) // (max(map(len, texts)) + 2))

@@ -14,11 +14,13 @@ import pandas as pd
 
 from causal_env.atomic_write import fresh_stem
 from causal_env.report import figures
-from causal_env.report.boards import SCORE, Board, boards, goals_in, is_ranked, key, rank
+from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, key, rank
 from causal_env.report.folder import ReportFolder
-from causal_env.report.markup import summary_to_latex, summary_to_markdown, to_latex, to_markdown
+from causal_env.report.markup import latex_summary, latex_tables, markdown_summary, markdown_tables
+from causal_env.report.page_svg import page_svg
 from causal_env.report.replays import replay_command, worst_episodes
 from causal_env.report.selection import of_scenario
+from causal_env.report.summary import summary
 from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.usercode.secret_options import Secrets, concealed
@@ -32,7 +34,7 @@ _TRACEBACK_TAIL = 4000
 Image = dict[str, Any]
 
 
-def write_report(results: StoredResults, *, complete: bool = False) -> Path:
+def write_report(results: StoredResults, shown: list[Board], *, complete: bool = False) -> Path:
     """Write ``report.html`` into the results' folder, and return its path.
 
     A file that no report wrote, or that was edited since, is kept; the new one goes beside it, as
@@ -40,6 +42,8 @@ def write_report(results: StoredResults, *, complete: bool = False) -> Path:
 
     Parameters
     ----------
+    shown
+        The `boards` of these results.
     complete
         Plot every variant, not only `MAX_PLOTTED` of them. Also write each plot into ``figures/``
         as SVG and PDF, and the tables into ``leaderboard.md`` and ``leaderboard.tex``, and
@@ -48,15 +52,13 @@ def write_report(results: StoredResults, *, complete: bool = False) -> Path:
     """
     episodes, folder = results.episodes, ReportFolder(results.folder)
     complete = complete or folder.holds("leaderboard.md")
-    shown = boards(episodes)
     variants = [board for board in shown if not board.overall]
-    with figures.house_style():
-        scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
+    scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
     page = _template().render(
         name=results.folder.resolve().name,
         description=results.config.get("description"),
         facts=_facts(episodes, variants),
-        overall=[_section(board, episodes) for board in shown if board.overall],
+        overall=[_section(board) for board in shown if board.overall],
         scenarios=scenarios,
         key=key(shown),
         goals=goals_in(episodes),
@@ -68,11 +70,12 @@ def write_report(results: StoredResults, *, complete: bool = False) -> Path:
     path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
         folder.drop_outdated("figures")
-        folder.write("leaderboard.md", to_markdown(episodes).encode())
-        folder.write("leaderboard.tex", to_latex(episodes).encode())
+        folder.write("leaderboard.md", markdown_tables(shown).encode())
+        folder.write("leaderboard.tex", latex_tables(shown).encode())
     if complete and len(variants) > 1:
-        folder.write("summary.md", summary_to_markdown(episodes).encode())
-        folder.write("summary.tex", summary_to_latex(episodes).encode())
+        scores = summary(shown, "score")
+        folder.write("summary.md", markdown_summary(scores).encode())
+        folder.write("summary.tex", latex_summary(scores).encode())
     return path
 
 
@@ -86,14 +89,18 @@ class _Gallery:
     def images(self, subject: str, plots: Iterable[figures.Plot]) -> list[Image]:
         images = []
         for plot in plots:
-            figure = plot.draw()
-            data = base64.b64encode(figures.render(figure, "page")).decode()
+            data = base64.b64encode(page_svg(plot.content)).decode()
             images.append({"caption": plot.caption, "data": data, "wide": plot.wide})
-            if self.folder:
-                stem = fresh_stem(f"{subject} {plot.name}", self.stems)
-                self.folder.write(f"figures/{stem}.svg", figures.render(figure, "svg"))
-                self.folder.write(f"figures/{stem}.pdf", figures.render(figure, "pdf"))
+            self.save(subject, plot)
         return images
+
+    def save(self, subject: str, plot: figures.Plot) -> None:
+        if self.folder:
+            from causal_env.report.painting import as_files
+
+            stem = fresh_stem(f"{subject} {plot.name}", self.stems)
+            for ending, content in as_files(plot.content).items():
+                self.folder.write(f"figures/{stem}.{ending}", content)
 
 
 def _scenarios(
@@ -105,17 +112,17 @@ def _scenarios(
     # Every scenario's first variant comes before any second one.
     in_turn = [board.title for board in chain(*zip_longest(*by_scenario.values())) if board]
     plotted = in_turn if gallery.folder else in_turn[:MAX_PLOTTED]
-    played = results.episodes.groupby(["scenario", "variant"], sort=False, observed=True)
     scenarios = []
     for number, (name, own) in enumerate(by_scenario.items()):
-        sections = [_section(board, played.get_group((name, board.variant))) for board in own]
+        sections = [_section(board) for board in own]
         for board, section in zip(own, sections, strict=True):
             if board.title in plotted:
                 section["plots"] = gallery.images(
                     board.title, figures.variant_plots(results, board)
                 )
             if gallery.folder:  # the page has its own matrix, as a table
-                gallery.images(board.title, figures.pairwise_plots(results, board))
+                for plot in figures.pairwise_plots(results, board):
+                    gallery.save(board.title, plot)
         scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
         worst = worst_episodes(of_scenario(results.episodes, name)).to_dict("records")
         scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
@@ -128,8 +135,8 @@ def _scenarios(
     return scenarios
 
 
-def _section(board: Board, episodes: pd.DataFrame) -> dict[str, Any]:
-    pairs = pairwise(episodes, overall=board.overall).to_dict("records")
+def _section(board: Board) -> dict[str, Any]:
+    pairs = pairwise(board.episodes, overall=board.overall).to_dict("records")
     return {
         "board": board,
         "bars": _bars(board),

@@ -24,10 +24,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import MaxNLocator
 
 from causal_env.errors import InputError
-from causal_env.report.boards import SCORE, SPENDING, Column, accuracy_in
+from causal_env.report.boards import SCORE, Column, accuracy_in
+from causal_env.report.charts import HALF_LABEL, recovery_chart, tradeoff_chart
+from causal_env.report.painting import add_legend, canvas, dress, paint
 from causal_env.report.selection import (
     of_agents,
     of_scenario,
@@ -35,29 +36,16 @@ from causal_env.report.selection import (
     one,
 )
 from causal_env.report.steps import step_counts
-from causal_env.report.style import (
-    INK,
-    LITERAL,
-    MUTED,
-    NO_LINE,
-    NO_MARKER,
-    Style,
-    add_legend,
-    canvas,
-    dress,
-    styles,
-)
+from causal_env.report.style import INK, LITERAL, MUTED, NO_LINE, legend, styles
 from causal_env.report.sweep_drawing import Axis, draw_panel
 from causal_env.report.sweep_layout import Panel, Sweep
 from causal_env.tournament.points import label
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
-from causal_env.tournament.statistics_curves import Against, recovery_curves
+from causal_env.tournament.statistics_curves import Against
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import plain, shortened
 
-_MOST_MARKERS = 15
-_STAGGERED_MARKERS = 7
 MAX_PANELS = 12
 
 
@@ -78,25 +66,9 @@ def plot_recovery(
     """
     rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
     steps = step_counts(results, *rows.iloc[0][["scenario", "variant"]])
-    curves = recovery_curves(rows, steps, against, undecided_as_half=undecided_as_half)
-    if curves.empty:
-        raise InputError("these episodes have no open edge, so there is no recovery to plot")
-    last = curves.groupby("agent")["recovered"].transform("last")
-    moving = curves[against][(curves["recovered"] - last).abs() > 0.01]
-    end = curves[against][curves[against] > moving.max()].min() if len(moving) else math.inf
-    figure, ax = canvas(ax)
-    curves = curves[curves[against] <= end]
-    crowded = curves[against].nunique() > _MOST_MARKERS
-    _lines(ax, curves, against, "recovered", results.episodes, stagger=crowded)
-    dress(ax, SPENDING[against].label, Column.of(measures_in(rows)["recovered"]))
-    if undecided_as_half:
-        ax.set_ylabel("Open edges recovered, undecided as half")
-    ax.set_ylim(
-        0.48 if undecided_as_half and curves["recovered_low"].min() >= 0.48 else -0.03, 1.03
+    return paint(
+        recovery_chart(rows, steps, against, undecided_as_half, styles(results.episodes)), ax
     )
-    if against == "interventions":
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    return figure
 
 
 def plot_tradeoff(
@@ -116,25 +88,7 @@ def plot_tradeoff(
     rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
     table = leaderboard(rows)
     y = _column(rows, table, measure or accuracy_in(rows).name)
-    table = table[table[y.name].notna()].sort_values(y.name, ascending=False, kind="stable")
-    figure, ax = canvas(ax)
-    looks = {agent: look | NO_LINE for agent, look in styles(results.episodes).items()}
-    for row in table.to_dict("records"):
-        look, cost, value = looks[row["agent"]], row["cost"], row[y.name]
-        bar: Style = {"color": look["color"], "linewidth": 0.9, "alpha": 0.7, "zorder": 2}
-        ax.plot([row["cost_low"], row["cost_high"]], [value, value], **bar)
-        ax.plot([cost, cost], [row[f"{y.name}_low"], row[f"{y.name}_high"]], **bar)
-        ax.plot(cost, value, **look, zorder=3)
-    if not math.isnan(floor := table["floor"].max()):
-        ax.axvline(floor, color=MUTED, linestyle="--", linewidth=1, zorder=1)
-        above: dict[str, Any] = {"xycoords": ("data", "axes fraction"), "va": "bottom"}
-        text = f"floor {SPENDING['cost'].number(floor)}"
-        ax.annotate(text, (floor, 1.01), ha="center", size=8.5, color=MUTED, **above)
-    dearest = ax.dataLim.x1 or 1
-    ax.set_xlim(-0.04 * dearest, 1.05 * dearest)
-    dress(ax, "Mean cost", y)
-    add_legend(ax, table["agent"], looks, results.episodes)
-    return figure
+    return paint(tradeoff_chart(rows, table.to_dict("records"), y, styles(results.episodes)), ax)
 
 
 def plot_sweep(
@@ -168,9 +122,9 @@ def plot_sweep(
     figure, axes = _panel_axes(panels, ax)
     for panel, own in zip(panels, axes, strict=True):
         draw_panel(own, axis, panel.series, figures, looks)
-        dress(own, plain(key), y)
+        dress(own, plain(key), y.label, y.share)
         if undecided_as_half and measure == "recovered":
-            own.set_ylabel("Open edges recovered, undecided as half")
+            own.set_ylabel(HALF_LABEL)
         if len(panels) > 1:
             settings = (shortened(label({k: v}), 34) for k, v in panel.point.items())
             own.set_title("\n".join(settings), fontsize=9.5, color=INK, **LITERAL)
@@ -187,7 +141,7 @@ def plot_sweep(
         if line.values and not axis.numeric
     }
     names = {line.agent: line.name for line in series}
-    add_legend(figure if len(axes) > 1 else axes[0], order, keys, results.episodes, names)
+    add_legend(figure if len(axes) > 1 else axes[0], legend(order, keys, results.episodes, names))
     return figure
 
 
@@ -247,27 +201,3 @@ def _column(episodes: pd.DataFrame, table: pd.DataFrame, measure: str) -> Column
     if measure in known and measure not in filled:
         raise InputError(f"these episodes have no {measure!r}; choose from {', '.join(filled)}")
     return Column.of(known[one("measure", measure, filled)])
-
-
-def _lines(
-    ax: Axes, table: pd.DataFrame, x: str, y: str, episodes: pd.DataFrame, stagger: bool
-) -> None:
-    """Draw a line and a band an agent, with the key in the order of the lines' heights.
-
-    With `stagger`, there are too many points to mark, so a few markers are spread along each line.
-    """
-    looks, by_agent = styles(episodes), table.groupby("agent", sort=False)
-    order = list(by_agent[y].mean().dropna().sort_values(ascending=False, kind="stable").index)
-    for index, agent in enumerate(order):
-        line, look = by_agent.get_group(agent), looks[agent]
-        marked = places = line[x].to_numpy(float)
-        if stagger:
-            spots = np.arange(_STAGGERED_MARKERS) + (index + 0.5) / len(order)
-            marked = places[0] + np.ptp(places) * spots / _STAGGERED_MARKERS
-        band = line[f"{y}_low"], line[f"{y}_high"]
-        shade = min(0.16, 0.8 / len(order))
-        ax.fill_between(places, *band, color=look["color"], alpha=shade, linewidth=0)
-        ax.plot(places, line[y], **look | NO_MARKER, zorder=3 - index / len(order))
-        heights = np.interp(marked, places, line[y])
-        ax.plot(marked, heights, **look | NO_LINE, zorder=4 - index / len(order))
-    add_legend(ax, order, looks, episodes)

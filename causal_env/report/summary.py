@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import pandas as pd
-
 from causal_env.errors import InputError
-from causal_env.report.boards import EMPTY, FAILURE_NOTE, SCORE, Board, Column, boards, is_ranked
+from causal_env.report.boards import EMPTY, FAILURE_NOTE, SCORE, Board, Column, is_ranked
 from causal_env.report.selection import one
 from causal_env.wording import plain
 
@@ -33,9 +31,8 @@ class Summary:
     notes: list[str]
 
 
-def summary(episodes: pd.DataFrame, measure: str) -> Summary:
+def summary(shown: list[Board], measure: str) -> Summary:
     """Tabulate a measure. Agents follow their overall rank."""
-    shown = boards(episodes)
     if not shown:
         raise InputError("no episode has been played yet")
     columns = {column.name: column for board in shown for column in board.columns}

@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from causal_env.report.style import LITERAL, NO_LINE, NO_MARKER, Style
+from causal_env.drawing.sheet import Look
+from causal_env.report.style import LITERAL, NO_LINE, NO_MARKER
 from causal_env.report.sweep_layout import Series
 from causal_env.tournament.points import shown
 from causal_env.wording import shortened
@@ -46,7 +47,7 @@ class Axis:
         if len(places) <= _MOST_TICKS or not self.numeric:
             texts = [shortened(text, 14) for text in self._places]
             crowded = len(texts) * max(map(len, texts)) > 32
-            slant: Style = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
+            slant: Look = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}
             ax.set_xticks(places, texts, **LITERAL, **slant if crowded else {})
 
 
@@ -63,7 +64,7 @@ def draw_panel(
     axis: Axis,
     series: Sequence[Series],
     figures: pd.DataFrame,
-    looks: Mapping[str, Style],
+    looks: Mapping[str, Look],
 ) -> None:
     """Draw series from `figures`: by variant and agent, a value and the ends of its interval.
 
@@ -82,7 +83,7 @@ def draw_panel(
             ax.fill_between(x, low, high, color=look["color"], alpha=0.16, linewidth=0)
             ax.plot(x, y, **look, zorder=3)
             continue
-        shift: Style = {}
+        shift: Look = {}
         if axis.numeric:
             ax.set_xmargin(0.1)
             ax.update_datalim(np.column_stack([[*x, *x, *x], [*y, *low, *high]]))
@@ -99,7 +100,7 @@ def draw_panel(
 
 
 def _draw_levels(
-    ax: Axes, levels: Sequence[Series], figures: pd.DataFrame, looks: Mapping[str, Style]
+    ax: Axes, levels: Sequence[Series], figures: pd.DataFrame, looks: Mapping[str, Look]
 ) -> None:
     """Draw level lines. Their markers and bars stand in a margin, so as not to look like points."""
     if not levels:
@@ -110,7 +111,7 @@ def _draw_levels(
     for index, one in enumerate(levels):
         look, [[y, low, high]] = looks[one.agent], figures.loc[one.cells].to_numpy(float)
         x = 1 - margin + margin * (index + 0.5) / len(levels)
-        across: Style = {"transform": ax.get_yaxis_transform(), "zorder": 2}
+        across: Look = {"transform": ax.get_yaxis_transform(), "zorder": 2}
         ax.plot([0, 1], [y, y], **look | NO_MARKER, **across)
         ax.plot([x, x], [low, high], color=look["color"], linewidth=0.9, alpha=0.6, **across)
         ax.plot(x, y, **look | NO_LINE, **across)

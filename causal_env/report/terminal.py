@@ -7,8 +7,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from causal_env.report.boards import EMPTY, SCORE, Board, Column, boards, key, rank
-from causal_env.tournament.storage.results import StoredResults
+from causal_env.report.boards import EMPTY, SCORE, Board, Column, key, rank
 from causal_env.wording import plain, wrapped
 
 MAX_TABLES = 12
@@ -28,9 +27,8 @@ _FIRST_TO_GO = (
 )
 
 
-def print_leaderboard(results: StoredResults, console: Console) -> None:
+def print_leaderboard(shown: list[Board], console: Console) -> None:
     """Print a table for each variant and one overall; past `MAX_TABLES`, only the overall one."""
-    shown = boards(results.episodes)
     if not shown:
         console.print("No episode has been played yet.")
         return

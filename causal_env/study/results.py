@@ -34,9 +34,10 @@ class Results(StoredResults):
 
         With `complete`, also write every figure and table as a file, as ``causal-env report`` does.
         """
+        from causal_env.report.boards import boards
         from causal_env.report.page import write_report
 
-        return write_report(self, complete=complete)
+        return write_report(self, boards(self.episodes), complete=complete)
 
 
 def load_results(folder: str | Path) -> Results:

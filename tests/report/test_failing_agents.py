@@ -5,7 +5,6 @@ import pytest
 
 from causal_env import load_results
 from causal_env.report.markup import to_latex, to_markdown
-from causal_env.report.page import write_report
 from causal_env.tournament.statistics import leaderboard, pairwise
 from tests.report.test_tables import printed
 
@@ -48,7 +47,7 @@ def test_every_table_lists_it_last_and_says_why(hostile, tmp_path):
     (tmp_path / "results.sqlite").write_bytes((hostile.folder / "results.sqlite").read_bytes())
     results = load_results(tmp_path)
     episodes = results.episodes = study(hostile, 20)
-    page = re.sub("<[^>]*>", " ", write_report(results).read_text("utf-8").partition("<main>")[2])
+    page = re.sub("<[^>]*>", " ", results.report().read_text("utf-8").partition("<main>")[2])
     for text in (printed(episodes), to_markdown(episodes), to_latex(episodes), page):
         assert re.search(r"(?s)\b1\W+good.*\b2\W+poor.*ref\W+seer.*[-–][\s|&]+crasher", text)
         assert "fails over a tenth" in " ".join(text.split())

@@ -12,7 +12,6 @@ from typer.testing import CliRunner
 from causal_env import load_results, run_tournament
 from causal_env.cli.app import app
 from causal_env.report import page as page_module
-from causal_env.report.page import write_report
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::FutureWarning")
 
@@ -56,7 +55,7 @@ def report_on(results, episodes, folder):
     shutil.copy(results.folder / "results.sqlite", folder)
     changed = copy.copy(load_results(folder))
     changed.episodes = episodes
-    return Page(write_report(changed))
+    return Page(changed.report())
 
 
 def test_the_page_needs_nothing_else(page):
@@ -95,7 +94,7 @@ def test_the_command_writes_each_figure_and_the_tables_inside_the_folder(page, h
 
 
 def test_a_confounded_scenario_shows_its_own_measures_and_repeats_anywhere(confounded, tmp_path):
-    page = Page(write_report(confounded))
+    page = Page(confounded.report())
     assert {"identified", "effect error", "cost/floor"} < set(page.texts)
     assert "recovered" not in page.texts
     assert "nan" not in page.text.split()
@@ -103,7 +102,7 @@ def test_a_confounded_scenario_shows_its_own_measures_and_repeats_anywhere(confo
     with chdir(confounded.folder.parent):
         opened_nearby = load_results(confounded.folder.name)
     with chdir(tmp_path):
-        assert Page(write_report(opened_nearby)).source == page.source
+        assert Page(opened_nearby.report()).source == page.source
 
 
 @pytest.mark.parametrize(

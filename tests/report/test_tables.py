@@ -1,12 +1,12 @@
 import io
 import re
 from html import unescape
-from types import SimpleNamespace
 
 import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
+from causal_env.report.boards import boards
 from causal_env.report.markup import to_latex, to_markdown
 from causal_env.report.terminal import print_leaderboard
 
@@ -15,7 +15,7 @@ NAMES = ["<script>", "=1+1", r"_[red]$\x$|\x1b[2J", "optsingle-full"]
 
 def printed(episodes, width=80):
     console = Console(file=io.StringIO(), width=width)
-    print_leaderboard(SimpleNamespace(episodes=episodes), console)
+    print_leaderboard(boards(episodes), console)
     return console.file.getvalue()
 
 
