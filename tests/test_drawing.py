@@ -81,7 +81,7 @@ def test_arrowheads_are_at_the_right_ends(kind, tips):
     picture = Picture(["a", "b"], [("a", "b", kind)])
     at = positions(picture)
     heads = [c for c in drawn(picture).collections if isinstance(c, PolyCollection)]
-    points = [head.get_paths()[0].vertices[0] for head in heads]
+    points = [path.vertices[0] for head in heads for path in head.get_paths()]
     nearest = [min(at, key=lambda name: np.linalg.norm(point - at[name])) for point in points]
     assert "".join(sorted(nearest)) == tips
 
