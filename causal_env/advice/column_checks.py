@@ -2,9 +2,9 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import fdtri, stdtrit
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, standardized
 
 _MOST_WILD = 3
 _FEWEST_TAME = 10
@@ -26,8 +26,9 @@ def wild_rows(values: Floats) -> NDArray[np.intp]:
     >>> wild_rows(np.array([9.1, 10.4, 11.2, 98.0, 8.7, 10.0, 9.5, 12.1, 10.9, 9.9, 10.2])).tolist()
     [3]
     """
-    order = np.argsort(-abs(values - np.median(values)), kind="stable")
-    for count in range(min(_MOST_WILD, len(values) // _FEWEST_TAME), 0, -1):
+    most = min(_MOST_WILD, len(values) // _FEWEST_TAME)
+    order = np.argpartition(-abs(values - np.median(values)), range(most + 1))
+    for count in range(most, 0, -1):
         suspects, rest = values[order[:count]], values[order[count:]]
         if _apart(suspects, rest) and not _in_a_long_tail(suspects, rest):
             return np.sort(order[:count])
@@ -40,7 +41,7 @@ def _apart(suspects: Floats, rest: Floats) -> bool:
         return False
     if len(levels := np.unique(rest)) < _FEWEST_TAME and gap <= 3 * np.diff(levels).max():
         return False  # the next count, or the next dose
-    limit = stats.t.isf(_WILD_RATE / len(rest), len(rest) - 1) * rest.std(ddof=1)
+    limit = -stdtrit(len(rest) - 1, _WILD_RATE / len(rest)) * rest.std(ddof=1)
     return bool(abs(suspects - rest.mean()).min() > limit)
 
 
@@ -48,7 +49,11 @@ def _in_a_long_tail(suspects: Floats, rest: Floats) -> bool:
     if rest.min() < 0 or suspects.min() < rest.max():
         return False
     far, near = (np.log(each + rest[rest > 0].min()) for each in (suspects, rest))
-    return bool(abs(stats.skew(near)) < abs(stats.skew(rest))) and not _apart(far, near)
+    return _skew(near) < _skew(rest) and not _apart(far, near)
+
+
+def _skew(values: Floats) -> float:
+    return abs(float(np.mean(standardized(values) ** 3)))
 
 
 def is_no_line(codes: Floats, others: Floats) -> bool:
@@ -80,5 +85,5 @@ def is_no_line(codes: Floats, others: Floats) -> bool:
     weights = np.sum(basis[:, 2:] ** 2, axis=1) / (len(levels) - 2)
     uneven = (weights * counts[level_of] / np.maximum(counts[level_of] - 1, 1)) @ left**2
     noise = np.maximum(np.sum(left**2, axis=0) / freedom, uneven)
-    limit = stats.f.isf(_CODE_RATE / left.shape[1], len(levels) - 2, freedom) * (len(levels) - 2)
+    limit = fdtri(len(levels) - 2, freedom, 1 - _CODE_RATE / left.shape[1]) * (len(levels) - 2)
     return bool(((bent > limit * noise) & (bent > _LEAST_BEND * between)).any())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -37,7 +38,7 @@ class Column:
         """Whether it may be advised as a target, and has an effect per unit."""
         return self.kind in ("amount", "two-state")
 
-    @property
+    @cached_property
     def levels(self) -> Floats:
         """Its different values, in order."""
         return np.unique(self.values[~np.isnan(self.values)])

@@ -103,10 +103,13 @@ class Observations:
             return column.labels[1]
         return "1" if column.levels.tolist() == [0, 1] else None
 
-    def positions(self, name: str) -> range:
-        """Return a variable's positions."""
-        first = self.variables.index(name)
-        return range(first, first + self.variables.count(name))
+    @cached_property
+    def positions(self) -> Mapping[str, list[int]]:
+        """Each variable's positions."""
+        positions: dict[str, list[int]] = {name: [] for name in self.columns}
+        for x, name in enumerate(self.variables):
+            positions[name].append(x)
+        return positions
 
     def ranges(self) -> tuple[Range, ...]:
         """Return the two values that each position may be advised to take."""
@@ -147,15 +150,15 @@ class Observations:
         among its positions, and so be missed. Those positions are all joined, so that they never
         count as a collider.
         """
-        unjoined, caused = set(map(frozenset, absent)), {b for _, b in arrows}
+        unjoined, caused = set(absent), {b for _, b in arrows}
         adjusted = sorted(self.columns.keys() - self.header)
         roots = [n for n in adjusted if n not in caused and self.columns[n].kind == "category"]
         # Between two roots only the association matters, so either direction will do.
         order = [*roots, *sorted(self.columns.keys() - roots)]
         outward = [(a, b) for place, a in enumerate(roots) for b in order[place + 1 :]]
-        drawn = {*arrows, *(pair for pair in outward if frozenset(pair) not in unjoined)}
+        drawn = {*arrows, *(p for p in outward if unjoined.isdisjoint([p, p[::-1]]))}
         inward = {(a, b) for a in self.header for b in adjusted} - drawn
-        within = [pair for name in adjusted for pair in combinations(self.positions(name), 2)]
+        within = [pair for name in adjusted for pair in combinations(self.positions[name], 2)]
         return Knowledge(
             [*self._edges(drawn), *within], *map(self._edges, (joined, absent, inward))
         )
@@ -190,7 +193,7 @@ class Observations:
         ]
 
     def _edges(self, pairs: Collection[Pair]) -> list[Edge]:
-        return sorted(e for a, b in pairs for e in product(self.positions(a), self.positions(b)))
+        return [e for a, b in pairs for e in product(self.positions[a], self.positions[b])]
 
 
 def read_observations(

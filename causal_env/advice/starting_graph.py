@@ -56,7 +56,8 @@ def read_drawn(file: GraphFile, observations: Observations) -> Drawn:
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     pairs = combinations(sorted(positions.values()), 2)
-    absent = [pair for pair in pairs if not graph.adjacent(*pair)]
+    marks = graph.to_matrix().tolist()
+    absent = [(a, b) for a, b in pairs if not (marks[a][b] or marks[b][a])]
     both_ways = some([f"{a} -- {b}" for a, b in named(two_way, names)])
     warning = f"Arrows given both ways are read as an unknown direction: {both_ways}."
     return Drawn(

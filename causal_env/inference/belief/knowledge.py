@@ -53,9 +53,9 @@ class Knowledge:
 
 
 def _marks(pairs: Collection[Edge], size: int) -> NDArray[np.bool_]:
-    marks = np.zeros((size, size), bool)
-    for a, b in pairs:
-        if a == b or a not in range(size) or b not in range(size):
-            raise InputError(f"an edge joins two positions from 0 to {size - 1}, not {a, b}")
-        marks[a, b] = True
+    marks, ends = np.zeros((size, size), bool), np.array([*pairs]).reshape(-1, 2)
+    wrong = (ends[:, 0] == ends[:, 1]) | ~np.isin(ends, range(size)).all(axis=1)
+    for pair in ends[wrong][:1].tolist():
+        raise InputError(f"an edge joins two positions from 0 to {size - 1}, not {tuple(pair)}")
+    marks[*ends.astype(int).T] = True
     return marks
