@@ -5,7 +5,7 @@ one posterior, `causal_env.inference.belief.Belief`. Nothing is kept between cal
 """
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
 
@@ -23,15 +23,17 @@ from causal_env.advice.effects import (
     effects_of,
 )
 from causal_env.advice.experiments import cost_so_far, read_experiments
-from causal_env.advice.observations import Observations, TableSource, read_observations, user_file
+from causal_env.advice.observations import Observations
 from causal_env.advice.reasons import why, why_none
 from causal_env.advice.starting_graph import Drawn, read_drawn
-from causal_env.agent import Result, Task
+from causal_env.advice.table_reading import TableSource, read_observations, user_file
+from causal_env.agent import Result
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphSource, MatrixDirection, read_graph
+from causal_env.inference.belief.curved import CurvedBelief
 from causal_env.wording import some
 
 CostSource = TableSource | Mapping[str, float]
@@ -123,11 +125,6 @@ def advise(
     learned = not given or kept != drawn
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
-    if corrected := [names[x] for x in corrected_curves(belief) if x in effects]:
-        warnings.append(
-            f"The experiments on {some(corrected)} do not bear out the curve in the observations, "
-            "so the curve shown follows the experiments. A hidden cause can fake or distort one."
-        )
     chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
     probabilities = _both_ways(chances, kept.arrows)
@@ -145,24 +142,18 @@ def advise(
             else why_none(belief.task, results, left, unidentified)
         ),
         directed=tuple(directed),
-        undirected=tuple(
-            (a, b)
-            for (a, b), chance in probabilities.items()
-            if a < b and chance + probabilities[b, a] > 0.5 and not {(a, b), (b, a)} & {*directed}
-        ),
+        undirected=_undirected(probabilities, set(directed)),
         probabilities=probabilities,
         effects={names[x]: effect for x, effect in effects.items()},
         no_effect={names[x]: chance_of_no_effect(belief, x) for x in effects},
         ranges={
-            names[x]: (
-                observations.shown(x, task.values[x].low),
-                observations.shown(x, task.values[x].high),
-            )
+            names[x]: (observations.shown(x, low), observations.shown(x, high))
             for x in effects
+            for low, high in [task.values[x]]
         },
         learned=learned,
         spent=spent,
-        warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(task, results)),
+        warnings=(*warnings, *drawn.warnings, *observations.warnings(), *_caveats(belief, results)),
         optimize=optimize,
         best=best_of(belief, observations) if optimize else None,
         state=observations.counted_state,
@@ -170,11 +161,19 @@ def advise(
 
 
 def _both_ways(chances: Mapping[Pair, float], given: Collection[Pair]) -> dict[Pair, float]:
+    """Return both directions' probabilities, for each possible edge that is no given arrow."""
     pairs = {way for pair in chances.keys() - given if chances[pair] for way in (pair, pair[::-1])}
     return {pair: chances.get(pair, 0.0) for pair in sorted(pairs)}
 
 
+def _undirected(chances: Mapping[Pair, float], directed: set[Pair]) -> tuple[Pair, ...]:
+    """Return the pairs that are more likely joined than not, but have no likely direction."""
+    joined = ((a, b) for a, b in chances if a < b and chances[a, b] + chances[b, a] > 0.5)
+    return tuple(pair for pair in joined if directed.isdisjoint([pair, pair[::-1]]))
+
+
 def _prices(costs: CostSource | None, observations: Observations) -> Floats:
+    """Return each position's price, which is infinite for what cannot be advised."""
     names, response = observations.names, observations.names[observations.response]
     prices = dict.fromkeys(names, 1.0)
     if isinstance(costs, Mapping | pd.Series):
@@ -191,11 +190,15 @@ def _prices(costs: CostSource | None, observations: Observations) -> Floats:
     return frozen([prices[name] if x in allowed else math.inf for x, name in enumerate(names)])
 
 
-def _caveats(task: Task, results: Sequence[Result]) -> list[str]:
-    caveats = []
-    if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
-        caveats.append(
-            f"Where the value of {some([task.names[x] for x in sorted(unknown)])} is unknown, only "
-            f"a change in {task.names[task.response]} counts, and not its size."
+def _caveats(belief: CurvedBelief, results: Sequence[Result]) -> Iterator[str]:
+    names, response = belief.task.names, belief.task.names[belief.task.response]
+    if corrected := [names[x] for x in corrected_curves(belief)]:
+        yield (
+            f"The experiments on {some(corrected)} do not bear out the curve in the observations, "
+            "so the curve shown follows the experiments. A hidden cause can fake or distort one."
         )
-    return caveats
+    if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
+        yield (
+            f"Where the value of {some([names[x] for x in sorted(unknown)])} is unknown, only a "
+            f"change in {response} counts, and not its size."
+        )

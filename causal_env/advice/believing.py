@@ -1,12 +1,14 @@
 """Give the belief a lab's whole record, and drop any assumption that the results refute."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from causal_env.advice.effects import IDENTIFIED_ABOVE, hides_a_curve
+from causal_env.advice.curves import curve_of
+from causal_env.advice.effects import IDENTIFIED_ABOVE, chance_of_no_effect
 from causal_env.advice.observations import Observations
 from causal_env.advice.starting_graph import Drawn, adds_a_collider, contradiction
 from causal_env.agent import Result, Task
@@ -14,6 +16,7 @@ from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief.all_graphs import estimator_given
 from causal_env.inference.belief.conditions import Conditions, unknown_conditions
+from causal_env.inference.belief.curve_posterior import CurvePosterior
 from causal_env.inference.belief.curved import CurvedBelief
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
@@ -62,6 +65,7 @@ def believe(
 
 
 def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
+    """Yield ever less of the user's graph to keep, each with the words for what is given up."""
     if task.ideal:
         yield drawn, "allows for batch effects, weak doses and a hidden cause, despite --ideal"
     if len(task.names) <= MAX_LEARNED_VARIABLES:
@@ -72,6 +76,7 @@ def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
 
 
 def _explains(belief: CurvedBelief) -> bool:
+    """Return whether the graphs, and each curve, fit the results better than "anything goes"."""
     weighed = (each.condition_probabilities() for each in (belief, *belief.curves.values()))
     return all(sum(chance for lab, chance in labs if lab.stray) < 0.5 for labs in weighed)
 
@@ -92,18 +97,29 @@ def _believed(
             for each in conditions
         ]
 
-    def fitted(estimator: str) -> CurvedBelief:
-        confidence = IDENTIFIED_ABOVE
-        return CurvedBelief(
-            task, start.copy(), estimator, confidence, known=known, conditions=conditions
-        )
-
+    new_belief = partial(
+        CurvedBelief,
+        confidence=IDENTIFIED_ABOVE,
+        known=known,
+        conditions=conditions,
+        targets=observations.targets,
+    )
     estimator = "linear" if two_state else estimator_given(task, known, np.random.default_rng(0))
-    belief = fitted(estimator)
-    if estimator == "linear" and (
-        (belief.curves and not two_state) or hides_a_curve(belief, suspects)
-    ):
-        belief = fitted(estimator := "flexible")
+    belief = new_belief(task, start.copy(), estimator)
+    # A probability levels off by its nature, and its misfit allows for that.
+    shows_a_curve = estimator == "linear" and not two_state and belief.curves
+    if shows_a_curve or (estimator == "linear" and _hides_a_curve(belief, suspects)):
+        belief = new_belief(task, start.copy(), estimator := "flexible")
     if results:
         belief.update(*results)
     return Believed(belief, drawn, [_CURVED] if estimator == "flexible" else [])
+
+
+def _hides_a_curve(belief: CurvedBelief, variables: Iterable[int]) -> bool:
+    """Return whether Y turns as some variable grows, which a belief in lines doubts is a cause."""
+    task, chances = belief.task, belief.edge_probabilities()
+    causes = {a for (a, b), chance in chances.items() if b == task.response and chance > 0.25}
+    doubted = (x for x in variables if chance_of_no_effect(belief, x) > 1 - IDENTIFIED_ABOVE)
+    fits = ((x, belief.splines.fit(x, sorted(causes - {x}))) for x in doubted)
+    curves = (curve_of(CurvePosterior(task, x, {fit: 1}), 0) for x, fit in fits if fit.curved)
+    return any("then" in curve.shape for curve in curves)

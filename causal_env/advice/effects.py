@@ -8,7 +8,6 @@ import numpy as np
 from causal_env.advice.curves import Curve, curve_of
 from causal_env.agent import Result, Task
 from causal_env.inference.belief import Belief
-from causal_env.inference.belief.curve_posterior import CurvePosterior
 from causal_env.inference.belief.curved import CurvedBelief
 from causal_env.inference.belief.effect import Source
 
@@ -51,7 +50,12 @@ class Effect:
 def effects_of(
     belief: CurvedBelief, variables: Iterable[int], results: Sequence[Result], *, learned: bool
 ) -> dict[int, Effect | None]:
-    """Return each variable's effect, or None while it is unidentified."""
+    """Return each variable's effect, or None while it is unidentified.
+
+    A likely cause is identified once it was tested, or has a curve, or its sign or back-door set is
+    settled. Any other variable is identified if experiments show its effect to be tiny, or the
+    likely graphs agree that it has none. `learned` says that no graph was given, or it was doubted.
+    """
     task, slopes = belief.task, belief.effects()
     observed = float(task.means[task.response])
     sds, tested = np.sqrt(task.covariance.diagonal()), {x for result in results for x in result.do}
@@ -89,16 +93,6 @@ def corrected_curves(belief: CurvedBelief) -> list[int]:
 def chance_of_no_effect(belief: Belief, x: int) -> float:
     """Return the probability that x is no ancestor of the response."""
     return belief.reading_probabilities(x).get(None, 0.0)
-
-
-def hides_a_curve(belief: CurvedBelief, variables: Iterable[int]) -> bool:
-    """Return whether Y turns as some variable grows, which a belief in lines doubts is a cause."""
-    task, chances = belief.task, belief.edge_probabilities()
-    causes = {a for (a, b), chance in chances.items() if b == task.response and chance > 0.25}
-    doubted = (x for x in variables if chance_of_no_effect(belief, x) > 1 - IDENTIFIED_ABOVE)
-    fits = ((x, belief.splines.fit(x, sorted(causes - {x}))) for x in doubted)
-    curves = (curve_of(CurvePosterior(task, x, {fit: 1}), 0) for x, fit in fits if fit.curved)
-    return any("then" in curve.shape for curve in curves)
 
 
 def _associated(task: Task, x: int) -> bool:

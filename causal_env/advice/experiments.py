@@ -7,7 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_env.advice.observations import Observations, TableSource, table_from
+from causal_env.advice.observations import Observations
+from causal_env.advice.table_reading import TableSource, table_from
 from causal_env.agent import RANDOMIZE, Result, Value
 from causal_env.arrays import Floats, frozen
 from causal_env.errors import InputError, unknown

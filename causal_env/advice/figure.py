@@ -163,7 +163,7 @@ def _draw_curves(outcome: str, curves: Mapping[str, Curve], page: SubFigure) -> 
         lows, highs = zip(*((point.low, point.high) for point in curve.points), strict=True)
         ax.fill_between(values, lows, highs, color=_BLUE, alpha=0.2, lw=0)
         ax.plot(values, [point.mean for point in curve.points], c=_BLUE, lw=1.6)
-        ax.set_title("Curved effect, with 95% band", size=9, color=_INK)
+        ax.set_title(f"Curve from {curve.source}, 95% band", size=9, color=_INK)
         ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **_LITERAL)
         ax.set_ylabel(outcome, size=9, **_LITERAL)
         _plain_frame(ax)

@@ -8,7 +8,7 @@ import pytest
 
 from causal_env import InputError
 from causal_env.advice.column_checks import is_no_line, wild_rows
-from causal_env.advice.observations import read_observations
+from causal_env.advice.table_reading import read_observations
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import read_graph
 

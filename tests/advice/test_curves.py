@@ -120,3 +120,11 @@ def test_a_curve_widens_only_the_slopes_that_it_touches():
     assert 3.3 < effects["water"].low < 4 < effects["water"].high < 4.7
     # Adjusting for heat by a line gives feed a slope over 2.
     assert effects["feed"].low < 1 < effects["feed"].high
+
+
+def test_a_category_of_words_is_no_curve():
+    rng = np.random.default_rng(0)
+    site, x = rng.integers(4, size=300), rng.normal(size=300)
+    y = rng.normal(x + np.array([0, 3, -2, 6])[site])
+    advice = advise(pd.DataFrame({"site": np.array(list("abcd"))[site], "x": x, "y": y}), "y")
+    assert not any("linear" in warning for warning in advice.warnings)

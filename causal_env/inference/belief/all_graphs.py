@@ -50,7 +50,8 @@ def over_all_graphs(
     predictor = _predictor(task, estimator, conditions)
     count = min(sampler.population_size, _MOST_IN_DOUBT) if len(conditions) > 1 else 0
     population = sampler.from_observations(predictor.evidence(), rng, count)
-    return _posterior(task, start, estimator, sampler, predictor, population)
+    predictor = _allowing_for_curves(predictor, estimator, population)
+    return SampledPosterior(sampler, predictor, population, start, task.response)
 
 
 def estimator_given(task: Task, known: Knowledge, rng: np.random.Generator) -> str:
@@ -79,7 +80,8 @@ def over_one_class(
         WeightedComponent(start, part, readings).orient(members, rng)
     arrows = np.array([dag.to_matrix() for dag in members], bool)
     population = Population.of(arrows, predictor.evidence(), rng)
-    return _posterior(task, start, estimator, sampler, predictor, population)
+    predictor = _allowing_for_curves(predictor, estimator, population)
+    return SampledPosterior(sampler, predictor, population, start, task.response)
 
 
 def _has_open_pairs(allowed: Bools, required: Bools) -> bool:
@@ -103,17 +105,10 @@ def _loosened(conditions: Conditions) -> Conditions:
     return conditions._replace(freedom=min(conditions.freedom, _CURVED_FREEDOM))
 
 
-def _posterior(
-    task: Task,
-    start: PartialDAG,
-    estimator: str,
-    sampler: Sampler,
-    predictor: Predictor,
-    population: Population,
-) -> SampledPosterior:
+def _allowing_for_curves(predictor: Predictor, estimator: str, population: Population) -> Predictor:
     if estimator == "flexible" and isinstance(predictor, LinearPredictor):
-        predictor = predictor.among_curves(population)
-    return SampledPosterior(sampler, predictor, population, start, task.response)
+        return predictor.among_curves(population)
+    return predictor
 
 
 def _kurtosis(task: Task) -> float:

@@ -1,6 +1,6 @@
 """A belief that gives clearly curved effects as curves, and finds the best point along them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -25,10 +25,16 @@ class CurvedBelief(Belief):
 
     It also keeps a curve for each likely cause whose effect is clearly not straight. Those curves,
     in place of the lines, decide what is best to set and which experiment could change that.
+
+    Parameters
+    ----------
+    targets
+        The variables that may get a curve. The other parameters are those of `Belief`.
     """
 
-    def __init__(self, *arguments: Any, **options: Any) -> None:
+    def __init__(self, *arguments: Any, targets: Collection[int], **options: Any) -> None:
         super().__init__(*arguments, **options)
+        self._targets = targets
         self.splines = Splines(self.task.data, self.task.response)
         self._results: tuple[Result, ...] = ()
 
@@ -41,7 +47,7 @@ class CurvedBelief(Belief):
     def curves(self) -> dict[int, CurvePosterior]:
         """The curve of each likely cause that has one."""
         curves = {}
-        for x in self.variables:
+        for x in sorted(self._targets):
             shares = {r: p for r, p in self.reading_probabilities(x).items() if r is not None}
             if sum(shares.values()) <= self.confidence:
                 continue
