@@ -1,4 +1,4 @@
-"""All orientations of a component, counted, weighed and sampled without being listed.
+"""All orientations of a component, counted and sampled without being listed.
 
 In every member of the class, a connected *piece* of a component has one source. Its parents are
 exactly the piece's neighbours outside it, and removing it leaves smaller pieces whose orientations
@@ -9,18 +9,22 @@ million members, but only 24,576 choices.
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
-from causal_env.graphs.bits import components, mask_of, members
+from causal_env.graphs.bits import members
 from causal_env.graphs.equivalence import check_components, check_size
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.graphs.pieces import Splitter, lowest
+
+NO_SOURCE = -1
+"""Marks the one choice of a bundle, which only stands for the pieces in it."""
 
 
 class Choice(NamedTuple):
-    """A piece's source, all of its parents, and the pieces left without it."""
+    """A piece's source, all of its parents, and the pieces and bundles left without it."""
 
     source: int
     parents: int
@@ -30,6 +34,13 @@ class Choice(NamedTuple):
 class Orientations:
     """The orientations of one component of a graph's undirected edges.
 
+    Attributes
+    ----------
+    choices
+        Those of every piece that can arise.
+    spans
+        Each piece's places in `choices`. Smaller pieces come first, and the whole comes last.
+
     Examples
     --------
     >>> triangle = PartialDAG.from_edges(3, undirected=[(0, 1), (0, 2), (1, 2)])
@@ -38,108 +49,76 @@ class Orientations:
     """
 
     def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
-        self._whole = mask_of(component)
+        splitter = Splitter(graph, component)
+        self._whole, self._bundles = splitter.whole, splitter.bundles
         self.choices: list[Choice] = []
-        neighbours = [0] * graph.size
-        for v in component:
-            neighbours[v] = graph.neighbour_mask(v) & self._whole
         spans: dict[int, range] = {}
-        unvisited = [(self._whole, 0)]
-        seen = {self._whole}
+        unvisited, seen = [(self._whole, 0)], {self._whole}
         while unvisited:
-            piece, boundary = unvisited.pop()
-            first, above = len(self.choices), members(boundary)
-            sources = piece
-            for u in above:
-                sources &= neighbours[u]
-            for v in members(sources):
-                if graph.parent_masks[v] & piece:
-                    continue
-                rest = _split(piece, v, neighbours)
-                self.choices.append(Choice(v, boundary | graph.parent_masks[v], rest))
+            piece, above = unvisited.pop()
+            first = len(self.choices)
+            if piece in self._bundles:
+                self.choices.append(Choice(NO_SOURCE, above, self._bundles[piece]))
+            else:
+                boundary, sources = splitter.boundary_and_sources(piece, above)
+                self.choices += [
+                    Choice(v, boundary | graph.parent_masks[v], splitter.split(piece, v))
+                    for v in sources
+                    if not graph.parent_masks[v] & piece
+                ]
+            for source, parents, rest in self.choices[first:]:
                 for part in rest:
                     if part not in seen:
                         seen.add(part)
-                        touching = mask_of(u for u in above if neighbours[u] & part)
-                        unvisited.append((part, touching | 1 << v))
+                        unvisited.append((part, parents if source < 0 else boundary | 1 << source))
             spans[piece] = range(first, len(self.choices))
             check_size(len(self.choices))
-        # A piece's mask is a larger number than any of its parts', so this order is bottom-up.
-        self._spans = dict(sorted(spans.items()))
+        self.spans = {piece: spans[piece] for piece in sorted(spans, key=int.bit_count)}
 
     def count(self) -> int:
         """Return the number of orientations."""
-        return self._counts()[self._whole]
+        return sum(map(self._counts().__getitem__, self.spans[self._whole]))
 
-    def _counts(self) -> dict[int, int]:
-        counts: dict[int, int] = {}
-        for piece, span in self._spans.items():
-            counts[piece] = sum(
-                math.prod(map(counts.__getitem__, self.choices[i].rest)) for i in span
-            )
+    def _counts(self) -> list[int]:
+        """Count, for each choice, the orientations of its piece that begin with it."""
+        counts = [0] * len(self.choices)
+        totals: dict[int, int] = {}
+        for piece, span in self.spans.items():
+            for i in span:
+                counts[i] = math.prod(map(totals.__getitem__, self.choices[i].rest))
+            totals[piece] = sum(counts[span.start : span.stop])
         return counts
 
-    def probabilities(self, log_weights: Sequence[float] | None = None) -> list[float]:
-        """Return each choice's probability, if a DAG weighs the product of its choices' weights."""
-        shares = list(log_weights) if log_weights is not None else [0.0] * len(self.choices)
-        log_totals: dict[int, float] = {}
-        for piece, span in self._spans.items():
-            logs = [
-                shares[i] + sum(map(log_totals.__getitem__, self.choices[i].rest)) for i in span
-            ]
-            top = max(logs)
-            weights = [math.exp(log - top) for log in logs]
-            total = sum(weights)
-            log_totals[piece] = top + math.log(total)
-            shares[span.start : span.stop] = [weight / total for weight in weights]
-        arises = dict.fromkeys(self._spans, 0.0)
-        arises[self._whole] = 1.0
-        for piece, span in reversed(self._spans.items()):
-            for i in span:
-                shares[i] *= arises[piece]
-                for part in self.choices[i].rest:
-                    arises[part] += shares[i]
-        return shares
-
-    def sample(self, rng: np.random.Generator, shares: Sequence[float] = ()) -> list[Choice]:
-        """Draw one orientation: uniformly, or by the `probabilities` of the choices."""
-        counts = {} if shares else self._counts()
+    def sample(self, rng: np.random.Generator, weights: Sequence[float] = ()) -> list[Choice]:
+        """Draw one orientation: uniformly, or given the probability of each choice."""
+        weights = weights or self._counts()
         drawn, pieces = [], [self._whole]
         while pieces:
-            span = self._spans[pieces.pop()]
-            weights = shares[span.start : span.stop] or [
-                math.prod(map(counts.__getitem__, self.choices[i].rest)) for i in span
-            ]
-            left, total = rng.random(), sum(weights)
-            for i, weight in zip(span, weights, strict=True):  # noqa: B007
-                left -= weight / total
+            span = self.spans[pieces.pop()]
+            left, total = rng.random(), sum(weights[span.start : span.stop])
+            for i in span:
+                left -= weights[i] / total
                 if left < 0:
                     break
             drawn.append(self.choices[i])
-            pieces += self.choices[i].rest
+            pieces += self._pieces_left(drawn[-1])
         return drawn
 
     def __iter__(self) -> Iterator[tuple[Choice, ...]]:
         """List every orientation; check `count` first."""
         listed: dict[int, list[tuple[Choice, ...]]] = {}
-        for piece, span in self._spans.items():
+        for piece, span in self.spans.items():
             listed[piece] = [
-                sum(below, (self.choices[i],))
-                for i in span
-                for below in product(*(listed[part] for part in self.choices[i].rest))
+                (choice, *chain.from_iterable(below))
+                for choice in self.choices[span.start : span.stop]
+                for below in product(*map(listed.__getitem__, self._pieces_left(choice)))
             ]
         return iter(listed[self._whole])
 
-
-def _split(piece: int, v: int, neighbours: Sequence[int]) -> list[int]:
-    """Return the connected parts of a connected piece without v."""
-    rest, near = piece ^ 1 << v, neighbours[v] & piece
-    if not near:
-        return []
-    one = near.bit_length() - 1
-    if near & ~neighbours[one] == 1 << one:  # every path through v can go through `one` instead
-        return [rest]
-    return components(rest, neighbours)
+    def _pieces_left(self, choice: Choice) -> list[int]:
+        """Open the bundles. The order is fixed, since seeded draws follow it."""
+        pieces = (piece for part in choice.rest for piece in self._bundles.get(part, [part]))
+        return sorted(pieces, key=lowest)
 
 
 def class_size(graph: PartialDAG) -> int:

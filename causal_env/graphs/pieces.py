@@ -1,0 +1,102 @@
+"""Taking a variable out of a connected piece of a component, without searching the piece.
+
+A variable's *branches* are the connected parts of the whole component without it. Taking it out of
+a piece can cut only the branch through which the piece was entered; the others come off whole.
+A hub's branches are tied in *bundles*, or a star would list all its leaves again for each leaf.
+"""
+
+from collections.abc import Sequence
+
+from causal_env.graphs.bits import components, mask_of, members
+from causal_env.graphs.partial_dag import PartialDAG
+
+_BUNDLE_SIZE = 32
+
+
+class Splitter:
+    """Splits the pieces that arise in `Orientations`.
+
+    Attributes
+    ----------
+    whole
+        The component.
+    bundles
+        The branches in each bundle.
+    """
+
+    def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
+        self.whole = mask_of(component)
+        self.bundles: dict[int, list[int]] = {}
+        self._neighbours = [0] * graph.size
+        for v in component:
+            self._neighbours[v] = graph.neighbour_mask(v) & self.whole
+        self._branches = {
+            v: self._bundled(branches) if len(branches) > _BUNDLE_SIZE else branches
+            for v, branches in _branches(self.whole, self._neighbours).items()
+        }
+
+    def boundary_and_sources(self, piece: int, above: int) -> tuple[int, list[int]]:
+        """Return those of `above` that touch the piece, and its members that touch all of them."""
+        boundary, sources = 0, piece
+        for u in members(above):
+            if self._neighbours[u] & piece:
+                boundary |= 1 << u
+                sources &= self._neighbours[u]
+        return boundary, members(sources)
+
+    def split(self, piece: int, v: int) -> list[int]:
+        """Return the connected parts of a piece without its source v, some of them in bundles."""
+        branches = self._branches[v]
+        if len(branches) == 1:
+            return self._within_branch(piece ^ 1 << v, v)
+        parts, unchecked = [], branches[:]
+        for branch in unchecked:
+            if branch & piece == branch:
+                parts.append(branch)
+            elif branch in self.bundles:
+                unchecked += self.bundles[branch]
+            else:
+                parts += self._within_branch(branch & piece, v)
+        return parts if branches[0] in self.bundles else sorted(parts, key=lowest)
+
+    def _within_branch(self, rest: int, v: int) -> list[int]:
+        near = self._neighbours[v] & rest
+        if not near:
+            return []
+        one = near.bit_length() - 1
+        if near & ~self._neighbours[one] == 1 << one:  # every path through v can use `one` instead
+            return [rest]
+        return components(rest, self._neighbours)
+
+    def _bundled(self, branches: list[int]) -> list[int]:
+        count = len(branches) // _BUNDLE_SIZE + 1
+        tied = {sum(branches[first::count]): branches[first::count] for first in range(count)}
+        self.bundles.update(tied)
+        return list(tied)
+
+
+def lowest(nodes: int) -> int:
+    """Return the mask of the first member alone."""
+    return nodes & -nodes
+
+
+def _branches(whole: int, neighbours: Sequence[int]) -> dict[int, list[int]]:
+    """Find every variable's branches in one depth-first search (Hopcroft and Tarjan 1973)."""
+    branches: dict[int, list[int]] = {v: [] for v in members(whole)}
+    touched = list(neighbours)  # by a variable or any below it in the search
+    path, unseen = [(whole.bit_length() - 1, whole)], whole ^ 1 << whole.bit_length() - 1
+    while path:
+        v, unseen_before = path[-1]
+        if onward := neighbours[v] & unseen:
+            path.append((onward.bit_length() - 1, unseen))
+            unseen ^= 1 << path[-1][0]
+            continue
+        path.pop()
+        if others := whole ^ 1 << v ^ sum(branches[v]):
+            branches[v].append(others)
+        if path:
+            parent, subtree = path[-1][0], unseen_before ^ unseen
+            touched[parent] |= touched[v]
+            if touched[v] & ~subtree == 1 << parent:
+                branches[parent].append(subtree)
+    return branches
