@@ -4,6 +4,7 @@ The functions that take a partly directed graph expect one that is propagated an
 essential graph, perhaps with further edges oriented.
 """
 
+import heapq
 from collections import Counter
 from collections.abc import Sequence
 
@@ -92,7 +93,8 @@ def parent_set_masks(graph: PartialDAG, v: int) -> list[int]:
         members(siblings), key=lambda s: (graph.parent_masks[s] & siblings).bit_count()
     ):
         needed, barred = graph.parent_masks[s] & siblings, siblings & ~graph.neighbour_mask(s)
-        found += [mask | 1 << s for mask in found if not (needed & ~mask or barred & mask)]
+        smaller = found[:1] if barred == siblings else found  # a hub's leaf is a parent only alone
+        found += [mask | 1 << s for mask in smaller if not (needed & ~mask or barred & mask)]
         check_size(len(found))
     return found
 
@@ -115,14 +117,16 @@ def check_components(graph: PartialDAG, components: Sequence[Sequence[int]]) -> 
             continue
         # In a maximum cardinality search, each variable's earlier neighbours form a clique. Every
         # clique is counted at its last variable, once for each of its members.
-        earlier, count = dict.fromkeys(component, 0), 0
+        earlier, waiting, count = dict.fromkeys(component, 0), [(0, component[0])], 0
         while earlier:
-            v = max(earlier, key=earlier.__getitem__)
+            if (v := heapq.heappop(waiting)[1]) not in earlier:
+                continue
             degree = earlier.pop(v)
             count += ((degree + 2) << degree) // 2
             check_size(count)
-            for s in earlier.keys() & graph.siblings(v):
+            for s in filter(earlier.__contains__, graph.siblings(v)):
                 earlier[s] += 1
+                heapq.heappush(waiting, (-earlier[s], s))
 
 
 def check_size(local_orientation_count: int) -> None:

@@ -10,7 +10,6 @@ million members, but only 24,576 choices.
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,12 +22,11 @@ NO_SOURCE = -1
 """Marks the one choice of a bundle, which only stands for the pieces in it."""
 
 
-class Choice(NamedTuple):
-    """A piece's source, all of its parents, and the pieces and bundles left without it."""
+Choice = tuple[int, int, tuple[int, ...]]
+"""A piece's source, all of its parents, and the pieces and bundles left without it.
 
-    source: int
-    parents: int
-    rest: list[int]
+Plain tuples, since the garbage collector would spend half the time on a record with a list.
+"""
 
 
 class Orientations:
@@ -56,22 +54,22 @@ class Orientations:
         unvisited, seen = [(self._whole, 0)], {self._whole}
         while unvisited:
             piece, above = unvisited.pop()
-            first = len(self.choices)
+            boundary, sources = splitter.boundary_and_sources(piece, above)
             if piece in self._bundles:
-                self.choices.append(Choice(NO_SOURCE, above, self._bundles[piece]))
+                choices = [(NO_SOURCE, boundary, self._bundles[piece])]
             else:
-                boundary, sources = splitter.boundary_and_sources(piece, above)
-                self.choices += [
-                    Choice(v, boundary | graph.parent_masks[v], splitter.split(piece, v))
+                choices = [
+                    (v, boundary | graph.parent_masks[v], splitter.split(piece, v))
                     for v in sources
                     if not graph.parent_masks[v] & piece
                 ]
-            for source, parents, rest in self.choices[first:]:
+            for v, _, rest in choices:
                 for part in rest:
                     if part not in seen:
                         seen.add(part)
-                        unvisited.append((part, parents if source < 0 else boundary | 1 << source))
-            spans[piece] = range(first, len(self.choices))
+                        unvisited.append((part, boundary if v == NO_SOURCE else boundary | 1 << v))
+            spans[piece] = range(len(self.choices), len(self.choices) + len(choices))
+            self.choices += choices
             check_size(len(self.choices))
         self.spans = {piece: spans[piece] for piece in sorted(spans, key=int.bit_count)}
 
@@ -85,7 +83,8 @@ class Orientations:
         totals: dict[int, int] = {}
         for piece, span in self.spans.items():
             for i in span:
-                counts[i] = math.prod(map(totals.__getitem__, self.choices[i].rest))
+                _, _, rest = self.choices[i]
+                counts[i] = math.prod(map(totals.__getitem__, rest))
             totals[piece] = sum(counts[span.start : span.stop])
         return counts
 
@@ -117,7 +116,8 @@ class Orientations:
 
     def _pieces_left(self, choice: Choice) -> list[int]:
         """Open the bundles. The order is fixed, since seeded draws follow it."""
-        pieces = (piece for part in choice.rest for piece in self._bundles.get(part, [part]))
+        _, _, rest = choice
+        pieces = [piece for part in rest for piece in self._bundles.get(part, [part])]
         return sorted(pieces, key=lowest)
 
 

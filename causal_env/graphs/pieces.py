@@ -26,7 +26,7 @@ class Splitter:
 
     def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
         self.whole = mask_of(component)
-        self.bundles: dict[int, list[int]] = {}
+        self.bundles: dict[int, tuple[int, ...]] = {}
         self._neighbours = [0] * graph.size
         for v in component:
             self._neighbours[v] = graph.neighbour_mask(v) & self.whole
@@ -44,7 +44,7 @@ class Splitter:
                 sources &= self._neighbours[u]
         return boundary, members(sources)
 
-    def split(self, piece: int, v: int) -> list[int]:
+    def split(self, piece: int, v: int) -> tuple[int, ...]:
         """Return the connected parts of a piece without its source v, some of them in bundles."""
         branches = self._branches[v]
         if len(branches) == 1:
@@ -57,22 +57,22 @@ class Splitter:
                 unchecked += self.bundles[branch]
             else:
                 parts += self._within_branch(branch & piece, v)
-        return parts if branches[0] in self.bundles else sorted(parts, key=lowest)
+        return tuple(parts if branches[0] in self.bundles else sorted(parts, key=lowest))
 
-    def _within_branch(self, rest: int, v: int) -> list[int]:
+    def _within_branch(self, rest: int, v: int) -> tuple[int, ...]:
         near = self._neighbours[v] & rest
         if not near:
-            return []
+            return ()
         one = near.bit_length() - 1
         if near & ~self._neighbours[one] == 1 << one:  # every path through v can use `one` instead
-            return [rest]
-        return components(rest, self._neighbours)
+            return (rest,)
+        return tuple(components(rest, self._neighbours))
 
     def _bundled(self, branches: list[int]) -> list[int]:
         count = len(branches) // _BUNDLE_SIZE + 1
-        tied = {sum(branches[first::count]): branches[first::count] for first in range(count)}
-        self.bundles.update(tied)
-        return list(tied)
+        bundles = [tuple(branches[first::count]) for first in range(count)]
+        self.bundles.update({sum(bundle): bundle for bundle in bundles})
+        return list(map(sum, bundles))
 
 
 def lowest(nodes: int) -> int:

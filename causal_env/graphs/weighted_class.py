@@ -51,7 +51,7 @@ class WeightedComponent:
         self._labels_of = {v: np.array(list(labelled[v].values())) for v in variables}
         self._labels = np.array(labels)
         self._has_effect = np.array(has_effect)[self._labels]
-        self._sources = np.array([choice.source for choice in self._orientations.choices])
+        self._sources = np.array([v for v, _, _ in self._orientations.choices])
         self._reweigh(np.zeros(len(has_effect)))
 
     def weigh(self, x: int, log_likelihoods: Floats) -> None:
@@ -124,11 +124,11 @@ class _Layer(NamedTuple):
 
 def _layers(orientations: Orientations) -> list[_Layer]:
     number = {piece: i for i, piece in enumerate(orientations.spans)}
-    layers = []
+    all_rests, layers = [rest for _, _, rest in orientations.choices], []
     for _, group in groupby(orientations.spans, int.bit_count):
         pieces = list(group)
         spans = [orientations.spans[piece] for piece in pieces]
-        rests = [orientations.choices[i].rest for span in spans for i in span]
+        rests = [all_rests[i] for span in spans for i in span]
         columns = (
             list(chain(*spans)),
             [0, *accumulate(map(len, spans[:-1]))],

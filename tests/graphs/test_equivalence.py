@@ -160,6 +160,22 @@ def test_stars_and_cliques_need_no_listing():
     assert class_size(clique(12)) == math.factorial(12)
 
 
+def test_a_hub_with_many_branches_is_weighed_and_listed():
+    # In a tree, each variable is the root of one member, and all edges point away from it.
+    tree = nx.Graph([(0, v) for v in range(1, 71)] + [(v, v + 70) for v in range(1, 20)])
+    members = [nx.bfs_tree(tree, root) for root in tree]
+    graph = PartialDAG.from_edges(len(tree), undirected=tree.edges)
+    listed = [{choice[:2] for choice in dag} for dag in Orientations(graph, list(tree))]
+    masks = [brute_force.as_partial(member).parent_masks for member in members]
+    assert sorted(map(sorted, listed)) == sorted(list(enumerate(mask)) for mask in masks)
+    component = WeightedComponent(graph, list(tree), Readings(graph, 75))
+    component.weigh(0, np.log([1 if r == () else 30 for r in component.readings[0]]))
+    weights = [1 if nx.has_path(member, 0, 75) else 30 for member in members]
+    for edge, probability in component.edge_probabilities().items():
+        expected = np.average([edge in member.edges for member in members], weights=weights)
+        assert probability == pytest.approx(expected)
+
+
 def test_a_clique_past_the_limit_is_refused():
     with pytest.raises(LimitError, match="250,000 local orientations"):
         sample_member(clique(16), np.random.default_rng(0))

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from causal_env.agent import RANDOMIZE, Experiment, Result, Task, Varied
+from causal_env.agent import RANDOMIZE, Experiment, Result, Task, Value, Varied
 from causal_env.arrays import Floats
 from causal_env.graphs.orientations import sample_member
 from causal_env.graphs.partial_dag import Edge, PartialDAG
@@ -19,7 +19,7 @@ from causal_env.graphs.readings import Reading, Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
 from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.belief.predictors import Outlook, Setting
-from causal_env.inference.belief.reading_likelihood import likelihood_for
+from causal_env.inference.belief.reading_likelihood import Prospect, likelihood_type
 from causal_env.inference.estimators.base import Estimator
 
 _NEGLIGIBLE = 1e-4
@@ -55,7 +55,7 @@ class ClassPosterior(Posterior):
         ]
         self._home = {x: component for component in self._components for x in component.readings}
         self._likelihoods = {
-            x: likelihood_for(estimator(), x, component.readings[x])
+            x: likelihood_type(task)(estimator(), x, component.readings[x])
             for x, component in self._home.items()
             if len(component.readings[x]) > 1
         }
@@ -115,7 +115,7 @@ class ClassPosterior(Posterior):
         if any(len(experiment.do) > 1 for experiment in experiments):
             informations = [offer.information for offer in self._as_sampled().appraise(experiments)]
         else:
-            informations = list(map(self._information, experiments))
+            informations = self._informations(experiments)
         return [
             Offer(experiment, information, max(map(self._stakes, experiment.do)))
             for experiment, information in zip(experiments, informations, strict=True)
@@ -167,18 +167,23 @@ class ClassPosterior(Posterior):
         means, sds = np.array([estimate(x, reading, results=results) for reading in shares]).T
         return Mixture(means, sds, np.array(list(shares.values())))
 
-    def _information(self, experiment: Experiment) -> float:
+    def _informations(self, experiments: Sequence[Experiment]) -> list[float]:
         """Take values that vary as the better end, which they resemble."""
-        ((x, value),) = experiment.do.items()
-        if x not in self._likelihoods:
-            return 0.0
-        shares, count = self._home[x].reading_probabilities(x), experiment.sample_count(self._task)
-        values = self._task.values[x] if isinstance(value, Varied) else [value]
-        scale = 3**-0.5 if value is RANDOMIZE and not self._task.discrete else 1
-        centre = self._task.means[x] * (1 - scale)  # uniform values are that much nearer the mean
-        return max(
-            self._likelihoods[x].information(shares, centre + scale * v, count) for v in values
-        )
+        task, prospects, places = self._task, [], []
+        for place, experiment in enumerate(experiments):
+            ((x, value),) = experiment.do.items()
+            if likelihood := self._likelihoods.get(x):
+                shares, count = (
+                    self._home[x].reading_probabilities(x),
+                    experiment.sample_count(task),
+                )
+                for v in _typical_values(task, x, value):
+                    prospects.append(Prospect(likelihood, shares, v, count))
+                    places.append(place)
+        informations = [0.0] * len(experiments)
+        for place, nats in zip(places, likelihood_type(task).informations(prospects), strict=True):
+            informations[place] = max(informations[place], nats)
+        return informations
 
     def _stakes(self, x: int) -> float:
         """Return how much more a nat is worth at x, where it may settle many edges at once."""
@@ -190,3 +195,12 @@ class ClassPosterior(Posterior):
             twin = twin.copy().learn(result)
         self._twin = twin, len(self._results)
         return twin
+
+
+def _typical_values(task: Task, x: int, value: Value) -> list[float]:
+    """Return a fixed value itself, or the ends that stand for a value that varies."""
+    if not isinstance(value, Varied):
+        return [value]
+    scale = 3**-0.5 if value is RANDOMIZE and not task.discrete else 1
+    centre = task.means[x] * (1 - scale)  # uniform values are that much nearer the mean
+    return [centre + scale * v for v in task.values[x]]

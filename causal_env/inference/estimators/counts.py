@@ -12,16 +12,15 @@ from functools import lru_cache, partial
 import numpy as np
 
 from causal_env.agent import Task
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member, essential_graph, local_orientations
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, Readings
-from causal_env.inference.estimators.base import Estimator, Forecast
+from causal_env.inference.estimators.base import Estimator, Forecast, Question
 from causal_env.inference.estimators.tables import (
     DRAWS,
     Factor,
-    Integers,
     draw_tables,
     eliminate,
     elimination_order,
@@ -47,33 +46,34 @@ class CountsEstimator(Estimator):
         self._answers: dict[tuple[int, Reading], Floats] = {}
 
     def distribution(self, x: int, reading: Reading, value: float) -> tuple[Floats, Floats]:
-        shares = self._draws(x, reading, value).mean(axis=0)
+        shares = self._draws(x, reading, value).mean(axis=1)
         return np.arange(len(shares), dtype=float), shares
 
     def mean_error(self, x: int, reading: Reading, value: float) -> float:
         draws = self._draws(x, reading, value)
-        return float(np.std(draws @ np.arange(draws.shape[1]), ddof=1))
+        return float(np.std(np.arange(len(draws)) @ draws, ddof=1))
 
     def summarize(self, y: Floats) -> Floats:
         """Return the root of each state's share, whose noise is the same for rare and common."""
         counts = np.bincount(y.astype(np.intp), minlength=self._sizes[self.task.response])
         return np.sqrt((counts + 3 / 8) / len(y))  # Anscombe's offset
 
-    def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
-        shares = np.array([self._draws(x, reading, value).T for reading in readings])
-        roots = np.sqrt(shares + 1 / (4 * count))
+    def forecast_all(self, questions: Sequence[Question]) -> Forecast:
+        shares = [self._draws(x, r, value) for x, readings, value, _ in questions for r in readings]
+        variances = np.array([[[0.25 / q.sample_count]] for q in questions for _ in q.readings])
+        roots = np.sqrt(np.array(shares) + variances)
         mean = roots.mean(axis=2)
-        noise = np.tile(np.eye(mean.shape[1]) / (4 * count), (len(readings), 1, 1))
-        return Forecast(mean, noise, (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1))
+        error = (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1)
+        return Forecast(mean, variances * np.eye(mean.shape[1]), error)
 
     def _draws(self, x: int, reading: Reading, value: float) -> Floats:
-        """Return draws of P(Y | do(x = value)), a row each."""
+        """Return draws of P(Y | do(x = value)), a column each."""
         if reading is None:
             return self._table((self.task.response,)).values
         if (x, reading) not in self._answers:
             answer = self._by_whole_graph(x, reading)
             self._answers[x, reading] = self._by_strata(x, reading) if answer is None else answer
-        return self._answers[x, reading][:, round(value)]
+        return self._answers[x, reading][round(value)]
 
     def _by_whole_graph(self, x: int, reading: Reading) -> Floats | None:
         y = self.task.response
@@ -102,16 +102,17 @@ class CountsEstimator(Estimator):
 
     def _by_strata(self, x: int, back_door: tuple[int, ...]) -> Floats:
         y, rng = self.task.response, np.random.default_rng([x, *back_door])
-        _, stratum, counts = np.unique(
-            self._columns[list(back_door)], axis=1, return_inverse=True, return_counts=True
-        )
+        stratum = np.zeros_like(self._columns[y])
+        for v in back_door:
+            stratum = np.unique(stratum * self._sizes[v] + self._columns[v], return_inverse=True)[1]
+        counts = np.bincount(stratum)
         shape = len(counts), self._sizes[x], self._sizes[y]
-        tables = draw_tables([stratum.ravel(), self._columns[x], self._columns[y]], shape, rng)
-        return np.array([np.tensordot(rng.dirichlet(counts), table, 1) for table in tables])
+        tables = draw_tables([stratum, self._columns[x], self._columns[y]], shape, rng)
+        return np.stack([rng.dirichlet(counts) @ table.swapaxes(0, 1) for table in tables], axis=-1)
 
 
 def _table(columns: Integers, sizes: Sequence[int], family: tuple[int, ...]) -> Factor:
     """Draw the last variable's table. The seed is fixed, so forecasts depend on the task alone."""
     rng = np.random.default_rng([len(family), *family])
     tables = draw_tables(columns[list(family)], [sizes[v] for v in family], rng)
-    return Factor(family, np.array(list(tables)))
+    return Factor(family, np.moveaxis(list(tables), 0, -1).copy())

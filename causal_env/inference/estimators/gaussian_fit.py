@@ -6,48 +6,62 @@ sample's. All members of an equivalence class give the same fit.
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 
 import numpy as np
 
 from causal_env.agent import Task
-from causal_env.arrays import Floats
-from causal_env.graphs.equivalence import topological_order
+from causal_env.arrays import Floats, Integers
+from causal_env.graphs.equivalence import essential_graph, topological_order
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.inference.regression import solve
 
 _RIDGE = 1e-12
 """Keeps collinear variables invertible, as a share of each variance."""
+_MOST_PADDING = 8
 
 
 class GaussianFit:
-    """The maximum-likelihood fit for some variables and their ancestors.
+    """The maximum-likelihood fit for the variables that may be Y's ancestors.
 
     A learned graph may lack true edges, so there the fit keeps the whole sample covariance.
     """
 
-    def __init__(self, task: Task, dag: PartialDAG, variables: Sequence[int]) -> None:
-        wanted = {a for v in variables for a in dag.ancestors(v)}
+    def __init__(self, task: Task, dag: PartialDAG) -> None:
+        wanted = set(essential_graph(dag).possible_ancestors(task.response))
         order = [v for v in topological_order(dag) if v in wanted]
         self._row = {v: row for row, v in enumerate(order)}
-        sample = task.covariance[np.ix_(order, order)]
-        sample += np.diag(_RIDGE * sample.diagonal() + np.finfo(float).tiny)
-        self._loadings = np.zeros_like(sample)
-        bases, children = [np.zeros((0, len(order)))], []
-        for row, v in enumerate(order):
-            parents = list(range(row)) if task.learned else [self._row[p] for p in dag.parents(v)]
-            family = [*parents, row]
-            root = np.linalg.cholesky(sample.take(family, axis=0).take(family, axis=1))
-            if parents:
-                causes = self._loadings[parents]
-                self._loadings[row] = np.linalg.solve(root[:-1, :-1].T, root[-1, :-1]) @ causes
-                bases.append(np.linalg.qr(causes.T)[0].T)
-                children += [row] * len(parents)
-            self._loadings[row, row] = root[-1, -1]
-        self._bases, self._children = np.concatenate(bases), np.array(children, dtype=int)
         self._root_count = math.sqrt(len(task.data))
+        parents = [
+            range(row) if task.learned else [self._row[p] for p in dag.parents(v)]
+            for row, v in enumerate(order)
+        ]
+        # Regressions of a like width run as one. The last row of loadings stays 0, for padding.
+        by_width = sorted(range(len(order)), key=lambda row: len(parents[row]))
+        groups = [
+            (rows := list(group), _padded([parents[row] for row in rows]))
+            for _, group in groupby(by_width, lambda row: len(parents[row]) // _MOST_PADDING)
+        ]
+        self._loadings = np.zeros((len(order) + 1, len(order)))
+        variables, weighted = np.array(order), {}
+        for rows, causes in groups:
+            weights, sds = _regressions(task.covariance, variables, rows, causes)
+            self._loadings[rows, rows] = sds
+            weighted.update(zip(rows, zip(weights, causes, strict=True), strict=True))
+        for row in filter(parents.__getitem__, range(len(order))):
+            weights, causes = weighted[row]
+            self._loadings[row] += weights.dot(self._loadings.take(causes, axis=0))
+        self._children = np.array([row for row in by_width for _ in parents[row]], np.intp)
+        self._bases = np.concatenate(
+            [np.linalg.qr(self._loadings[causes].mT)[0].mT[causes >= 0] for _, causes in groups]
+        )
 
-    def loadings(self, variables: Sequence[int]) -> Floats:
-        """Write each variable as a row of weights on independent standard normal noises."""
-        return self._loadings[[self._row[v] for v in variables]]
+    def loadings(self, variables: Sequence[Sequence[int]]) -> Floats:
+        """Write each variable as a row of weights on independent standard normal noises.
+
+        Each list of variables gives a matrix, and rows of zeros fill up the shorter ones.
+        """
+        return self._loadings[_padded([[self._row[v] for v in some] for some in variables])]
 
     def covariance_error(self, a: Floats, b: Floats) -> Floats:
         """Return the error of each covariance ``a[i] @ b[i]``, on independent standard normals.
@@ -58,3 +72,24 @@ class GaussianFit:
             a @ self._bases.T
         )
         return np.concatenate([weights, np.sqrt(2) * a * b], axis=1) / self._root_count
+
+
+def _padded(lists: Sequence[Sequence[int]]) -> Integers:
+    """Stack lists as rows, filled up with -1."""
+    filler = [-1] * max(1, *map(len, lists))
+    return np.array([[*each, *filler[len(each) :]] for each in lists], np.intp)
+
+
+def _regressions(
+    covariance: Floats, variables: Integers, outcomes: list[int], causes: Integers
+) -> tuple[Floats, Floats]:
+    """Return the weights and the noise sd of each regression, given places among `variables`."""
+    family, used = variables[np.column_stack([causes, outcomes])], causes >= 0
+    gram = covariance[family[:, :, None], family[:, None, :]]
+    ridge = _RIDGE * gram.diagonal(axis1=1, axis2=2) + np.finfo(float).tiny
+    identity = np.eye(causes.shape[1])
+    among = gram[:, :-1, :-1] + identity * ridge[:, :-1, None]
+    among, cross = np.where(used[:, :, None] & used[:, None, :], among, identity), gram[:, -1, :-1]
+    weights = solve(among, (cross * used)[:, :, None])[:, :, 0]
+    unexplained = gram[:, -1, -1] - np.vecdot(weights, cross)
+    return weights, np.sqrt(np.maximum(unexplained, 0) + ridge[:, -1])

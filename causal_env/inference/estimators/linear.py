@@ -12,15 +12,17 @@ import numpy as np
 
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
-from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
-from causal_env.inference.estimators.base import Estimator, Forecast
+from causal_env.inference.estimators.base import Estimator, Forecast, Question
 from causal_env.inference.estimators.gaussian_fit import GaussianFit
 from causal_env.inference.regression import slopes, solve
 
 _FEWEST_FOR_A_VARIANCE = 10
 _TINY = 1e-100
+_AT_ONCE = 256
+
+_Case = tuple[int, Reading]
 
 
 class _Moments(NamedTuple):
@@ -44,7 +46,7 @@ class LinearEstimator(Estimator):
 
     def __init__(self, task: Task, member: PartialDAG) -> None:
         super().__init__(task, member)
-        self._moments: dict[tuple[int, tuple[Reading, ...]], _Moments] = {}
+        self._fitted: dict[_Case, Floats] = {}
 
     def effect(self, x: int, reading: Reading) -> float:
         if reading is None:
@@ -64,7 +66,7 @@ class LinearEstimator(Estimator):
         task = self.task
         if reading is None or task.exact:
             return self.effect(x, reading), 0.0
-        fit = self._fit_readings(x, [reading])
+        fit = self._moments([(x, reading)])
         # Weighted least squares for Y's mean and the slope, with the observations as the prior.
         precision = np.diag([len(task.data), fit.variance[0] / (fit.slope_error[0] ** 2 + _TINY)])
         pull = precision @ [0, fit.slope[0]]
@@ -96,67 +98,83 @@ class LinearEstimator(Estimator):
         enough = len(y) >= _FEWEST_FOR_A_VARIANCE
         return np.array([y.mean(), np.log(y.var(ddof=1) + _TINY) if enough else 0.0])
 
-    def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
-        key = x, tuple(readings)
-        if key not in self._moments:
-            self._moments[key] = self._fit_readings(x, readings)
-        moments, task = self._moments[key], self.task
-        shift, sd = value - task.means[x], np.sqrt(moments.variance)
-        mean = np.zeros((len(readings), 2))
-        noise, error = np.zeros((len(readings), 2, 2)), np.zeros((len(readings), 2, 3))
+    def forecast_all(self, questions: Sequence[Question]) -> Forecast:
+        task, lengths = self.task, [len(question.readings) for question in questions]
+        moments = self._moments([(q.x, reading) for q in questions for reading in q.readings])
+        asked = np.array([(q.value - task.means[q.x], q.sample_count) for q in questions])
+        shift, count = asked.repeat(lengths, axis=0).T
+        sd, enough = np.sqrt(moments.variance), count >= _FEWEST_FOR_A_VARIANCE
+        mean = np.zeros((len(sd), 2))
+        noise, error = np.zeros((len(sd), 2, 2)), np.zeros((len(sd), 2, 3))
         mean[:, 0] = task.means[task.response] + moments.slope * shift
-        noise[:, 0, 0], noise[:, 1, 1] = moments.variance / count, 1
+        noise[:, 0, 0] = moments.variance / count
         error[:, 0, 0] = sd / np.sqrt(len(task.data))
         error[:, 0, 1] = moments.slope_error * shift
-        if count >= _FEWEST_FOR_A_VARIANCE:
-            noise[:, 1, 1] = (moments.kurtosis - 1) / (count - 1)
-            noise[:, 0, 1] = noise[:, 1, 0] = moments.skew * sd / count
-            mean[:, 1] = np.log(moments.variance) - noise[:, 1, 1] / 2
-            error[:, 1, 1], error[:, 1, 2] = moments.shared_error, moments.variance_error
+        # With too few samples, the second summary is the same under every reading.
+        noise[:, 1, 1] = np.where(enough, (moments.kurtosis - 1) / np.maximum(count - 1, 1), 1)
+        noise[:, 0, 1] = noise[:, 1, 0] = enough * moments.skew * sd / count
+        mean[:, 1] = enough * (np.log(moments.variance) - noise[:, 1, 1] / 2)
+        error[:, 1, 1] = enough * moments.shared_error
+        error[:, 1, 2] = enough * moments.variance_error
         return Forecast(mean, noise, error)
 
     @cached_property
     def _fit(self) -> GaussianFit:
-        relevant = essential_graph(self.member).possible_ancestors(self.task.response)
-        return GaussianFit(self.task, self.member, relevant)
+        return GaussianFit(self.task, self.member)
 
-    def _fit_readings(self, x: int, readings: Sequence[Reading]) -> _Moments:
-        """Run every reading's regression in one batch, padded to the union of their regressors."""
-        fit, y = self._fit, self.task.response
-        regressors = [x, *sorted({v for reading in readings for v in reading or ()})]
-        used = np.array(
-            [[r is not None and (v == x or v in r) for v in regressors] for r in readings]
-        )
-        causes, (outcome,) = fit.loadings(regressors), fit.loadings([y])
-        identity = np.eye(len(regressors))
-        gram = np.where(used[:, :, None] & used[:, None, :], causes @ causes.T, identity)
-        solved = solve(gram, used[:, :, None] * np.column_stack([causes @ outcome, identity[0]]))
-        coefficients, influence = solved[:, :, 0], solved[:, :, 1]
-        slope = coefficients[:, 0]
-        remainder = outcome - np.outer(slope, causes[0])
-        variance = np.sum(remainder**2, axis=1) + _TINY
+    def _moments(self, cases: Sequence[_Case]) -> _Moments:
+        new = [case for case in dict.fromkeys(cases) if case not in self._fitted]
+        for first in range(0, len(new), _AT_ONCE):
+            some = new[first : first + _AT_ONCE]
+            self._fitted.update(zip(some, np.array(self._regress(some)).T, strict=True))
+        return _Moments(*np.array([self._fitted[case] for case in cases]).T)
 
-        of_slope = fit.covariance_error(influence @ causes, outcome - coefficients @ causes)
+    def _regress(self, cases: Sequence[_Case]) -> _Moments:
+        """Run every reading's regression in one batch. That of no effect has no regressors."""
+        fit, outcome = self._fit, self._fit.loadings([[self.task.response]])[0]
+        causes = fit.loadings([() if reading is None else (x, *reading) for x, reading in cases])
+        identity, target = np.eye(causes.shape[1]), causes[:, 0]
+        gram = causes @ causes.mT + identity * ~causes.any(axis=2, keepdims=True)
+        right = np.empty((*gram.shape[:2], 2))
+        right[:, :, :1], right[:, :, 1] = causes @ outcome.T, identity[0]
+        solved = solve(gram, right)
+        slope, (explained, influence) = solved[:, 0, 0], (solved.mT @ causes).swapaxes(0, 1)
+        remainder = outcome - slope[:, None] * target
+        variance = np.vecdot(remainder, remainder) + _TINY
+
+        of_slope = fit.covariance_error(influence, outcome - explained)
         of_variance = fit.covariance_error(remainder, remainder)
-        of_variance -= 2 * (remainder @ causes[0])[:, None] * of_slope
+        of_variance -= 2 * np.vecdot(remainder, target)[:, None] * of_slope
         of_variance /= variance[:, None]
-        slope_error = np.linalg.norm(of_slope, axis=1)
-        shared = np.sum(of_slope * of_variance, axis=1) / (slope_error + _TINY)
-        own = np.maximum(np.sum(of_variance**2, axis=1) - shared**2, 0)
-        skew, kurtosis = self._shape(x, slope)
+        slope_error = np.sqrt(np.vecdot(of_slope, of_slope))
+        shared = np.vecdot(of_slope, of_variance) / (slope_error + _TINY)
+        own = np.maximum(np.vecdot(of_variance, of_variance) - shared**2, 0)
+        skew, kurtosis = _shape(self.task, [x for x, _ in cases], slope)
         # The delta method above assumes Gaussian noise, whose kurtosis is 3.
         return _Moments(
             slope, variance, skew, kurtosis, slope_error, shared, np.sqrt(own * (kurtosis - 1) / 2)
         )
 
-    def _shape(self, x: int, slope: Floats) -> tuple[Floats, Floats]:
-        """Return the skew and kurtosis of Y under do(x), for each slope."""
-        task, y = self.task, self.task.response
-        remainder = (
-            task.data[:, y] - task.means[y] - np.outer(slope, task.data[:, x] - task.means[x])
-        )
-        squares = remainder * remainder
-        variance = squares.mean(axis=1) + _TINY
-        skew = np.einsum("ri,ri->r", squares, remainder) / len(task.data) / variance**1.5
-        kurtosis = np.einsum("ri,ri->r", squares, squares) / len(task.data) / variance**2
-        return skew, np.maximum(kurtosis, skew**2 + 1.1)
+
+def _shape(task: Task, targets: list[int], slopes: Floats) -> tuple[Floats, Floats]:
+    """Return the skew and kurtosis of Y under do(x), for each target x with its slope.
+
+    They follow from a few moments of x and of Y's residual on x alone, whatever the slope.
+    """
+    y, places = task.response, {x: place for place, x in enumerate(dict.fromkeys(targets))}
+    xs, place = list(places), [places[x] for x in targets]
+    plain = task.covariance[xs, y] / (task.covariance[xs, xs] + _TINY)
+    terms = np.empty((5, len(xs), len(task.data)))
+    e, x, ee, ex, xx = terms
+    np.subtract(task.data.T[xs], task.means[xs, None], out=x)
+    np.subtract(task.data[:, y] - task.means[y], plain[:, None] * x, out=e)
+    np.multiply(e, e, out=ee), np.multiply(e, x, out=ex), np.multiply(x, x, out=xx)
+    products = (terms.swapaxes(0, 1) @ terms.transpose(1, 2, 0))[place] / len(task.data)
+    # Under do(x), Y is e + t x, and its square is ee + 2 t ex + t² xx.
+    t, weights = plain[place] - slopes, np.zeros((len(slopes), 2, 5))
+    weights[:, 0, 0], weights[:, 0, 1] = 1, t
+    weights[:, 1, 2], weights[:, 1, 3], weights[:, 1, 4] = 1, 2 * t, t * t
+    second, third, _, fourth = (weights @ products @ weights.mT).reshape(-1, 4).T
+    variance = abs(second) + _TINY
+    skew = third / variance**1.5
+    return skew, np.maximum(fourth / variance**2, skew**2 + 1.1)

@@ -10,19 +10,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 
 DRAWS = 64
 _DOUBT = 1.0
 _PRIOR_SIZES = np.geomspace(0.5, 32, 7)
 
-Integers = NDArray[np.intp]
-
 
 class Factor(NamedTuple):
-    """A function of some variables: an axis of draws, then one axis for each variable."""
+    """A function of some variables: one axis for each variable, then an axis of draws.
+
+    The draws come last because NumPy is quick only along a long last axis.
+    """
 
     variables: tuple[int, ...]
     values: Floats
@@ -63,8 +63,11 @@ def _log_evidence(counts: Integers, others: Floats) -> Floats:
 
 def _dirichlet(weights: Floats, rng: np.random.Generator) -> Floats:
     """Draw each row with its own weights, which numpy's own function cannot."""
-    drawn = rng.standard_gamma(weights) + 1e-100
-    return np.asarray(drawn / drawn.sum(axis=-1, keepdims=True), float)
+    drawn = rng.standard_gamma(weights)
+    drawn += 1e-100
+    rows = drawn.reshape(-1, drawn.shape[-1])
+    rows /= rows.dot(np.ones((rows.shape[1], 1)))  # quicker than a sum along so short an axis
+    return drawn
 
 
 def elimination_order(
@@ -80,13 +83,14 @@ def elimination_order(
         return math.prod(sizes[u] for u in around[v])
 
     order, largest = [], 0
-    left = sorted(around.keys() - set(kept))
+    left = {v: cells(v) for v in sorted(around.keys() - set(kept))}
     while left:
-        v = min(left, key=cells)
-        largest = max(largest, cells(v))
+        v = min(left, key=left.__getitem__)
+        largest = max(largest, left.pop(v))
         for u in around[v] - {v}:
             around[u] = (around[u] | around[v]) - {v}
-        left.remove(v)
+            if u in left:
+                left[u] = cells(u)
         order.append(v)
     return order, largest
 
@@ -101,8 +105,12 @@ def eliminate(factors: Sequence[Factor], order: Sequence[int], kept: Sequence[in
 
 
 def _product(factors: Sequence[Factor], scope: tuple[int, ...]) -> Factor:
+    """Multiply two at a time, the smallest first, and sum out what is not in the scope."""
+    *others, largest = sorted(factors, key=lambda factor: factor.values.size)
+    if len(others) > 1:
+        others = [_product(others, tuple(sorted({v for f in others for v in f.variables})))]
     axis = {v: i for i, v in enumerate({v for f in factors for v in f.variables}, start=1)}
     operands: list[Any] = []
-    for factor in factors:
-        operands += factor.values, [0, *(axis[v] for v in factor.variables)]
-    return Factor(scope, np.einsum(*operands, [0, *(axis[v] for v in scope)]))
+    for factor in (*others, largest):
+        operands += factor.values, [*(axis[v] for v in factor.variables), 0]
+    return Factor(scope, np.einsum(*operands, [*(axis[v] for v in scope), 0]))
