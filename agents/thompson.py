@@ -25,6 +25,7 @@ from causal_env.inference.optimizers.optimizing_agent import (
     every_set,
     promising_sets,
 )
+from causal_env.inference.optimizers.response_surface import gains
 
 ARMS = {"possibly-optimal": promising_sets, "all": every_set}
 MAX_ARMS = 100_000
@@ -115,40 +116,51 @@ class _Bernoulli:
 
 
 class _Slopes:
-    """A Bayesian regression for each set, through the observed means, in standard units."""
+    """A Bayesian regression for each set, through the observed means, in standard units.
+
+    Arrays have a row for each set, and are padded to the size of the largest.
+    """
 
     def __init__(self, task: Task, sets: list[Targets]) -> None:
         self.task, self.targets = task, [one for one in sets if one]
+        self.places = {one: place for place, one in enumerate(self.targets)}
         self.sds = np.sqrt(task.covariance.diagonal()) + 1e-300
-        self.ends = np.array([(values.low, values.high) for values in task.values])
-        self.precisions = {one: np.eye(len(one)) / SLOPE_SD**2 for one in self.targets}
-        self.moments = {one: np.zeros(len(one)) for one in self.targets}
+        sizes = np.array([len(one) for one in self.targets], int)
+        width = sizes.max(initial=1)
+        self.used = np.arange(width) < sizes[:, None]
+        ends = np.array([(values.low, values.high) for values in task.values])
+        self.shifts = np.zeros((len(sizes), width, 2))
+        standard_ends = (ends - task.means[:, None]) / self.sds[:, None]
+        self.shifts[self.used] = standard_ends[[v for one in self.targets for v in one]]
+        self.precisions = np.tile(np.eye(width) / SLOPE_SD**2, (len(sizes), 1, 1))
+        self.moments = np.zeros((len(sizes), width, 1))
 
     def draw(self, rng: np.random.Generator) -> Floats:
-        self.drawn = []
-        for one in self.targets:
-            noise = np.linalg.cholesky(self.precisions[one]) @ rng.standard_normal(len(one))
-            self.drawn.append(self._pulled(one, self.moments[one] + noise))
-        return np.array([gain for gain, _ in self.drawn])
+        noise = np.zeros_like(self.moments)
+        noise[self.used] = rng.standard_normal((self.used.sum(), 1))
+        moments = self.moments + np.linalg.cholesky(self.precisions) @ noise
+        self.drawn = np.linalg.solve(self.precisions, moments)
+        return self._gains(self.drawn)
 
     def setting(self, arm: int) -> Setting:
-        return self.drawn[arm][1]
+        return self._ends(arm, self.drawn)
 
     def best(self) -> Setting:
-        expected = (self._pulled(one, self.moments[one]) for one in self.targets)
-        return max([(0.0, {}), *expected], key=lambda arm: arm[0])[1]
+        slopes = np.linalg.solve(self.precisions, self.moments)
+        expected = self._gains(slopes)
+        return self._ends(int(expected.argmax()), slopes) if expected.max() > 0 else {}
 
     def learn(self, assigned: dict[int, Floats], y: Floats) -> None:
-        task, one = self.task, tuple(assigned)
-        if one in self.precisions:
+        if (arm := self.places.get(tuple(assigned))) is not None:
+            task, size = self.task, len(assigned)
             x = np.array([(values - task.means[v]) / self.sds[v] for v, values in assigned.items()])
-            self.precisions[one] += x @ x.T
-            gains = task.sign * (y - task.means[task.response]) / self.sds[task.response]
-            self.moments[one] += x @ gains
+            self.precisions[arm, :size, :size] += x @ x.T
+            self.moments[arm, :size, 0] += x @ gains(task, y)
 
-    def _pulled(self, one: Targets, moments: Floats) -> tuple[float, Setting]:
-        """Return the best gain and setting under the slopes that these moments give."""
-        targets, slopes = list(one), np.linalg.solve(self.precisions[one], moments)
-        ends = self.ends[targets, (slopes > 0).astype(int)]
-        gain = slopes @ ((ends - self.task.means[targets]) / self.sds[targets])
-        return float(gain), dict(zip(one, ends.tolist(), strict=True))
+    def _gains(self, slopes: Floats) -> Floats:
+        """Return each set's gain, with every target at the end that its slope favours."""
+        return np.asarray((slopes * self.shifts).max(axis=2).sum(axis=1), float)
+
+    def _ends(self, arm: int, slopes: Floats) -> Setting:
+        values, pairs = self.task.values, zip(self.targets[arm], slopes[arm, :, 0], strict=False)
+        return {v: float(values[v].high if slope > 0 else values[v].low) for v, slope in pairs}

@@ -1,7 +1,7 @@
 """The base of every goal. The loop, the environment, the store and the report ask only this."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -32,13 +32,14 @@ class Submission(NamedTuple):
     experiments
         All that was bought, in order.
     applied
-        For each of those, the value that each target really took in each sample.
+        For each of those, the value that each target really took in each sample. It can
+        be read once.
     """
 
     claim: Claim | None
     answer: Any
     experiments: Sequence[Experiment]
-    applied: Sequence[Mapping[int, Floats]]
+    applied: Iterable[Mapping[int, Floats]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -23,8 +23,10 @@ def reading_shares(readings: Readings, claim: PartialDAG, variables: Collection[
     start = essential_graph(readings.member)
     shares: dict[tuple[int, Reading], float] = {}
     for part in relevant_components(start, readings.response):
+        if not (asked := set(part).intersection(variables)):
+            continue
         component = WeightedComponent(start, part, readings)
-        for x in set(part).intersection(variables):
+        for x in asked:
             pairs = zip(component.readings[x], component.reading_probabilities(x), strict=True)
             shares |= {(x, reading): share for reading, share in pairs}
     return {

@@ -33,6 +33,7 @@ class IdentifyingAgent(Agent):
         self.diagram, self.query = task.diagram, task.query
         self._planned = [tuple(sorted(targets)) for targets in self.design()]
         self._data: dict[tuple[int, ...], Floats] = {(): task.data}
+        self._covariances: dict[tuple[int, ...], Floats] = {(): np.cov(task.data, rowvar=False)}
 
     def choose(self, budget: float) -> Treatment | None:
         """Buy the next planned experiment, unless the rest cannot all be bought."""
@@ -54,6 +55,7 @@ class IdentifyingAgent(Agent):
         if result.data is not None and all(np.ptp(values) for values in result.assigned.values()):
             earlier = self._data.get(targets, result.data[:0])
             self._data[targets] = np.concatenate([earlier, result.data])
+            self._covariances[targets] = np.cov(self._data[targets], rowvar=False)
 
     def estimate(self) -> Floats | None:
         parts = [self.estimate_part(part) for part in self.query.parts]
@@ -62,6 +64,6 @@ class IdentifyingAgent(Agent):
 
     def estimate_part(self, part: Query) -> Floats | None:
         """Return the slopes of one joint treatment, or None if the data do not identify them."""
-        largest_first = sorted(self._data.items(), key=lambda item: -len(item[1]))
-        covariances = {targets: np.cov(data, rowvar=False) for targets, data in largest_first}
+        largest_first = sorted(self._data, key=lambda targets: -len(self._data[targets]))
+        covariances = {targets: self._covariances[targets] for targets in largest_first}
         return identified_effect(self.diagram, part, covariances)

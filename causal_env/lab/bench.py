@@ -3,8 +3,10 @@
 The Gymnasium environment and the episode loop both work at this bench, so they cannot differ.
 """
 
+import itertools
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from causal_env.agent import Choice, Experiment, Result
@@ -16,6 +18,8 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab.episode_setup import Setup
 from causal_env.worlds.world import Request
 
+Values = Mapping[int, Floats]
+
 
 class Bench:
     """One play of one world.
@@ -26,8 +30,6 @@ class Bench:
         The cost so far.
     experiments
         What was bought, in order.
-    applied
-        For each experiment, the values that its targets really took.
     bought
         How often each set of targets was bought.
     """
@@ -36,7 +38,6 @@ class Bench:
         self.setup = setup
         self.spent = 0.0
         self.experiments: list[Experiment] = []
-        self.applied: list[Mapping[int, Floats]] = []
         self.bought: dict[tuple[int, ...], int] = {}
         self._counted: tuple[PartialDAG, Tally] | None = None
         self._full = full_readout or setup.scenario.lab.readout == "all"
@@ -55,19 +56,16 @@ class Bench:
         targets, count = experiment.targets, experiment.sample_count(task)
         repeat = self.bought.get(targets, 0)
         rng = setup.stream("experiment", list(targets), repeat)
-        assigned = experiment.assign(task, lambda v: setup.stream("values", v, repeat))
-        flaws = setup.imperfections
-        reached = flaws.reached(assigned) if flaws else assigned
+        assigned, reached = self._values(experiment, repeat)
         request = Request(reached, task.response, count, rng, self._full, task.exact, repeat)
         try:
             samples = setup.world.model.intervene(request)
         except Exception as error:
             raise self._lab_error("running an experiment", error) from error
-        if flaws:
+        if flaws := setup.imperfections:
             samples = flaws.offset(samples, setup.stream("drift", list(targets), repeat))
             samples = samples._replace(assigned=assigned) if task.values_known else samples
         self.experiments.append(experiment)
-        self.applied.append(request.assigned)
         self.bought[targets] = repeat + 1
         self.spent += experiment.price(task)
         return Result(
@@ -86,7 +84,9 @@ class Bench:
         """Return the merit of what is handed in, and the columns of the episode's row."""
         goal = self.setup.goal
         try:
-            merit, columns = goal.judge(Submission(claim, answer, self.experiments, self.applied))
+            merit, columns = goal.judge(
+                Submission(claim, answer, self.experiments, self._applied())
+            )
             edges = self._tally(claim.graph).counts() if claim else {}
         except Exception as error:
             raise self._lab_error("scoring", error) from error
@@ -103,6 +103,18 @@ class Bench:
             return {**edges, "probabilities": claim.logged_probabilities(names)}
         except Exception as error:
             raise self._lab_error("scoring", error) from error
+
+    def _values(self, experiment: Experiment, repeat: int) -> tuple[Values, Values]:
+        """Return each sample's values: as they were asked for, and as the targets took them."""
+        setup, flaws = self.setup, self.setup.imperfections
+        assigned = experiment.assign(setup.task, lambda v: setup.stream("values", v, repeat))
+        return assigned, flaws.reached(assigned) if flaws else assigned
+
+    def _applied(self) -> Iterator[Values]:
+        """Work out again the values that the targets took, so that a long play need keep none."""
+        repeats: defaultdict[tuple[int, ...], Iterator[int]] = defaultdict(itertools.count)
+        for experiment in self.experiments:
+            yield self._values(experiment, next(repeats[experiment.targets]))[1]
 
     def _tally(self, claim: PartialDAG) -> Tally:
         """Count a claim, unless it is the last one again, as it mostly is when an agent stops."""

@@ -56,28 +56,29 @@ def _district_kernel(
     diagram: Diagram, district: Sequence[int], targets: Collection[int], covariance: Floats
 ) -> _Kernel:
     order = diagram.topological_order()
-    kept = [v for v in order if v in diagram.ancestors(district, without=targets)]
+    ancestors = set(diagram.ancestors(district, without=targets))
+    kept = [v for v in order if v in ancestors]
     nodes = _district_of(diagram, district, kept)
     weights, variances = np.zeros((len(nodes), len(order))), np.zeros(len(nodes))
+    parents = {v: diagram.parents(v) for v in nodes}
     for row, v in enumerate(nodes):
         # Given its district among the earlier variables, and that district's parents, v is
         # independent of all the other earlier ones.
-        near = _district_of(diagram, [v], kept[: kept.index(v) + 1])
-        given = sorted({*near, *(p for u in near for p in diagram.parents(u))} - {v})
+        near = _district_of(diagram, [v], nodes[: row + 1])
+        given = sorted(set(near).union(*(parents[u] for u in near)) - {v})
         if given:
             weights[row, given] = slopes(covariance, v, given)
         variances[row] = covariance[v, v] - weights[row] @ covariance[v]
     kernel = _product(nodes, weights, variances)
     while len(kernel.nodes) > len(district):
         outside = set(order) - set(kernel.nodes)
-        ancestors = diagram.ancestors(district, without=outside)
-        kernel = _marginal(kernel, ancestors)
+        kernel = _marginal(kernel, diagram.ancestors(district, without=outside))
         kernel = _factors(kernel, _district_of(diagram, district, kernel.nodes))
     return kernel
 
 
 def _district_of(diagram: Diagram, core: Sequence[int], within: Sequence[int]) -> list[int]:
-    district = next(part for part in diagram.districts(within) if core[0] in part)
+    district = set(next(part for part in diagram.districts(within) if core[0] in part))
     return [v for v in within if v in district]
 
 

@@ -119,9 +119,10 @@ class Paths:
         """The Fisher information of one observation."""
         gram = transposed(self._basis) @ self._precision @ self._basis
         u, v = self._firsts, self.model.columns
-        with_u = gram[:, u]
-        crossed = with_u[:, :, v]
-        return with_u[:, :, u] * gram[:, v][:, :, v] + crossed * transposed(crossed)
+        with_u, with_v = gram.take(u, axis=2), gram.take(v, axis=2)
+        information = with_u.take(u, axis=1) * with_v.take(v, axis=1)
+        information += with_v.take(u, axis=1) * with_u.take(v, axis=1)
+        return information
 
     @cached_property
     def _precision(self) -> Floats:

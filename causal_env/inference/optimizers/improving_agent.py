@@ -1,6 +1,7 @@
 """Bayesian optimization over one or more sets of targets, by expected improvement per cost."""
 
 from abc import abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import ndtr
@@ -34,11 +35,12 @@ class ImprovingAgent(OptimizingAgent):
         self.prices = self.prices_of(surface.targets for surface in self.surfaces)
 
     def choose(self, budget: float) -> dict[int, float] | None:
-        offers = []
+        offers, promise = [], self.promise()
         for place in np.flatnonzero(self.payable(self.prices, budget)):
             surface = self.surfaces[place]
-            improvement = self.promise(surface)
-            point = int(self.rng.choice(np.flatnonzero(improvement == improvement.max())))
+            improvement = promise(surface)
+            peaks = np.flatnonzero(improvement == improvement.max())
+            point = int(peaks[self.rng.integers(len(peaks))])
             worth = improvement[point] / max(self.prices[place], 1e-12)
             offers.append((worth, self.rng.random(), surface.setting(point)))
         return max(offers)[2] if offers and max(offers)[0] >= self.least_worth() else None
@@ -47,11 +49,11 @@ class ImprovingAgent(OptimizingAgent):
         """Return the `promise` per cost under which it stops. By default it spends the budget."""
         return -np.inf
 
-    def promise(self, surface: ResponseSurface) -> Floats:
-        """Return the expected improvement at each setting."""
+    def promise(self) -> Callable[[ResponseSurface], Floats]:
+        """Return what gives the expected improvement, as things stand, at a surface's settings."""
         # Leaving things alone gains 0, and is always on offer.
-        best = max(s.mean[s.counts > 0].max(initial=0) for s in self.surfaces)
-        return expected_excess(surface.mean - best - MARGIN, surface.sd)
+        best = max((s.mean[s.counts > 0].max(initial=0) for s in self.surfaces), default=0)
+        return lambda surface: expected_excess(surface.mean - best - MARGIN, surface.sd)
 
     def update(self, result: Result) -> None:
         super().update(result)

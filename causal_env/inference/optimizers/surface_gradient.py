@@ -1,5 +1,7 @@
 """The knowledge gradient on Gaussian processes, for worlds that a belief cannot model."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from causal_env.agent.task import LEAST_STAKES
@@ -26,11 +28,15 @@ class SurfaceGradient(ImprovingAgent):
     def start_surfaces(self) -> list[ResponseSurface]:
         return adjusted_surfaces(self.task)
 
-    def promise(self, surface: ResponseSurface) -> Floats:
-        """Return each setting's knowledge gradient against the recommendation or its runner-up."""
-        safe = np.concatenate([[0], *(each.mean - each.sd / 2 for each in self.surfaces)])
+    def promise(self) -> Callable[[ResponseSurface], Floats]:
+        """Value a setting by its knowledge gradient against the recommendation or its runner-up."""
+        safe = np.concatenate([[-np.inf, 0], *(each.mean - each.sd / 2 for each in self.surfaces)])
         second, first = np.partition(safe, -2)[-2:]
-        rival = np.where(surface.mean - surface.sd / 2 == first, second, first)
         noise = 1 / (REPEATS * self.task.samples) + self.task.drift**2 / REPEATS
-        change = surface.sd**2 / np.sqrt(surface.sd**2 + noise)
-        return expected_excess(-abs(surface.mean - rival), change)
+
+        def gradient(surface: ResponseSurface) -> Floats:
+            rival = np.where(surface.mean - surface.sd / 2 == first, second, first)
+            change = surface.sd**2 / np.sqrt(surface.sd**2 + noise)
+            return expected_excess(-abs(surface.mean - rival), change)
+
+        return gradient

@@ -7,6 +7,7 @@ random stream that no other variable uses.
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -106,8 +107,12 @@ class ProbabilityTable(Mechanism):
     def states(self) -> int:
         return int(self.probabilities.shape[-1])
 
+    @cached_property
+    def _cumulative(self) -> Floats:
+        return self.probabilities.cumsum(axis=-1)
+
     def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
-        cumulative = self.probabilities[tuple(causes.T.astype(np.intp))].cumsum(axis=-1)
+        cumulative = self._cumulative[tuple(causes.T.astype(np.intp))]
         # Published rows sum to 1 only up to rounding, which must not wake an impossible state.
         drawn = rng.random((len(causes), 1)) * cumulative[..., -1:]
         return np.asarray((drawn >= cumulative[..., :-1]).sum(axis=1), float)
