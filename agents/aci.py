@@ -45,4 +45,4 @@ class ACI(InferringAgent):
 
     def readings_differ(self, x: int) -> bool:
         """Return whether an experiment on x can tell any of its possible structures apart."""
-        return len(self.inference.readings.outcomes(self.working_graph, x)) > 1
+        return len(self.inference.readings.possible(self.working_graph, x)) > 1

@@ -64,7 +64,7 @@ def floor(
     knowable = start.copy()
     for x in variables:
         if costs[x] < math.inf and knowable.sibling_masks[x]:
-            knowable.assume(readings.outcomes(knowable, x)[readings.in_dag(truth, x)])
+            knowable.assume(readings.implied_edges(knowable, x, [readings.in_dag(truth, x)]))
     obstacles = _reversal_obstacles(knowable, start, variables, readings, costs)
     found = cheapest_hitting_set(costs, obstacles, max_steps=max_steps)
     cost = found.cost if found.optimal else found.lower_bound
@@ -90,17 +90,13 @@ def _reversal_obstacles(
     parent_sets = {v: set(parent_set_masks(graph, v)) for v in variables}
     allowed = mask_of(v for v in variables if costs[v] < math.inf)
 
-    def notices(v: int, shared: int, other: int) -> int:
-        if not allowed >> v & 1:
-            return 0
-        read = readings.given_parents
-        return (read(v, shared) != read(v, shared | 1 << other)) << v
-
-    obstacles = set()
+    read, obstacles = readings.as_mask, set()
     for a in variables:
         for b in members(reversible.sibling_masks[a]):
-            widest = (1 << a | 1 << b) & allowed
-            for shared in parent_sets[a]:
-                if widest and shared | 1 << a in parent_sets[b] and not shared >> b & 1:
-                    obstacles.add(notices(a, shared, b) | notices(b, shared, a))
+            one, other = 1 << a, 1 << b
+            for shared in parent_sets[a] if allowed & (one | other) else ():
+                if shared | one in parent_sets[b] and not shared & other:
+                    at_a = allowed & one and read(a, shared) != read(a, shared | other)
+                    at_b = allowed & other and read(b, shared) != read(b, shared | one)
+                    obstacles.add(at_a << a | at_b << b)
     return sorted(obstacles - {0})

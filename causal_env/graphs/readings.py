@@ -10,7 +10,7 @@ only on X's parent set, and one member answers for all of them.
 
 from collections.abc import Iterable
 from functools import reduce
-from operator import or_
+from operator import and_, or_
 
 from causal_env.graphs.bits import mask_of, members
 from causal_env.graphs.equivalence import any_member, parent_set_masks
@@ -77,33 +77,49 @@ class Readings:
 
     def given_parents(self, x: int, parents: int) -> Reading:
         """Return x's reading when its parents are this mask."""
+        reading = self.as_mask(x, parents)
+        return None if reading is None else tuple(members(reading))
+
+    def as_mask(self, x: int, parents: int) -> int | None:
+        """Return what `given_parents` does, with a mask for the back-door set."""
         if parents >> self.response & 1 or not self._possible_ancestors >> x & 1:
             return None
         family = parents | 1 << x
-        if family not in self._visited:
+        if (visited := self._visited.get(family)) is None:
             within = self._passable | family & self._possible_ancestors
-            self._visited[family] = _d_connected(self.member, self.response, family, within)
-        visited = self._visited[family]
-        return tuple(members(visited & parents)) if visited >> x & 1 else None
+            visited = _d_connected(self.member, self.response, family, within)
+            self._visited[family] = visited
+        return visited & parents if visited >> x & 1 else None
 
     def in_dag(self, dag: PartialDAG, x: int) -> Reading:
         """Return x's reading in one member of the class."""
         return self.given_parents(int(x), dag.parent_masks[x])
 
+    def possible(self, graph: PartialDAG, x: int) -> list[Reading]:
+        """List the readings that `graph` allows x."""
+        x = int(x)
+        found = dict.fromkeys([self.as_mask(x, parents) for parents in parent_set_masks(graph, x)])
+        return [None if mask is None else tuple(members(mask)) for mask in found]
+
+    def implied_edges(self, graph: PartialDAG, x: int, readings: Iterable[Reading]) -> list[Edge]:
+        """Return the undirected edges of x that point one way under all of these readings."""
+        x, kept = int(x), {None if reading is None else mask_of(reading) for reading in readings}
+        fitting = [mask for mask in parent_set_masks(graph, x) if self.as_mask(x, mask) in kept]
+        return _agreed_edges(graph, x, fitting) if fitting else []
+
     def outcomes(self, graph: PartialDAG, x: int) -> dict[Reading, list[Edge]]:
         """Map each reading that `graph` allows x to the undirected edges that it would orient."""
         x = int(x)
-        bounds: dict[Reading, tuple[int, int]] = {}
+        fitting: dict[Reading, list[int]] = {}
         for parents in parent_set_masks(graph, x):
-            reading = self.given_parents(x, parents)
-            always, ever = bounds.get(reading, (parents, parents))
-            bounds[reading] = always & parents, ever | parents
-        siblings = graph.sibling_masks[x]
-        return {
-            reading: [(x, s) for s in members(siblings & ~ever)]
-            + [(s, x) for s in members(siblings & always)]
-            for reading, (always, ever) in bounds.items()
-        }
+            fitting.setdefault(self.given_parents(x, parents), []).append(parents)
+        return {reading: _agreed_edges(graph, x, masks) for reading, masks in fitting.items()}
+
+
+def _agreed_edges(graph: PartialDAG, x: int, parent_sets: list[int]) -> list[Edge]:
+    siblings = graph.sibling_masks[x]
+    never, always = siblings & ~reduce(or_, parent_sets), reduce(and_, parent_sets, siblings)
+    return [(x, s) for s in members(never)] + [(s, x) for s in members(always)]
 
 
 def relevant_components(graph: PartialDAG, response: int) -> list[list[int]]:

@@ -30,7 +30,7 @@ def reading_shares(readings: Readings, claim: PartialDAG, variables: Collection[
             pairs = zip(component.readings[x], component.reading_probabilities(x), strict=True)
             shares |= {(x, reading): share for reading, share in pairs}
     return {
-        x: {r: shares.get((x, r), _OUTSIDE_THE_CLASS) for r in readings.outcomes(claim, x)}
+        x: {r: shares.get((x, r), _OUTSIDE_THE_CLASS) for r in readings.possible(claim, x)}
         for x in variables
     }
 

@@ -20,8 +20,7 @@ class ResponseChanged(Elimination):
     """Learns only whether the target is an ancestor of Y."""
 
     def learn(self, x: int, result: Result) -> None:
-        outcomes = self.readings.outcomes(self.graph, x)
-        self.keep(x, outcomes, by_change_in_y(self.task, outcomes, result))
+        self.keep(x, by_change_in_y(self.task, self.readings.possible(self.graph, x), result))
 
 
 class NeighboursChanged(Inference):

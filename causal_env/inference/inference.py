@@ -87,7 +87,7 @@ class Inference(ABC):
         effects: dict[int, float | None] = {}
         for x in range(self.graph.size):
             if x != self.task.response:
-                reading, *rivals = self.readings.outcomes(self.graph, x)
+                reading, *rivals = self.readings.possible(self.graph, x)
                 effects[x] = None if rivals else self.estimator.effect(x, reading)
         return effects
 

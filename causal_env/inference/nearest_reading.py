@@ -27,14 +27,14 @@ class NearestReading(Elimination):
         self.discrepancy, self.margin = discrepancy, margin
 
     def learn(self, x: int, result: Result) -> None:
-        outcomes = self.readings.outcomes(self.graph, x)
-        if len(outcomes) == 1:
+        possible = self.readings.possible(self.graph, x)
+        if len(possible) == 1:
             return
         if self.task.values_known:
             evidence = batches(self.task, result, x)
             best = nearest_readings(
-                self.estimator, x, list(outcomes), evidence, self.discrepancy, self.margin
+                self.estimator, x, possible, evidence, self.discrepancy, self.margin
             )
         else:
-            best = by_change_in_y(self.task, outcomes, result)
-        self.keep(x, outcomes, best)
+            best = by_change_in_y(self.task, possible, result)
+        self.keep(x, best)

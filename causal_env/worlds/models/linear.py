@@ -50,7 +50,7 @@ class LinearGaussian(Model):
         """The total effect of each row's variable on each column's."""
         identity = np.eye(len(self.weights))
         if self._edge_by_edge:
-            return self._passed_on(identity).T
+            return np.ascontiguousarray(self._passed_on(identity).T)
         return np.asarray(np.linalg.inv(identity - self.weights), float)
 
     @cached_property
