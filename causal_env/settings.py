@@ -17,7 +17,10 @@ _NUMBERS = (int, float, int | None, float | None)
 class Settings(pydantic.BaseModel):
     """A frozen table of settings that refuses unknown keys, NaN and infinity."""
 
-    model_config = pydantic.ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Most kinds of table are never met in a run, so each one's checks are built on first use.
+    model_config = pydantic.ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True
+    )
 
     @pydantic.model_validator(mode="before")
     @classmethod

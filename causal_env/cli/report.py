@@ -29,7 +29,7 @@ def command(
     from causal_env.wording import nearby
 
     results = load_results(folder)
-    shown = boards(results.episodes)
+    shown = boards(results.outcomes)
     print_leaderboard(shown, Console(highlight=False))
     if baseline is not None:
         print_against(results, baseline, Console(highlight=False))

@@ -1,5 +1,7 @@
 """``causal-env run``: play a tournament, then print its leaderboard and write its report."""
 
+import atexit
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -74,6 +76,7 @@ def command(
     from causal_env.cli.run_text import failure_lines, progress_bar
     from causal_env.study.run import run_tournament
 
+    atexit.register(gc.freeze)  # spares the exit a slow search for garbage among the libraries
     with progress_bar(bool(replace)) as progress:
         results = run_tournament(
             target,
@@ -96,7 +99,7 @@ def command(
     from causal_env.report.terminal import print_leaderboard
     from causal_env.wording import nearby
 
-    shown = boards(results.episodes)
+    shown = boards(results.outcomes)
     print_leaderboard(shown, Console(highlight=False))
     for line in failure_lines(results):
         print(line)

@@ -65,9 +65,9 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
 
 def failure_lines(results: StoredResults) -> Iterator[str]:
     """Give each agent's first error and first timeout, and the command that shows more."""
-    episodes = results.episodes
+    episodes = results.outcomes
     failed = episodes[episodes["status"] != "ok"]
-    for (agent, status), rows in failed.groupby(["agent", "status"]):
+    for (agent, status), rows in failed.groupby(["agent", "status"], observed=True):
         first = rows.iloc[0]
         verb = "timed out" if status == "timeout" else "failed"
         why = cause(first["traceback"]).removeprefix("IllegalChoiceError: ")

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -13,8 +15,9 @@ from causal_env.goals.by_name import goals_among, measures_of
 from causal_env.goals.goal import Goal
 from causal_env.goals.measure import Measure
 from causal_env.tournament.statistics.measures import own_measures
+from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import numbers
-from causal_env.tournament.statistics.standings import fails_often, leaderboard
+from causal_env.tournament.statistics.standings import Row, fails_often, standings_and_pairs
 from causal_env.wording import count, plain, title
 
 Standing = Mapping[Hashable, Any]
@@ -92,8 +95,8 @@ class Board:
 
     Attributes
     ----------
-    episodes, rows
-        What it sums up, and each agent's standing.
+    episodes, rows, pairs
+        What it sums up, each agent's standing, and the test of each two ranked agents.
     """
 
     scenario: str
@@ -101,6 +104,7 @@ class Board:
     overall: bool
     episodes: pd.DataFrame
     rows: list[Standing]
+    pairs: list[Row]
     columns: list[Column]
     size: str
     notes: list[str]
@@ -161,17 +165,20 @@ def boards(episodes: pd.DataFrame) -> list[Board]:
     """
     by_variant = ["scenario", "variant"]
     played = episodes.groupby(by_variant, sort=False, observed=True)
+    table, pairs = standings_and_pairs(episodes, Resampling())
+    tests = {name: list(own) for name, own in groupby(pairs, itemgetter(*by_variant))}
     made = [
-        _board(table, played.get_group(name), overall=False)
-        for name, table in leaderboard(episodes).groupby(by_variant, sort=False)
+        _board(own, tests.get(name, []), played.get_group(name), overall=False)
+        for name, own in table.groupby(by_variant, sort=False)
     ]
-    fewest = min(2, episodes["agent"].nunique())
-    if len(made) > 1 and len(table := leaderboard(episodes, overall=True)) >= fewest:
-        made.append(_board(table, episodes, overall=True))
+    if len(made) > 1:
+        table, pairs = standings_and_pairs(episodes, Resampling(), overall=True)
+        if len(table) >= min(2, episodes["agent"].nunique()):
+            made.append(_board(table, pairs, episodes, overall=True))
     return made
 
 
-def _board(table: pd.DataFrame, episodes: pd.DataFrame, overall: bool) -> Board:
+def _board(table: pd.DataFrame, pairs: list[Row], episodes: pd.DataFrame, overall: bool) -> Board:
     rows: list[Standing] = list(table.to_dict("records"))
     goals = goals_in(episodes)
     # A column that one goal ranks by and another only logs means two things, not to be averaged.
@@ -187,7 +194,7 @@ def _board(table: pd.DataFrame, episodes: pd.DataFrame, overall: bool) -> Board:
     size = f"{count(compared, 'episode')} an agent" if overall else count(compared, "world")
     notes = list(_notes(rows, episodes, columns, overall))
     scenario, variant = rows[0]["scenario"], rows[0]["variant"]
-    return Board(scenario, variant, overall, episodes, rows, columns, size, notes)
+    return Board(scenario, variant, overall, episodes, rows, pairs, columns, size, notes)
 
 
 def _notes(

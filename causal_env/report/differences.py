@@ -47,7 +47,7 @@ def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: 
 
 def print_against(results: StoredResults, baseline: str, console: Console) -> None:
     """Print each agent's lead in score over one baseline."""
-    found = pairwise(results.episodes, baseline=baseline)
+    found = pairwise(results.outcomes, baseline=baseline)
     for _, rows in found.groupby(["scenario", "variant"], sort=False):
         name = title(*rows.iloc[0][["scenario", "variant"]])
         console.print(Text.assemble("\n", (name, "bold"), f": score against {plain(baseline)}"))

@@ -11,7 +11,6 @@ from causal_env import report
 from causal_env.report.boards import SCORE, SPENDING, Board, Column, accuracy_in, is_ranked
 from causal_env.report.charts import Chart, recovery_chart, tradeoff_chart
 from causal_env.report.selection import of_scenario
-from causal_env.report.steps import step_counts
 from causal_env.report.stories import Story, story_of, telling_episodes
 from causal_env.report.style import styles
 from causal_env.report.sweep_layout import Sweep
@@ -38,9 +37,9 @@ class Plot:
 
 def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
     """Yield the curves and the trade-off of one variant."""
-    rows, looks = board.episodes, styles(results.episodes)
+    rows, looks = board.episodes, styles(results.outcomes)
     if any(column.name == "recovered" for column in board.columns):
-        steps = step_counts(results, board.scenario, board.variant)
+        steps = results.step_counts(board.scenario, board.variant)
         for against in ("interventions", "cost"):
             caption = f"Open edges recovered, by {against} so far."
             chart = recovery_chart(rows, steps, against, False, looks)
@@ -69,7 +68,7 @@ def sweep_plots(results: StoredResults, own: list[Board]) -> Iterator[Plot]:
     Other keys get panels while there is room, and are otherwise held at their first values.
     """
     scenario = own[0].scenario
-    rows = of_scenario(results.episodes, scenario)
+    rows = of_scenario(results.outcomes, scenario)
     sweep = Sweep(results, rows)
     for key in sweep.swept_keys():
         held: dict[str, Any] = {}

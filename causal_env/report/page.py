@@ -21,7 +21,6 @@ from causal_env.report.page_svg import page_svg
 from causal_env.report.replays import replay_command, worst_episodes
 from causal_env.report.selection import of_scenario
 from causal_env.report.summary import summary
-from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.usercode.secret_options import Secrets, concealed
 from causal_env.wording import cause, count, plain, title
@@ -50,7 +49,7 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         for several variants ``summary.md`` and ``summary.tex``. Where those files exist they are
         always brought up to date, and figures that the report no longer has are deleted.
     """
-    episodes, folder = results.episodes, ReportFolder(results.folder)
+    episodes, folder = results.outcomes, ReportFolder(results.folder)
     complete = complete or folder.holds("leaderboard.md")
     variants = [board for board in shown if not board.overall]
     scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
@@ -124,7 +123,7 @@ def _scenarios(
                 for plot in figures.pairwise_plots(results, board):
                     gallery.save(board.title, plot)
         scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
-        worst = worst_episodes(of_scenario(results.episodes, name)).to_dict("records")
+        worst = worst_episodes(of_scenario(results.outcomes, name)).to_dict("records")
         scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
         if own[0].title in plotted:
             scenario["sweeps"] = gallery.images(name, figures.sweep_plots(results, own))
@@ -136,12 +135,11 @@ def _scenarios(
 
 
 def _section(board: Board) -> dict[str, Any]:
-    pairs = pairwise(board.episodes, overall=board.overall).to_dict("records")
     return {
         "board": board,
         "bars": _bars(board),
         "ranked": [row["agent"] for row in board.rows if is_ranked(row)],
-        "pairs": {(pair["agent"], pair["other"]): pair for pair in pairs},
+        "pairs": {(pair["agent"], pair["other"]): pair for pair in board.pairs},
     }
 
 
@@ -199,6 +197,7 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
+        optimized=False,  # it is rendered once
         trim_blocks=True,
         lstrip_blocks=True,
     )

@@ -35,7 +35,6 @@ from causal_env.report.selection import (
     of_variant,
     one,
 )
-from causal_env.report.steps import step_counts
 from causal_env.report.style import INK, LITERAL, MUTED, NO_LINE, legend, styles
 from causal_env.report.sweep_drawing import Axis, draw_panel
 from causal_env.report.sweep_layout import Panel, Sweep
@@ -65,7 +64,7 @@ def plot_recovery(
     axis ends once every curve is within a percentage point of its end.
     """
     rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
-    steps = step_counts(results, *rows.iloc[0][["scenario", "variant"]])
+    steps = results.step_counts(*rows.iloc[0][["scenario", "variant"]])
     return paint(
         recovery_chart(rows, steps, against, undecided_as_half, styles(results.episodes)), ax
     )

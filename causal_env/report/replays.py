@@ -1,13 +1,16 @@
 """The command that replays an episode, and which episodes are most worth it."""
 
+from __future__ import annotations
+
 import shlex
 from collections.abc import Hashable, Mapping
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import nearby, plain
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 WORST_EPISODES = 3
 
@@ -22,11 +25,9 @@ def replay_command(results: StoredResults, row: Mapping[Hashable, Any]) -> str:
 
 
 def worst_episodes(rows: pd.DataFrame) -> pd.DataFrame:
-    """Keep each agent's lowest scores, from different worlds, with the best score in each world."""
-    rows = rows.assign(
-        **{"best score": rows.groupby(["scenario", "variant", "episode"])["score"].transform("max")}
-    )
+    """Keep each agent's worst worlds of one scenario, with the best score in each."""
+    best = rows.groupby(["variant", "episode"], observed=True)["score"].transform("max")
+    rows = rows[["scenario", "variant", "agent", "episode", "score"]].assign(**{"best score": best})
     rows = rows.sort_values(["agent", "score", "best score"], ascending=[True, True, False])
-    return (
-        rows.drop_duplicates(["agent", "scenario", "episode"]).groupby("agent").head(WORST_EPISODES)
-    )
+    rows = rows.drop_duplicates(["agent", "episode"])
+    return rows.groupby("agent", observed=True).head(WORST_EPISODES)

@@ -21,7 +21,7 @@ from causal_env.tournament.plan import Scenarios, plan_tournament
 from causal_env.tournament.storage.data_files import DataFiles
 from causal_env.tournament.storage.replacing import redo_of, removal
 from causal_env.tournament.storage.resuming import extended, resolved_config
-from causal_env.tournament.storage.store import fresh_folder, writing
+from causal_env.tournament.storage.store import FILE_NAME, fresh_folder, writing
 from causal_env.wording import count, plain
 
 
@@ -99,8 +99,9 @@ def run_tournament(
         flag = "--replace" if replace else "--retry-failed"
         raise InputError(f"{flag} plays a study's episodes again; give its folder with --out")
     with global_generators_kept(), ExitStack() as stack:
-        # The first worker starts while the plan is checked, which may need a process too.
-        if first := None if scheduler else WorkerProcess():
+        # The first worker starts while the plan is checked, unless there may be nothing to play.
+        resuming = out is not None and (Path(out).expanduser() / FILE_NAME).exists()
+        if first := None if scheduler or resuming else WorkerProcess():
             stack.callback(first.close, patience=0)
         tournament = plan_tournament(
             scenarios,

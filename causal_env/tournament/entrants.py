@@ -8,14 +8,13 @@ import pickle
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
 import pydantic
 
 from causal_env.agent import Agent
-from causal_env.catalog import agent_file, load_agent
+from causal_env.catalog import agent_file, agent_names, built_in_agents, load_agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import Settings
@@ -65,8 +64,10 @@ class AgentTable(Settings):
         """Return whether the agent's code is not built in."""
         if not isinstance(self.use, str):
             return not _is_built_in(self.use)
-        installed = entry_points(group="causal_env.agents").names
-        return ":" in self.use or bool(agent_file(self.use)) or self.use in installed
+        return ":" in self.use or bool(agent_file(self.use)) or self._is_installed()
+
+    def _is_installed(self) -> bool:
+        return self.use not in built_in_agents() and self.use in agent_names()
 
     def pickled(self) -> bytes:
         """Return the table of a spec, for another process to load."""

@@ -4,6 +4,7 @@ At each point, an episode counts with its last claim up to there. One that has s
 final claim and one that failed has recovered nothing, so a curve ends at the leaderboard's share.
 """
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.tournament.statistics.resampling import Resampling
-from causal_env.tournament.statistics.sample import Sample, numbers, samples
+from causal_env.tournament.statistics.sample import Ints, Sample, numbers, samples
 
 Against = Literal["interventions", "cost"]
 
@@ -62,18 +63,31 @@ def _gains(
     sample: Sample, steps: pd.DataFrame, against: Against, undecided_as_half: bool
 ) -> tuple[Floats, Floats]:
     """Choose the points, and sum what is gained since the one before: units by agents by points."""
-    own = (steps["scenario"] == sample.scenario) & (steps["variant"] == sample.variant)
-    compared = sample.rows[["agent", "episode"]].assign(row=np.arange(len(sample.rows)))
-    logged = steps.loc[own, ["agent", "episode", "step", "cost", "recovered", "wrong"]]
-    logged = logged.merge(compared, on=["agent", "episode"]).sort_values(["row", "step"])
-    row, spent = logged["row"].to_numpy(), numbers(logged, _STEP_COLUMNS[against]).round(9)
-    credit = numbers(logged, "recovered")
+    logged, row = _steps_of(sample, steps)
+    spent, credit = numbers(logged, _STEP_COLUMNS[against]).round(9), numbers(logged, "recovered")
     if undecided_as_half:  # beyond the half that every open edge starts with
         credit = (credit - numbers(logged, "wrong")) / 2
     gain = np.where(np.diff(row, prepend=-1) == 0, np.diff(credit, prepend=0), credit)
     points = np.union1d(spent, [0])
     if len(points) > MAX_POINTS:
         points = np.unique(np.quantile(points, np.linspace(0, 1, MAX_POINTS), method="nearest"))
-    gained = np.zeros((sum(sample.strata), len(sample.agents), len(points)))
-    np.add.at(gained, (sample.unit[row], sample.agent[row], np.searchsorted(points, spent)), gain)
-    return points, gained
+    shape = sum(sample.strata), len(sample.agents), len(points)
+    cells = np.ravel_multi_index(
+        (sample.unit[row], sample.agent[row], points.searchsorted(spent)), shape
+    )
+    return points, np.bincount(cells, gain, math.prod(shape)).astype(float).reshape(shape)
+
+
+def _steps_of(sample: Sample, steps: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+    """Keep the steps of the compared rows, in order, and give each one's row."""
+    agent, names = pd.factorize(steps["agent"], use_na_sentinel=False)
+    agent = pd.Index(sample.agents).get_indexer(names)[agent]
+    # As one number, an episode and its agent are found far faster than by a merge.
+    compared = pd.Index(sample.rows["episode"].to_numpy(int) * len(sample.agents) + sample.agent)
+    row = compared.get_indexer(
+        pd.Index(steps["episode"].to_numpy(int) * len(sample.agents) + agent)
+    )
+    own = (steps["scenario"] == sample.scenario) & (steps["variant"] == sample.variant)
+    kept = np.flatnonzero(own.to_numpy(bool) & (agent >= 0) & (row >= 0))
+    kept = kept[np.lexsort([steps["step"].to_numpy(int)[kept], row[kept]])]
+    return steps[["step", "cost", "recovered", "wrong"]].iloc[kept], row[kept]

@@ -54,7 +54,7 @@ def confounded(tmp_path_factory):
 def report_on(results, episodes, folder):
     shutil.copy(results.folder / "results.sqlite", folder)
     changed = copy.copy(load_results(folder))
-    changed.episodes = episodes
+    changed.episodes = changed.outcomes = episodes
     return Page(changed.report())
 
 

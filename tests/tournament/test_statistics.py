@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from causal_env import InputError, load_agent, load_scenario, play, set_up
-from causal_env.tournament.statistics.resampling import Resampling
+from causal_env.tournament.statistics.resampling import Resampling, _tail
 from causal_env.tournament.statistics.sample import MAX_UNITS
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
 from causal_env.tournament.statistics_curves import recovery_curves
@@ -272,3 +272,10 @@ def test_curves_hold_each_episodes_last_claim(played, against, column, half):
     shares = ["recovered", "recovered_low", "recovered_high"]
     final = leaderboard(episodes, undecided_as_half=half).set_index("agent").sort_index()
     pd.testing.assert_frame_equal(curves.groupby("agent")[shares].last(), final[shares])
+
+
+@pytest.mark.parametrize("units", [2, 3, 10, 100, MAX_UNITS])
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.999])
+def test_intervals_are_widened_as_students_t_is(units, confidence):
+    reach = stats.t.ppf((1 - confidence) / 2, units - 1) * (units / (units - 1)) ** 0.5
+    assert _tail(units, confidence) == pytest.approx(stats.norm.cdf(reach), abs=1e-6)

@@ -39,7 +39,13 @@ _ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
 }
-_PROGRAM = "from causal_env.tournament.execution.serving import main; main()"
+# It imports what every worker needs while its parent plans, with no search for garbage among that.
+_PROGRAM = """
+import gc; gc.disable()
+import causal_env.tournament.execution.worker_program
+gc.freeze(); gc.enable()
+from causal_env.tournament.execution.serving import main; main()
+"""
 _REAPER = (
     "set /p line= & taskkill /F /T /PID {pid}"
     if sys.platform == "win32"

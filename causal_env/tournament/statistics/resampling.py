@@ -6,14 +6,16 @@ every agent and measure at once, on the same worlds.
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
 
 _BATCH = 500
+_DRAWS, _WEIGHTS = 2**15, 2**18  # at a time, so that they stay in the processor's cache
 _FLIPS = 10_000
 
 
@@ -42,26 +44,13 @@ class Resampling:
         value = top.sum(axis=0) / np.where(total > 0, total, np.nan)
         if (units := min(strata)) < 2:
             return value, value * np.nan, value * np.nan
+        counts = _bootstrap_counts(self.seed, self.resamples, tuple(strata))
         with np.errstate(divide="ignore", invalid="ignore"):
-            drawn = np.divide(*self._resampled_sums([top, bottom], strata))
-        # Plain percentiles are too narrow on few worlds, as z is beside Student's t.
-        reach = stdtrit(units - 1, (1 - self.confidence) / 2) * math.sqrt(units / (units - 1))
+            drawn = _weighted_sums(counts, top) / _weighted_sums(counts, bottom)
         last = np.maximum((~np.isnan(drawn)).sum(axis=0) - 1, 0)
-        cut = (ndtr(reach) * last).astype(int)
+        cut = (_tail(units, self.confidence) * last).astype(int)
         low, high = np.take_along_axis(np.sort(drawn, axis=0), np.stack([cut, last - cut]), axis=0)
         return value, np.minimum(low, value), np.maximum(high, value)
-
-    def _resampled_sums(self, arrays: list[Floats], strata: list[int]) -> list[Floats]:
-        rng = np.random.default_rng(self.seed)
-        sums = [np.zeros((self.resamples, *array.shape[1:])) for array in arrays]
-        for end, size in zip(np.cumsum(strata), strata, strict=True):
-            for first in range(0, self.resamples, _BATCH):
-                batch = min(_BATCH, self.resamples - first)
-                picks = rng.integers(size, size=(batch, size)) + size * np.arange(batch)[:, None]
-                counts = np.bincount(picks.ravel(), minlength=picks.size).reshape(batch, size)
-                for total, array in zip(sums, arrays, strict=True):
-                    total[first : first + batch] += np.tensordot(counts, array[end - size : end], 1)
-        return sums
 
     def sign_flip(self, sums: Floats, pairs: list[tuple[int, int]]) -> Floats:
         """Return a two-sided p-value for each pair of columns.
@@ -77,11 +66,54 @@ class Resampling:
         batches = math.ceil(max(_FLIPS, 2 * len(pairs) / (1 - self.confidence)) / _BATCH)
         as_large = np.zeros(len(pairs))
         for _ in range(batches):
-            flipped = (
-                np.where(rng.integers(2, size=(_BATCH, len(sums)), dtype=bool), 1.0, -1) @ sums
-            )
+            kept = rng.integers(2, size=(_BATCH, len(sums)), dtype=bool)
+            flipped = 2 * _weighted_sums(kept, sums) - totals
             as_large += (np.abs(flipped[:, first] - flipped[:, second]) >= observed).sum(axis=0)
         return (as_large + 1) / (batches * _BATCH + 1)
+
+
+def _weighted_sums(weights: NDArray[np.uint8 | np.bool_], array: Floats) -> Floats:
+    """Sum an array over its first axis, once for each row of weights."""
+    columns = array.reshape(len(array), -1)
+    # Single precision is twice as quick, and is exact for counts while no sum passes 2**24.
+    if (columns == columns.round()).all() and abs(columns).max() * len(columns) < 2**24:
+        columns = columns.astype(np.float32)
+    batches = np.array_split(weights, math.ceil(weights.size / _WEIGHTS))
+    sums = np.vstack([batch.astype(columns.dtype) @ columns for batch in batches], dtype=float)
+    return sums.reshape(-1, *array.shape[1:])
+
+
+@lru_cache(maxsize=2)
+def _bootstrap_counts(seed: int, resamples: int, strata: tuple[int, ...]) -> NDArray[np.uint8]:
+    """Count how often each resample draws each unit. A study's tables and curves share these."""
+    rng = np.random.default_rng(seed)
+    counts = np.empty((resamples, sum(strata)), np.uint8)
+    for end, size in zip(np.cumsum(strata), strata, strict=True):
+        rows = max(1, _DRAWS // size)
+        for first in range(0, resamples, rows):
+            batch = counts[first : first + rows, end - size : end]
+            picks = rng.integers(size, size=batch.shape) + size * np.arange(len(batch))[:, None]
+            batch[:] = np.bincount(picks.ravel(), minlength=picks.size).reshape(batch.shape)
+    return counts
+
+
+@lru_cache
+def _tail(units: int, confidence: float) -> float:
+    """Give the share of resamples to cut from each end of an interval.
+
+    Plain percentiles are too narrow on few worlds, as z is beside Student's t. SciPy's t would
+    add a tenth to a short run, so its density is summed here, over the angle whose tangent is
+    t over the root of its degrees of freedom.
+
+    Examples
+    --------
+    >>> round(_tail(10, 0.95), 4), round(_tail(2000, 0.95), 4)
+    (0.0086, 0.0249)
+    """
+    angles = np.linspace(0, np.pi / 2, 20_001)
+    density = np.cos((angles[1:] + angles[:-1]) / 2) ** (units - 2)
+    angle = np.interp(confidence, np.append(0, density.cumsum()) / density.sum(), angles)
+    return math.erfc(math.tan(angle) * math.sqrt(units / 2)) / 2
 
 
 def holm(p: Floats) -> Floats:

@@ -14,15 +14,17 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
-from causal_env.goals.measure import Measure
+from causal_env.goals.measure import SCORE, Measure
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.resampling import Resampling, holm
 from causal_env.tournament.statistics.sample import Sample, numbers, samples
 from causal_env.tournament.storage.columns import DIFFERENCE, STANDING
 
 Pairs = list[tuple[int, int]]
+Row = dict[str, Any]
 
 _WHO = ["scenario", "variant", "agent"]
+_PAIR_COLUMNS = [*_WHO, "other", *DIFFERENCE]
 _RANKS = ["rank", "rank_best", "rank_worst"]
 _ENDS = ("", "_low", "_high")
 
@@ -72,20 +74,29 @@ def leaderboard(
     0  bayes     1          1           1
     1  prior     2          2           2
     """
-    resampling, measures = Resampling(confidence, resamples, seed), measures_in(episodes)
-    rows = [
-        row
-        for sample in samples(episodes, overall)
-        for row in _standings(sample, list(measures.values()), resampling, undecided_as_half)
-    ]
-    columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in _ENDS)]
-    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64"))
+    resampling = Resampling(confidence, resamples, seed)
+    table, _ = standings_and_pairs(episodes, resampling, overall, undecided_as_half)
     if baseline is None:
         return table
     tests = pairwise(episodes, baseline=baseline, overall=overall, **vars(resampling))
     table = table.merge(tests.drop(columns="other"), how="left", on=_WHO)
     table.loc[table["agent"] == baseline, "difference"] = 0.0
     return table.assign(apart=table["apart"].eq(True))
+
+
+def standings_and_pairs(
+    episodes: pd.DataFrame,
+    resampling: Resampling,
+    overall: bool = False,
+    undecided_as_half: bool = False,
+) -> tuple[pd.DataFrame, list[Row]]:
+    """Return the `leaderboard`, and the rows of `pairwise` that its ranks rest on."""
+    measures, rows, pairs = measures_in(episodes), [], []
+    for sample in samples(episodes, overall):
+        pairs += (own := list(_differences(sample, SCORE, None, resampling)))
+        rows += _standings(sample, list(measures.values()), own, resampling, undecided_as_half)
+    columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in _ENDS)]
+    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64")), pairs
 
 
 def pairwise(
@@ -120,7 +131,7 @@ def pairwise(
         for row in _differences(sample, chosen, baseline, resampling)
     ]
     numeric = dict.fromkeys(DIFFERENCE, float) | {"apart": bool}
-    return pd.DataFrame(rows, columns=[*_WHO, "other", *DIFFERENCE]).astype(numeric)
+    return pd.DataFrame(rows, columns=_PAIR_COLUMNS).astype(numeric)
 
 
 def paired_measure(episodes: pd.DataFrame, name: str, place: str = "") -> Measure:
@@ -159,7 +170,7 @@ def paired_sums(sample: Sample, measure: Measure, pairs: Pairs) -> tuple[Floats,
 
 def _differences(
     sample: Sample, measure: Measure, baseline: str | None, resampling: Resampling
-) -> Iterator[list[Any]]:
+) -> Iterator[Row]:
     top, bottom = _sums(sample, measure)
     counts, totals = bottom.sum(axis=0), top.sum(axis=0)
     valued = [a for a in _ranked(sample) if counts[a]]
@@ -173,9 +184,12 @@ def _differences(
     tops, bottoms, columns = paired_sums(sample, measure, pairs)
     first, second = np.array(columns).T
     lead = resampling.ratio(tops[:, first] - tops[:, second], bottoms, sample.strata)
-    tests = _tests(tops, columns, resampling)
-    for (a, b), *figures in zip(pairs, *lead, *tests, strict=True):
-        yield [sample.scenario, sample.variant, sample.agents[a], sample.agents[b], *figures]
+    p = resampling.sign_flip(tops, columns)
+    adjusted = holm(p)
+    apart = (adjusted <= 1 - resampling.confidence).tolist()
+    for (a, b), *figures in zip(pairs, *lead, p, adjusted, apart, strict=True):
+        who = sample.scenario, sample.variant, sample.agents[a], sample.agents[b]
+        yield dict(zip(_PAIR_COLUMNS, (*who, *figures), strict=True))
 
 
 def _parts(
@@ -208,8 +222,9 @@ def fails_often(failed: int, played: int) -> bool:
 
 def _failures(sample: Sample) -> dict[str, tuple[int, int]]:
     """Count each agent's failed episodes, and all that it played."""
-    by_agent = sample.played["status"].ne("ok").groupby(sample.played["agent"], observed=True)
-    return {str(agent): (int(failed.sum()), len(failed)) for agent, failed in by_agent}
+    agents = sample.played["agent"]
+    played, failed = agents.value_counts(), agents[sample.played["status"].ne("ok")].value_counts()
+    return {agent: (int(failed.get(agent, 0)), int(played[agent])) for agent in sample.agents}
 
 
 def _ranked(sample: Sample) -> list[int]:
@@ -218,35 +233,26 @@ def _ranked(sample: Sample) -> list[int]:
     return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in unranked]
 
 
-def _pairs(sums: Floats, agents: list[int]) -> Pairs:
-    totals = sums.sum(axis=0)
-    return list(combinations(sorted(agents, key=lambda a: -totals[a]), 2))
-
-
-def _tests(sums: Floats, pairs: Pairs, resampling: Resampling) -> tuple[Floats, Floats, list[bool]]:
-    p = resampling.sign_flip(sums, pairs) if pairs else np.zeros(0)
-    adjusted = holm(p)
-    return p, adjusted, [bool(value <= 1 - resampling.confidence) for value in adjusted]
-
-
 def _standings(
-    sample: Sample, measures: list[Measure], resampling: Resampling, undecided_as_half: bool
-) -> list[dict[str, Any]]:
+    sample: Sample,
+    measures: list[Measure],
+    pairs: list[Row],
+    resampling: Resampling,
+    undecided_as_half: bool,
+) -> list[Row]:
     sums = {m.name: _sums(sample, m, undecided_as_half) for m in measures}
     filled = [name for name, (_, bottom) in sums.items() if bottom.any() or name == "score"]
     tops, bottoms = zip(*map(sums.__getitem__, filled), strict=True)
     estimates = resampling.ratio(np.stack(tops, 2), np.stack(bottoms, 2), sample.strata)
     ranked, references = _ranked(sample), _references(sample)
-    pairs = _pairs(tops[0], ranked)
-    _, _, apart = _tests(tops[0], pairs, resampling)
-    wins = [pair for pair, clear in zip(pairs, apart, strict=True) if clear]
+    wins = [pair for pair in pairs if pair["apart"]]
     scores = estimates[0][:, 0].round(12)
     failures = _failures(sample)
     rows = []
     for a in np.argsort(-scores, kind="stable").tolist():
         name = sample.agents[a]
         failed, played = failures[name]
-        row: dict[str, Any] = {
+        row: Row = {
             "scenario": sample.scenario,
             "variant": sample.variant,
             "agent": name,
@@ -257,8 +263,8 @@ def _standings(
         }
         if a in ranked:
             row["rank"] = 1 + int((scores[ranked] > scores[a]).sum())
-            row["rank_best"] = 1 + sum(loser == a for _, loser in wins)
-            row["rank_worst"] = len(ranked) - sum(winner == a for winner, _ in wins)
+            row["rank_best"] = 1 + sum(win["other"] == name for win in wins)
+            row["rank_worst"] = len(ranked) - sum(win["agent"] == name for win in wins)
         for end, values in zip(_ENDS, estimates, strict=True):
             row.update(zip((measure + end for measure in filled), values[a], strict=True))
         rows.append(row)

@@ -6,12 +6,14 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from causal_env.errors import InputError
-from causal_env.tournament.storage.columns import LIST, TABLES, Cells, Kind, decoded
+from causal_env.tournament.storage.columns import LIST, TABLES, TEXT, Cells, Kind, decoded
 from causal_env.tournament.storage.store import Store, check_format, reading
 
 if TYPE_CHECKING:
@@ -20,6 +22,29 @@ if TYPE_CHECKING:
     from causal_env.drawing.sketch import Sketch
 
 _ROWS_PER_READ = 10_000
+_PLACE = ("scenario", "variant")
+_NAMES = (*_PLACE, "agent", "goal", "status")
+_DETAILS = {
+    "seed",
+    "world",
+    "world_id",
+    "undecided",
+    "settleable",
+    "seconds",
+    "notes",
+    "metric_errors",
+}
+
+# A column comes as one text, which is twice as quick as a row at a time. SQLite is slow to write
+# fractions, so a cost is in billionths.
+_COUNTED = ("agent", "episode", "step", "recovered", "wrong")
+_STEP_COUNTS = """
+SELECT
+    group_concat(CASE WHEN cost < 1e9 THEN CAST(cost * 1e9 + 0.5 AS INT) ELSE cost * 1e9 END),
+    group_concat(CASE agent {agents} ELSE -1 END), group_concat(episode), group_concat(step),
+    group_concat(ifnull(recovered, 0)), group_concat(ifnull(wrong, 0))
+FROM steps WHERE scenario = ? AND variant = ?
+"""
 
 
 class MetricError(NamedTuple):
@@ -78,12 +103,37 @@ class StoredResults:
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """One row for each agent in each world."""
-        return self._table("episodes", "agent, episode")
+        return self._table("episodes", self._columns["episodes"])
 
     @cached_property
     def steps(self) -> pd.DataFrame:
         """One row for each experiment, after a step 0 for the claim before any."""
-        return self._table("steps", "agent, episode, step")
+        return self._table("steps", self._columns["steps"])
+
+    @cached_property
+    def outcomes(self) -> pd.DataFrame:
+        """The `episodes` as a report needs them: fewer columns, and names as categories."""
+        columns = self._columns["episodes"].items()
+        needed = {name: kind for name, kind in columns if name not in _DETAILS and kind is not LIST}
+        return self._table("episodes", needed).astype(dict.fromkeys(_NAMES, "category"))
+
+    def step_counts(self, scenario: str, variant: str) -> pd.DataFrame:
+        """Read what curves need of a variant's steps, whose edges could fill the memory."""
+        import pandas as pd
+
+        agents = pd.Index(self.config["agents"])
+        query = _STEP_COUNTS.format(agents=" ".join(f"WHEN ? THEN {a}" for a in range(len(agents))))
+        with self._as_opened() as store:
+            costs, *counts = store.select(query, *agents, scenario, variant).fetchone()
+        steps: dict[str, Any] = {
+            name: np.fromstring(text or "", int, sep=",")
+            for name, text in zip(_COUNTED, counts, strict=True)
+        }
+        steps["cost"] = np.fromstring(costs or "", sep=",") / 1e9
+        steps["agent"] = pd.Categorical.from_codes(steps["agent"], agents)
+        for name, text in zip(_PLACE, (scenario, variant), strict=True):
+            steps[name] = pd.Categorical.from_codes(0 * steps["step"], pd.Index([text]))
+        return pd.DataFrame(steps)
 
     def metric_errors(self) -> list[MetricError]:
         """Sum up the column ``metric_errors``."""
@@ -138,21 +188,25 @@ class StoredResults:
                 )
             yield store
 
-    def _table(self, table: str, order: str) -> pd.DataFrame:
+    def _table(self, table: str, columns: Mapping[str, Kind]) -> pd.DataFrame:
         import pandas as pd
 
-        columns = self._columns[table]
-        parts = [_frame(rows, columns) for rows in self._rows(table, order)]
-        return pd.concat(parts, ignore_index=True) if parts else _frame([], columns)
-
-    def _rows(self, table: str, order: str) -> Iterator[list[Cells]]:
-        condition = f"scenario = ? AND variant = ? AND rowid <= ? ORDER BY {order}"
+        cells = {name: kind for name, kind in columns.items() if name not in _PLACE}
+        condition = "scenario = ? AND variant = ? AND rowid <= ?"
+        parts = []
         with self._as_opened() as store:
             for variant in sorted(self.config.get("variants", []), key=_sweep_order):
-                wanted = variant["scenario"], variant["variant"], self._last_row[table]
-                cursor = store.rows(table, self._columns[table], condition, *wanted)
-                while rows := cursor.fetchmany(_ROWS_PER_READ):
-                    yield rows
+                place = variant["scenario"], variant["variant"]
+                cursor = store.rows(table, cells, condition, *place, self._last_row[table])
+                if read := [
+                    _frame(rows, cells)
+                    for rows in iter(partial(cursor.fetchmany, _ROWS_PER_READ), [])
+                ]:
+                    order = [name for name in ("agent", "episode", "step") if name in TABLES[table]]
+                    own = pd.concat(read, ignore_index=True).sort_values(order)
+                    parts.append(own.assign(**dict(zip(_PLACE, place, strict=True))))
+        whole = pd.concat(parts, ignore_index=True) if parts else _frame([], columns)
+        return whole[list(columns)].astype({name: columns[name].dtype for name in _PLACE})
 
     def _of_episode(self, table: str, key: Cells, order: str) -> list[dict[str, Any]]:
         condition = f"scenario = ? AND variant = ? AND agent = ? AND episode = ? ORDER BY {order}"
@@ -174,10 +228,22 @@ def _frame(rows: list[Cells], columns: Mapping[str, Kind]) -> pd.DataFrame:
     import pandas as pd
 
     by_column = zip(*rows, strict=True) if rows else [()] * len(columns)
-    series = {}
-    for (name, kind), cells in zip(columns.items(), by_column, strict=True):
-        values = list(cells)
-        if kind is LIST:
-            values = json.loads(f"[{','.join(cell or 'null' for cell in cells)}]")
-        series[name] = pd.Series(values, dtype=kind.dtype)
-    return pd.DataFrame(series)
+    arrays = (_array(cells, kind) for cells, kind in zip(by_column, columns.values(), strict=True))
+    return pd.DataFrame(dict(zip(columns, arrays, strict=True)), copy=False)
+
+
+def _array(cells: Cells, kind: Kind) -> Any:
+    """Make a column. Left to find the empty cells itself, pandas would take longer than SQLite."""
+    import pandas as pd
+
+    if kind is LIST:
+        return pd.Series(
+            json.loads(f"[{','.join(cell or 'null' for cell in cells)}]"), dtype=object
+        )
+    values = np.fromiter(cells, object, len(cells))
+    if kind is TEXT:
+        return pd.array(values, dtype=kind.dtype)
+    empty = np.equal(values, None)  # type: ignore[call-overload]
+    values[empty] = 0
+    dtype: Any = pd.api.types.pandas_dtype(kind.dtype)
+    return dtype.construct_array_type()(values.astype(dtype.numpy_dtype), empty)
