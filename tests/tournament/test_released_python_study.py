@@ -75,6 +75,6 @@ def test_its_report_and_export_show_no_secret(monkeypatch):
     monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
     assert KEY.encode() in Path("results.sqlite").read_bytes()
     CliRunner().invoke(app, ["export", ".", "--to", "rows.csv"])
-    for path in (page.load_results.report("."), Path("rows.csv")):
+    for path in (load_results(".").report(), Path("rows.csv")):
         assert "401 for" in path.read_text()
         assert KEY not in path.read_text()
