@@ -46,7 +46,7 @@ def test_exactly_a_tenth_keeps_its_rank(hostile):
 def test_every_table_lists_it_last_and_says_why(hostile, tmp_path):
     (tmp_path / "results.sqlite").write_bytes((hostile.folder / "results.sqlite").read_bytes())
     results = load_results(tmp_path)
-    episodes = results.episodes = study(hostile, 20)
+    episodes = results.episodes = results.outcomes = study(hostile, 20)
     page = re.sub("<[^>]*>", " ", results.report().read_text("utf-8").partition("<main>")[2])
     for text in (printed(episodes), to_markdown(episodes), to_latex(episodes), page):
         assert re.search(r"(?s)\b1\W+good.*\b2\W+poor.*ref\W+seer.*[-–][\s|&]+crasher", text)
