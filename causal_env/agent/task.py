@@ -1,6 +1,5 @@
 """What an agent is told at the start of an episode."""
 
-import copy
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -161,18 +160,13 @@ class Task:
     @cached_property
     def covariance(self) -> Floats:
         """The observations' covariance matrix, which serves every linear regression."""
-        products = np.zeros((len(self.means), len(self.means)))
-        for block in blocks(self.data):
-            centred = block - self.means
-            products += centred.T @ centred
-        products /= len(self.data) - 1
-        return frozen(products)
+        return frozen(_products(self.data, self.means) / (len(self.data) - 1))
 
     def private(self) -> "Task":
         """Return the same task with array objects of its own, whose shapes can be reassigned."""
-        twin = copy.copy(self)
-        for name in ("costs", "prices", "data", "means", "covariance"):
-            vars(twin)[name] = getattr(self, name).view()
+        arrays = ("costs", "prices", "data", "means", "covariance")
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), **{name: getattr(self, name).view() for name in arrays})
         return twin
 
     def affordable(self, variables: Collection[int], budget: float) -> list[int]:
@@ -187,3 +181,14 @@ class Task:
     def cost_of_each(self, variables: Collection[int]) -> float:
         """Return the price of buying once each of these variables that is allowed."""
         return float(sum(self.prices[v] for v in self.affordable(variables, np.inf)))
+
+
+def _products(data: Floats, means: Floats) -> Floats:
+    """Sum the products of deviations, block by block and with few temporaries."""
+    parts = blocks(data)
+    offsets = means[None].repeat(len(parts[0]), axis=0)  # broadcasting over short rows is slow
+    total, product = np.zeros((2, len(means), len(means)))
+    for block in parts:
+        centred = block - offsets[: len(block)]
+        total += np.matmul(centred.T, centred, out=product)
+    return np.asarray(total, float)

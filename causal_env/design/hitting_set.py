@@ -72,7 +72,8 @@ def cheapest_hitting_set(
     HittingSet(chosen=5, cost=2.5, lower_bound=2.5)
     """
     limit = limit or SearchLimit(max_steps)
-    allowed = mask_of([member for member, cost in enumerate(costs) if cost < math.inf])
+    forbidden = mask_of([member for member, cost in enumerate(costs) if not cost < math.inf])
+    allowed = (1 << len(costs)) - 1 ^ forbidden
     distinct = {obstacle & allowed for obstacle in obstacles}
     if 0 in distinct or (oracle and not oracle.is_hit(allowed)):
         raise ValueError("an obstacle has no allowed member, so nothing hits it")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
-from itertools import compress, permutations
+from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -159,16 +159,15 @@ class Orient(Goal):
             families = [
                 [x, *parents]
                 for x in claim.possible_ancestors(y)
+                if x != y
                 for parents in local_orientations(claim, x)
             ]
         except LimitError:
             return None
-        owners = np.array([family[0] for family in families])
-        adjusted = np.array([y not in family for family in families])
+        owners = np.array([family[0] for family in families], int)
+        adjusted = [row for row, family in enumerate(families) if y not in family]
         estimates = np.zeros(len(families))
-        estimates[adjusted] = first_slopes(
-            self.task.covariance, y, list(compress(families, adjusted))
-        )
+        estimates[adjusted] = first_slopes(self.task.covariance, y, [families[i] for i in adjusted])
         errors = estimates * sds[owners] / sds[y] - effects[owners]
         squared_errors = effects**2  # right for the variables that the claim gives no effect
         squared_errors[owners] = (

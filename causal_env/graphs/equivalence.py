@@ -89,6 +89,8 @@ def parent_set_masks(graph: PartialDAG, v: int) -> list[int]:
     """
     siblings = graph.sibling_masks[v]
     found = [graph.parent_masks[v]]
+    if not siblings:
+        return found
     for s in sorted(
         members(siblings), key=lambda s: (graph.parent_masks[s] & siblings).bit_count()
     ):

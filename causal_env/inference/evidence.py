@@ -64,10 +64,8 @@ def nearest_readings(
         misfits = np.sum([_misfit(estimator, x, readings, batch) for batch in evidence], axis=0)
         return list(compress(readings, misfits <= misfits.min() + 2 * margin + 1e-9))
     distance = _gap_in_means if discrepancy == "means" else _gap_in_distribution
-    gaps = np.sqrt(
-        sum(len(batch.y) * distance(estimator, x, readings, batch) for batch in evidence)
-        / sum(len(batch.y) for batch in evidence)
-    )
+    count = sum(len(batch.y) for batch in evidence)
+    gaps = np.sqrt(sum(len(b.y) / count * distance(estimator, x, readings, b) for b in evidence))
     return list(compress(readings, gaps <= gaps.min() + 1e-11))
 
 
@@ -84,8 +82,8 @@ def _gap_in_means(
 ) -> Floats:
     """Return squared errors; absolute ones would match the median, not the mean."""
     y = estimator.task.response
-    predicted: Floats = np.array([estimator.mean(x, reading, batch.value) for reading in readings])
-    return (predicted - float(batch.y.mean())) ** 2 / float(estimator.task.covariance[y, y] or 1)
+    seen, variance = batch.y.sum() / len(batch.y), estimator.task.covariance[y, y] or 1
+    return np.array([(estimator.mean(x, r, batch.value) - seen) ** 2 / variance for r in readings])
 
 
 def _gap_in_distribution(

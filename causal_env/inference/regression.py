@@ -34,8 +34,8 @@ def first_slopes(covariance: Floats, outcome: int, regressors: Sequence[Sequence
     extended = np.eye(count + widest)
     extended[:count, :count] = covariance
     padded = np.full((len(sizes), widest), np.arange(count, count + widest))
-    padded[np.arange(widest) < sizes[:, None]] = list(chain.from_iterable(regressors))
-    found, waiting = np.empty(len(sizes)), np.argsort(-sizes)
+    padded[np.arange(widest) < sizes[:, None]] = np.fromiter(chain(*regressors), int)
+    found, waiting = np.empty(len(sizes)), (-sizes).argsort(kind="stable")
     while len(waiting):
         width = sizes[waiting[0]]
         fitting = _MOST_CELLS // width**2 + 1

@@ -12,4 +12,4 @@ STREAMS_VERSION = 1
 def stream(*key: str | int | list[int]) -> np.random.Generator:
     """Return the generator for a key. It is hashed, so no stream reveals another's seed."""
     digest = hashlib.sha256(json.dumps(key).encode()).digest()
-    return np.random.default_rng(np.frombuffer(digest, "<u4"))
+    return np.random.Generator(np.random.PCG64(np.frombuffer(digest, "<u4")))

@@ -18,7 +18,7 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
 
 _ALWAYS_DENSE = 1000
-"""Lowering this many variables would change the last digits of the scenario ``large``."""
+"""In variables. Lowering it would change the last digits of the scenario ``large``."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +48,12 @@ class LinearGaussian(Model):
     @cached_property
     def effects(self) -> Floats:
         """The total effect of each row's variable on each column's."""
-        identity = np.eye(len(self.weights))
-        if self._edge_by_edge:
-            return np.ascontiguousarray(self._passed_on(identity).T)
-        return np.asarray(np.linalg.inv(identity - self.weights), float)
+        effects = np.eye(len(self.weights))
+        if not self._sparse_families:
+            return np.asarray(np.linalg.inv(effects - self.weights), float)
+        for v, parents, weights in reversed(self._sparse_families):
+            effects[parents] += weights[:, None] * effects[v]
+        return effects
 
     @cached_property
     def means(self) -> Floats:
@@ -69,32 +71,32 @@ class LinearGaussian(Model):
     @cached_property
     def sds(self) -> Floats:
         """The observational standard deviations."""
-        return np.asarray(np.linalg.norm(self.mixing, axis=0), float)
+        return np.asarray(np.sqrt((self.mixing**2).sum(axis=0)), float)
 
     def observe(self, count: int, rng: np.random.Generator, exact: bool = False) -> Floats:
         noise = rng.standard_normal((count, len(self.weights)))
         data = _made_exact(noise) if exact else noise
         for block in blocks(data):
-            np.add(self._mixed(block), self.means, out=block)
+            block[:] = self._mixed(block)
+        if self.intercepts.any():
+            data += self.means
         return data
 
     def _mixed(self, noise: Floats) -> Floats:
         """Return ``noise @ mixing``."""
-        if self._edge_by_edge and self.confounders is None:
-            return self._passed_on(np.multiply(noise.T, self.noise_sd[:, None], order="C")).T
-        return noise @ self.mixing
-
-    def _passed_on(self, rows: Floats) -> Floats:
-        """Add to each variable's row, in place, what it gets from its parents' rows."""
-        for v, parents, weights in self._edge_by_edge:
-            rows[v] += weights @ rows[parents]
-        return rows
+        if not self._sparse_families or self.confounders is not None:
+            return noise @ self.mixing
+        columns = np.multiply(noise.T, self.noise_sd[:, None], order="C")
+        for v, parents, weights in self._sparse_families:
+            columns[v] += weights @ columns[parents]
+        return columns.T
 
     @cached_property
-    def _edge_by_edge(self) -> list[tuple[int, Positions, Floats]]:
-        """Each variable with its parents and their weights, causes first; if the model is sparse.
+    def _sparse_families(self) -> list[tuple[int, Positions, Floats]]:
+        """Each variable with its parents and their weights, causes first.
 
-        Whole matrices take time cubic in the number of variables, and edges only quadratic.
+        Going edge by edge takes quadratic time, and whole matrices cubic. The list is empty if the
+        model is too small or too dense for that to pay.
         """
         size = len(self.weights)
         if size <= _ALWAYS_DENSE or np.count_nonzero(self.weights) > size**2 / 50:

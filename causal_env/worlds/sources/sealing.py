@@ -32,7 +32,7 @@ def sealed(
 def standardized(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floats]:
     """Scale each variable to variance 1 as it is built from its parents and unit noise.
 
-    Returns the new weights, the noise sds, and each variable's row of loadings on the noises.
+    Returns the weights, scaled in place, the noise sds, and each variable's loadings on the noises.
     """
     loadings, scales = np.eye(len(weights)), np.ones(len(weights))
     for v in range(dag.size):
@@ -41,4 +41,5 @@ def standardized(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floa
             row += weights[parents, v] @ loadings.take(parents, axis=0)
             scales[v] = scale = row.dot(row) ** -0.5
             row *= scale
-    return weights * scales, scales, loadings
+    weights *= scales
+    return weights, scales, loadings
