@@ -7,27 +7,18 @@ the back-door formula. Plain strata serve where the graph may be wrong, or is to
 """
 
 from collections.abc import Sequence
-from functools import lru_cache, partial
 
 import numpy as np
 
 from causal_env.agent import Task
-from causal_env.arrays import Floats, Integers
+from causal_env.arrays import Floats
 from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member, essential_graph, local_orientations
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, Readings
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
-from causal_env.inference.estimators.tables import (
-    DRAWS,
-    Factor,
-    draw_tables,
-    eliminate,
-    elimination_order,
-)
-
-_MOST_CELLS = 10_000
-_TABLES_KEPT = 100
+from causal_env.inference.estimators.elimination import Tables
+from causal_env.inference.estimators.tables import DRAWS, count_cells, draw_averaged_tables
 
 
 class CountsEstimator(Estimator):
@@ -41,7 +32,7 @@ class CountsEstimator(Estimator):
         self._sizes = [len(states) for states in task.values]
         self._essential = essential_graph(member)
         self._readings = Readings(member, task.response)
-        self._table = lru_cache(_TABLES_KEPT)(partial(_table, self._columns, self._sizes))
+        self._tables = Tables(self._columns, self._sizes)
         self._parents: dict[int, dict[Reading, list[int]]] = {}
         self._answers: dict[tuple[int, Reading], Floats] = {}
 
@@ -69,7 +60,7 @@ class CountsEstimator(Estimator):
     def _draws(self, x: int, reading: Reading, value: float) -> Floats:
         """Return draws of P(Y | do(x = value)), a column each."""
         if reading is None:
-            return self._table((self.task.response,)).values
+            return self._tables.table((self.task.response,))
         if (x, reading) not in self._answers:
             answer = self._by_whole_graph(x, reading)
             self._answers[x, reading] = self._by_strata(x, reading) if answer is None else answer
@@ -82,10 +73,7 @@ class CountsEstimator(Estimator):
         for parent in dag.parents(x):
             dag.remove(parent, x)
         families = [(*dag.parents(v), v) for v in dag.ancestors(y) if v != x]
-        order, largest = elimination_order(families, (x, y), self._sizes)
-        if largest > _MOST_CELLS:
-            return None
-        return eliminate([self._table(family) for family in families], order, (x, y))
+        return self._tables.summed(families, (x, y))
 
     def _member_with(self, x: int, reading: Reading) -> PartialDAG | None:
         """Return a DAG of the class in which x has this reading, if there is one."""
@@ -105,14 +93,6 @@ class CountsEstimator(Estimator):
         stratum = np.zeros_like(self._columns[y])
         for v in back_door:
             stratum = np.unique(stratum * self._sizes[v] + self._columns[v], return_inverse=True)[1]
-        counts = np.bincount(stratum)
-        shape = len(counts), self._sizes[x], self._sizes[y]
-        tables = draw_tables([stratum, self._columns[x], self._columns[y]], shape, rng)
-        return np.stack([rng.dirichlet(counts) @ table.swapaxes(0, 1) for table in tables], axis=-1)
-
-
-def _table(columns: Integers, sizes: Sequence[int], family: tuple[int, ...]) -> Factor:
-    """Draw the last variable's table. The seed is fixed, so forecasts depend on the task alone."""
-    rng = np.random.default_rng([len(family), *family])
-    tables = draw_tables(columns[list(family)], [sizes[v] for v in family], rng)
-    return Factor(family, np.moveaxis(list(tables), 0, -1).copy())
+        shape = stratum.max() + 1, self._sizes[x], self._sizes[y]
+        counts = count_cells([stratum, self._columns[x], self._columns[y]], shape)
+        return draw_averaged_tables(counts, rng)

@@ -1,13 +1,14 @@
-"""Probability tables drawn from their posterior, and exact sums over many draws at once.
+"""Probability tables drawn from their posterior.
 
 Most rows of a large table are seen rarely or never. Each row therefore leans on the table that
 ignores one parent, as far as the counts support. That table is drawn too, so unseen rows err
 together, and averaging over them cannot fake a confident answer.
+
+A draw from a Dirichlet distribution is a row of gamma variates, divided by its sum.
 """
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,38 +17,67 @@ from causal_env.arrays import Floats, Integers
 DRAWS = 64
 _DOUBT = 1.0
 _PRIOR_SIZES = np.geomspace(0.5, 32, 7)
+_TINY = 1e-100
 
 
-class Factor(NamedTuple):
-    """A function of some variables: one axis for each variable, then an axis of draws.
-
-    The draws come last because NumPy is quick only along a long last axis.
-    """
-
-    variables: tuple[int, ...]
-    values: Floats
-
-
-def draw_tables(
-    columns: Iterable[Integers], shape: Sequence[int], rng: np.random.Generator
-) -> Iterator[Floats]:
-    """Yield `DRAWS` tables of the last column given the others."""
+def count_cells(columns: Iterable[Integers], shape: Sequence[int]) -> Integers:
+    """Count the observations with each combination of states."""
     cells = np.ravel_multi_index(tuple(columns), tuple(shape))
-    counts = np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
-    overall = counts.reshape(-1, shape[-1]).sum(axis=0) + 0.5
+    return np.bincount(cells, minlength=math.prod(shape)).reshape(shape)
+
+
+def draw_tables(counts: Integers, rng: np.random.Generator) -> Floats:
+    """Draw tables of the last variable given the others. A further axis holds the draws."""
     if counts.ndim == 1:
-        yield from rng.dirichlet(overall, DRAWS)
-        return
+        return rng.dirichlet(counts + 0.5, DRAWS).T
+    gammas = np.stack(list(_gammas(counts, np.zeros(0), rng)), axis=-1)
+    gammas = gammas.reshape(*counts.shape, DRAWS) + _TINY
+    return np.asarray(gammas / gammas.sum(axis=-2, keepdims=True), float)
+
+
+def draw_averaged_tables(counts: Integers, rng: np.random.Generator) -> Floats:
+    """Draw as `draw_tables` does, and average over the first variable, by drawn shares."""
+    averages, ones = [], np.ones(counts.shape[-1])
+    for gammas in _gammas(counts, counts.sum(axis=(1, 2), dtype=float), rng):
+        table, strata = gammas[: counts.size].reshape(counts.shape) + _TINY, gammas[counts.size :]
+        averages.append(np.einsum("s,sx,sxy->xy", strata, 1 / table.dot(ones), table))
+    drawn = np.stack(averages, axis=-1)
+    return np.asarray(drawn / drawn.sum(axis=1, keepdims=True), float)
+
+
+def _gammas(counts: Integers, further: Floats, rng: np.random.Generator) -> Iterator[Floats]:
+    """Yield the gamma variates of each table's cells, and then some with the `further` shapes."""
+    overall = counts.reshape(-1, counts.shape[-1]).sum(axis=0) + 0.5
     shares = overall / overall.sum()
     coarser = [counts.sum(axis, keepdims=True) + shares for axis in range(counts.ndim - 1)]
+    picks = rng.choice(len(coarser) * len(_PRIOR_SIZES), DRAWS, p=_chances(counts, coarser))
+    leans_on = [np.broadcast_to(np.arange(c.size).reshape(c.shape), counts.shape) for c in coarser]
+    ways = [
+        (pooled.ravel(), np.arange(pooled.size) // len(shares), cells.ravel())
+        for pooled, cells in zip(coarser, leans_on, strict=True)
+    ]
+    # A call costs far more than its variates, so each draws a table and the next one's coarser one.
+    seen, pending = counts.ravel().astype(float), [np.zeros(0)]
+    for number, pick in enumerate(picks.tolist()):
+        ignored, size = divmod(pick, len(_PRIOR_SIZES))
+        pooled, rows, cells = ways[ignored]
+        gammas = rng.standard_gamma(np.concatenate([*pending, pooled]))
+        if number:
+            yield gammas[: -len(pooled)]
+        coarse = gammas[-len(pooled) :] + _TINY
+        coarse *= (_PRIOR_SIZES[size] / np.bincount(rows, coarse))[rows]
+        pending = [seen + coarse[cells], further]
+    yield rng.standard_gamma(np.concatenate(pending))
+
+
+def _chances(counts: Integers, coarser: Sequence[Floats]) -> Floats:
+    """Return the chance of leaning on each coarser table with each prior size."""
     evidence = np.array([_log_evidence(counts, pooled - counts) for pooled in coarser])
     # The rows that were seen say little about which parent matters in those that were not.
     likeliest = np.exp(evidence - evidence.max())
     each = np.exp(evidence - evidence.max(axis=1, keepdims=True))
     chances = np.ravel(likeliest / likeliest.sum() + _DOUBT * each / each.sum())
-    for choice in rng.choice(len(chances), DRAWS, p=chances / chances.sum()):
-        ignored, size = divmod(choice, len(_PRIOR_SIZES))
-        yield _dirichlet(counts + _PRIOR_SIZES[size] * _dirichlet(coarser[ignored], rng), rng)
+    return np.asarray(chances / chances.sum(), float)
 
 
 def _log_evidence(counts: Integers, others: Floats) -> Floats:
@@ -59,58 +89,3 @@ def _log_evidence(counts: Integers, others: Floats) -> Floats:
     of_cells = gammaln(priors + counts[seen]) - gammaln(priors)
     of_rows = gammaln(sizes + totals[totals > 0]) - gammaln(sizes)
     return np.asarray(of_cells.sum(axis=1) - of_rows.sum(axis=1), float)
-
-
-def _dirichlet(weights: Floats, rng: np.random.Generator) -> Floats:
-    """Draw each row with its own weights, which numpy's own function cannot."""
-    drawn = rng.standard_gamma(weights)
-    drawn += 1e-100
-    rows = drawn.reshape(-1, drawn.shape[-1])
-    rows /= rows.dot(np.ones((rows.shape[1], 1)))  # quicker than a sum along so short an axis
-    return drawn
-
-
-def elimination_order(
-    scopes: Iterable[Sequence[int]], kept: Sequence[int], sizes: Sequence[int]
-) -> tuple[list[int], int]:
-    """Order all but `kept`, smallest table first; also return the cells of the largest table."""
-    around: dict[int, set[int]] = {}
-    for scope in scopes:
-        for v in scope:
-            around.setdefault(v, set()).update(scope)
-
-    def cells(v: int) -> int:
-        return math.prod(sizes[u] for u in around[v])
-
-    order, largest = [], 0
-    left = {v: cells(v) for v in sorted(around.keys() - set(kept))}
-    while left:
-        v = min(left, key=left.__getitem__)
-        largest = max(largest, left.pop(v))
-        for u in around[v] - {v}:
-            around[u] = (around[u] | around[v]) - {v}
-            if u in left:
-                left[u] = cells(u)
-        order.append(v)
-    return order, largest
-
-
-def eliminate(factors: Sequence[Factor], order: Sequence[int], kept: Sequence[int]) -> Floats:
-    """Multiply the factors, and sum out the variables in `order`, which leaves those `kept`."""
-    for v in order:
-        holding = [f for f in factors if v in f.variables]
-        scope = tuple(sorted({u for f in holding for u in f.variables} - {v}))
-        factors = [f for f in factors if v not in f.variables] + [_product(holding, scope)]
-    return _product(factors, tuple(kept)).values
-
-
-def _product(factors: Sequence[Factor], scope: tuple[int, ...]) -> Factor:
-    """Multiply two at a time, the smallest first, and sum out what is not in the scope."""
-    *others, largest = sorted(factors, key=lambda factor: factor.values.size)
-    if len(others) > 1:
-        others = [_product(others, tuple(sorted({v for f in others for v in f.variables})))]
-    axis = {v: i for i, v in enumerate({v for f in factors for v in f.variables}, start=1)}
-    operands: list[Any] = []
-    for factor in (*others, largest):
-        operands += factor.values, [*(axis[v] for v in factor.variables), 0]
-    return Factor(scope, np.einsum(*operands, [*(axis[v] for v in scope), 0]))
