@@ -5,12 +5,12 @@ the observational estimates allowed for. The same sum picks the variable, the va
 of samples, repeats a close call, and decides when to stop.
 """
 
-from itertools import groupby
 from numbers import Integral
 
 from causal_env.agent import Experiment
 from causal_env.errors import InputError
 from causal_env.inference.belief.belief import Belief
+from causal_env.inference.belief.offers import best_of_each
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -82,8 +82,7 @@ class Bayes(InferringAgent):
             price = SAMPLE_THRIFT * edges_per_cost * offer.experiment.price(self.task)
             return offer.information * offer.stakes - price
 
-        alike = groupby(offers, key=lambda offer: offer.experiment.do)
-        return [max(group, key=profit) for _, group in alike]
+        return best_of_each(offers, lambda experiment: tuple(experiment.do.items()), profit)
 
     def merit(self, offer: Offer) -> float:
         """Rank an experiment that is worth its price."""

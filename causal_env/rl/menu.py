@@ -7,6 +7,8 @@ per cost first. Action 0 stops and action k buys the k-th offer, in worlds of an
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +16,10 @@ from numpy.typing import NDArray
 
 from causal_env.agent import Experiment, Task
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.graphs.readings import relevant_components
+from causal_env.graphs.readings import relevant_components, relevant_variables
 from causal_env.graphs.weighted_class import WeightedComponent, entropy
 from causal_env.inference.belief import Belief
-from causal_env.inference.belief.offers import LEAST_INFORMATION
+from causal_env.inference.belief.offers import LEAST_INFORMATION, best_of_each
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -90,7 +92,7 @@ def build_menu(
             "information": offer.information,
             "price": 10 * price,
             "no_effect": offer.no_effect,
-            "siblings": len(graph.siblings(offer.x)) / 2,
+            "siblings": graph.sibling_count(offer.x) / 2,
             "beside_y": graph.adjacent(offer.x, task.response),
             "doubt": offer.doubt,
             "repeats": agent.bought[offer.x],
@@ -105,8 +107,7 @@ def build_menu(
 
 
 def _relevant_edges(graph: PartialDAG, response: int) -> int:
-    parts = relevant_components(graph, response)
-    return sum(len(graph.siblings(v)) for part in parts for v in part) // 2
+    return sum(map(graph.sibling_count, relevant_variables(graph, response))) // 2
 
 
 def _offers(agent: InferringAgent, budget: float) -> Iterator[_Item]:
@@ -117,12 +118,11 @@ def _offers(agent: InferringAgent, budget: float) -> Iterator[_Item]:
 
 def _offers_by_belief(agent: InferringAgent, belief: Belief, budget: float) -> Iterator[_Item]:
     """Offer each variable at its most informative value, even if it was bought before."""
-    best: dict[tuple[int, ...], Offer] = {}
-    for offer in sorted(belief.offers(budget), key=lambda offer: _worth(offer, agent.task)):
-        best[offer.experiment.targets] = offer
-    place = belief.variables.index
-    for targets in sorted(best, key=lambda targets: [len(targets), *map(place, targets)]):
-        x, (experiment, information, _) = targets[0], best[targets]
+    # Saved policies rely on the order of ties: the higher value, and the earlier variable.
+    offers = reversed(belief.offers(budget))
+    best = best_of_each(offers, attrgetter("targets"), partial(_worth, task=agent.task))
+    for experiment, information, _ in reversed(best):
+        x = experiment.targets[0]
         no_effect = belief.reading_probabilities(x).get(None, 0.0)
         yield _Item(x, experiment, information, belief.doubt(x), no_effect)
 

@@ -82,15 +82,14 @@ class Belief(Inference):
         self._bought: Counter[int] = Counter()
         self._conditions = conditions or stated_conditions(task)
         self._trusts_start = not (known or task.learned)
-        self._working_graph: PartialDAG | None = None
+        sampled = partial(_sampled, task, self.start, estimator, self._conditions)
         self.posterior: Posterior
         if not self._trusts_start:
-            self.posterior = self._sampled(known or Knowledge())
+            self.posterior = sampled(known or Knowledge())
         elif conditions or not task.ideal:
-            self.posterior = self._sampled()
+            self.posterior = sampled()
         else:
-            lazy = partial(getattr, self, "estimator")  # a lambda could not be pickled
-            self.posterior = ClassPosterior(task, self.start, self.readings, lazy, self._sampled)
+            self.posterior = ClassPosterior(task, self.start, self.readings, estimator, sampled)
         self.posterior.claim(graph, confidence)
 
     @property
@@ -98,20 +97,18 @@ class Belief(Inference):
         """The variables on which an experiment might teach something."""
         return self.posterior.variables
 
-    @property
+    @cached_property
     def working_graph(self) -> PartialDAG:
         """An essential graph, with the edges oriented whose direction is likely enough to claim.
 
         It is the start, if that is trusted, and otherwise that of the most typical DAG.
         """
-        if self._working_graph is None:
-            graph, shares = self._essential_graph(), self.edge_probabilities()
-            for a, b in sorted(shares, key=shares.__getitem__, reverse=True):
-                likely = shares[a, b] > self.confidence * (shares[a, b] + shares[b, a])
-                if likely and b in graph.siblings(a):
-                    graph.assume([(a, b)])
-            self._working_graph = graph
-        return self._working_graph
+        graph, shares = self._essential_graph(), self.edge_probabilities()
+        for a, b in sorted(shares, key=shares.__getitem__, reverse=True):
+            likely = shares[a, b] > self.confidence * (shares[a, b] + shares[b, a])
+            if likely and b in graph.siblings(a):
+                graph.assume([(a, b)])
+        return graph
 
     @cached_property
     def readings(self) -> Readings:
@@ -123,12 +120,7 @@ class Belief(Inference):
         usable = (self._usable(each) for each in (result, *more) if len(each.y))
         if results := [each for each in usable if each is not None]:
             self._bought.update(int(x) for each in results for x in each.do)
-            self.posterior = self.posterior.learn(*results)
-            self.posterior.claim(self.graph, self.confidence)
-            self._working_graph = None
-            vars(self).pop("_improvement", None)
-            if not self._trusts_start:
-                vars(self).pop("readings", None)
+            self._hold(self.posterior.learn(*results))
 
     def learn(self, x: int, result: Result) -> None:
         self.update(result)
@@ -216,9 +208,7 @@ class Belief(Inference):
         """Return a belief, with a claim of its own, whose updates leave this one as it is."""
         twin = copy.copy(self)
         twin.graph, twin._bought = self.graph.copy(), self._bought.copy()
-        twin.posterior = self.posterior.copy()
-        vars(twin).pop("_improvement", None)
-        twin.posterior.claim(twin.graph, self.confidence)
+        twin._hold(self.posterior.copy())
         return twin
 
     def sample_graph(self, rng: np.random.Generator) -> PartialDAG:
@@ -234,6 +224,14 @@ class Belief(Inference):
     @cached_property
     def _improvement(self) -> Improvement:
         return Improvement(self.posterior, self.task)
+
+    def _hold(self, posterior: Posterior) -> None:
+        """Take a new posterior, and drop whatever was worked out from the last one."""
+        self.posterior = posterior
+        posterior.claim(self.graph, self.confidence)
+        outdated = ["working_graph", "_improvement"]
+        for name in outdated if self._trusts_start else [*outdated, "readings"]:
+            vars(self).pop(name, None)
 
     def _essential_graph(self) -> PartialDAG:
         if self._trusts_start:
@@ -252,9 +250,17 @@ class Belief(Inference):
         do, assigned = {x: result.do[x] for x in acting}, {x: result.assigned[x] for x in acting}
         return replace(result, do=do, assigned=assigned)
 
-    def _sampled(self, known: Knowledge | None = None) -> Posterior:
-        # Imported late, since loading the compiled sampler takes longer than many episodes.
-        from causal_env.inference.belief.all_graphs import over_all_graphs, over_one_class
 
-        given = self.task, self.start, self._estimator_name, self._conditions
-        return over_all_graphs(*given, known) if known else over_one_class(*given)
+def _sampled(
+    task: Task,
+    start: PartialDAG,
+    estimator: str,
+    conditions: Sequence[Conditions],
+    known: Knowledge | None = None,
+) -> Posterior:
+    """Sample from all DAGs that agree with what is `known`, or else from the start's class."""
+    # Imported late, since loading the compiled sampler takes longer than many episodes.
+    from causal_env.inference.belief.all_graphs import over_all_graphs, over_one_class
+
+    given = task, start, estimator, conditions
+    return over_all_graphs(*given, known) if known else over_one_class(*given)

@@ -1,8 +1,9 @@
 """The experiments that a belief considers buying."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import combinations
+from operator import attrgetter
 
 import numpy as np
 
@@ -48,6 +49,16 @@ def offers_of(
     return list(filter(worthwhile, offers))
 
 
+def best_of_each(
+    offers: Iterable[Offer], kind: Callable[[Experiment], Hashable], merit: Callable[[Offer], float]
+) -> list[Offer]:
+    """Of the offers whose experiments are of one kind, keep the first with the most merit."""
+    alike: dict[Hashable, list[Offer]] = {}
+    for offer in offers:
+        alike.setdefault(kind(offer.experiment), []).append(offer)
+    return [max(group, key=merit) for group in alike.values()]
+
+
 def single_experiments(task: Task, x: int, samples: int | None = None) -> Iterator[Experiment]:
     """Set x to each end or state, or to both if there are offsets, with few or many samples."""
     values: list[Value] = list(map(float, task.values[x]))
@@ -71,9 +82,9 @@ def single_experiments(task: Task, x: int, samples: int | None = None) -> Iterat
 def _joint_offers(
     posterior: Posterior, task: Task, offers: Sequence[Offer], budget: float
 ) -> list[Offer]:
-    best: dict[int, Experiment] = {}
-    for offer in sorted(offers, key=lambda offer: -offer.information):
-        best.setdefault(offer.experiment.targets[0], offer.experiment)
+    telling = best_of_each(offers, attrgetter("targets"), attrgetter("information"))
+    telling.sort(key=lambda offer: -offer.information)
+    best = {offer.experiment.targets[0]: offer.experiment for offer in telling}
     leaders = list(best)[:_PAIRED]
     pairs = [
         Experiment({**best[a].do, b: float(value)}, best[a].samples)

@@ -6,7 +6,7 @@ posterior is exact however large the class: see `causal_env.graphs.orientations`
 
 import copy
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -21,6 +21,7 @@ from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.belief.predictors import Outlook, Setting
 from causal_env.inference.belief.reading_likelihood import Prospect, likelihood_type
 from causal_env.inference.estimators.base import Estimator
+from causal_env.inference.estimators.by_name import estimator_for
 
 _NEGLIGIBLE = 1e-4
 
@@ -31,7 +32,7 @@ class ClassPosterior(Posterior):
     Parameters
     ----------
     estimator
-        Gives the estimator, which is built only if it is needed.
+        An estimator's name.
     sampled
         Gives the same prior as a population. It takes over at the first experiment with several
         targets, whose likelihood is no product over the variables.
@@ -42,11 +43,11 @@ class ClassPosterior(Posterior):
         task: Task,
         start: PartialDAG,
         readings: Readings,
-        estimator: Callable[[], Estimator],
+        estimator: str,
         sampled: Callable[[], Posterior],
     ) -> None:
         self._task, self._start, self._claim, self._readings = task, start, start, readings
-        self._estimator, self._sampled = estimator, sampled
+        self._estimator_name, self._sampled = estimator, sampled
         self._results: tuple[Result, ...] = ()
         self._twin: tuple[Posterior, int] | None = None
         self._components = [
@@ -55,7 +56,7 @@ class ClassPosterior(Posterior):
         ]
         self._home = {x: component for component in self._components for x in component.readings}
         self._likelihoods = {
-            x: likelihood_type(task)(estimator(), x, component.readings[x])
+            x: likelihood_type(task)(self._estimator, x, component.readings[x])
             for x, component in self._home.items()
             if len(component.readings[x]) > 1
         }
@@ -123,16 +124,16 @@ class ClassPosterior(Posterior):
 
     def slopes(self) -> dict[int, Mixture]:
         causes = (x for x in range(self._start.size) if x != self._task.response)
-        return {x: self._mixture(x, self._estimator().slope) for x in causes}
+        return {x: self._mixture(x, self._estimator.slope) for x in causes}
 
     @property
     def straight(self) -> bool:
-        return self._estimator().straight
+        return self._estimator.straight
 
     def shifts(self, settings: Sequence[Setting]) -> list[Mixture]:
         if any(len(do) > 1 for do in settings):
             return self._as_sampled().shifts(settings)
-        shift = self._estimator().shift
+        shift = self._estimator.shift
         return [self._mixture(x, partial(shift, value=v)) for do in settings for x, v in do.items()]
 
     def outlook(self, settings: Sequence[Setting], experiments: Sequence[Experiment]) -> Outlook:
@@ -158,7 +159,11 @@ class ClassPosterior(Posterior):
             return self._as_sampled().imagine(assigned, rng)
         readings, shares = zip(*self.reading_probabilities(x).items(), strict=True)
         reading = readings[rng.choice(len(shares), p=np.divide(shares, sum(shares)))]
-        return self._estimator().imagine(x, reading, values, rng)
+        return self._estimator.imagine(x, reading, values, rng)
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return estimator_for(self._task, self._readings.member, self._estimator_name)
 
     def _mixture(self, x: int, estimate: Callable[..., tuple[float, float]]) -> Mixture:
         """Mix an estimate and its standard error over x's readings."""
@@ -187,7 +192,7 @@ class ClassPosterior(Posterior):
 
     def _stakes(self, x: int) -> float:
         """Return how much more a nat is worth at x, where it may settle many edges at once."""
-        return max(1.0, len(self._claim.siblings(x)) / 2)
+        return max(1.0, self._claim.sibling_count(x) / 2)
 
     def _as_sampled(self) -> Posterior:
         twin, known = self._twin or (self._sampled(), 0)

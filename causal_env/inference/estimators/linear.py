@@ -95,8 +95,10 @@ class LinearEstimator(Estimator):
 
     def summarize(self, y: Floats) -> Floats:
         """Return the mean and the log variance, which say all about Gaussian samples."""
-        enough = len(y) >= _FEWEST_FOR_A_VARIANCE
-        return np.array([y.mean(), np.log(y.var(ddof=1) + _TINY) if enough else 0.0])
+        mean = y.sum() / len(y)
+        if len(y) < _FEWEST_FOR_A_VARIANCE:
+            return np.array([mean, 0.0])
+        return np.array([mean, np.log((y - mean).dot(y - mean) / (len(y) - 1) + _TINY)])
 
     def forecast_all(self, questions: Sequence[Question]) -> Forecast:
         task, lengths = self.task, [len(question.readings) for question in questions]
