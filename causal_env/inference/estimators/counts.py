@@ -37,12 +37,12 @@ class CountsEstimator(Estimator):
         self._answers: dict[tuple[int, Reading], Floats] = {}
 
     def distribution(self, x: int, reading: Reading, value: float) -> tuple[Floats, Floats]:
-        shares = self._draws(x, reading, value).mean(axis=1)
+        shares = self._draws(x, reading, value).mean(axis=0)
         return np.arange(len(shares), dtype=float), shares
 
     def mean_error(self, x: int, reading: Reading, value: float) -> float:
         draws = self._draws(x, reading, value)
-        return float(np.std(np.arange(len(draws)) @ draws, ddof=1))
+        return float(np.std(draws @ np.arange(draws.shape[1]), ddof=1))
 
     def summarize(self, y: Floats) -> Floats:
         """Return the root of each state's share, whose noise is the same for rare and common."""
@@ -52,19 +52,19 @@ class CountsEstimator(Estimator):
     def forecast_all(self, questions: Sequence[Question]) -> Forecast:
         shares = [self._draws(x, r, value) for x, readings, value, _ in questions for r in readings]
         variances = np.array([[[0.25 / q.sample_count]] for q in questions for _ in q.readings])
-        roots = np.sqrt(np.array(shares) + variances)
+        roots = np.sqrt(np.array(shares).mT + variances)
         mean = roots.mean(axis=2)
         error = (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1)
         return Forecast(mean, variances * np.eye(mean.shape[1]), error)
 
     def _draws(self, x: int, reading: Reading, value: float) -> Floats:
-        """Return draws of P(Y | do(x = value)), a column each."""
+        """Return draws of P(Y | do(x = value)), a row each."""
         if reading is None:
             return self._tables.table((self.task.response,))
         if (x, reading) not in self._answers:
             answer = self._by_whole_graph(x, reading)
             self._answers[x, reading] = self._by_strata(x, reading) if answer is None else answer
-        return self._answers[x, reading][round(value)]
+        return self._answers[x, reading][:, round(value)]
 
     def _by_whole_graph(self, x: int, reading: Reading) -> Floats | None:
         y = self.task.response

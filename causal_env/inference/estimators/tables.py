@@ -9,6 +9,7 @@ A draw from a Dirichlet distribution is a row of gamma variates, divided by its 
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -27,22 +28,31 @@ def count_cells(columns: Iterable[Integers], shape: Sequence[int]) -> Integers:
 
 
 def draw_tables(counts: Integers, rng: np.random.Generator) -> Floats:
-    """Draw tables of the last variable given the others. A further axis holds the draws."""
+    """Draw `DRAWS` tables of the last variable given the others."""
     if counts.ndim == 1:
-        return rng.dirichlet(counts + 0.5, DRAWS).T
-    gammas = np.stack(list(_gammas(counts, np.zeros(0), rng)), axis=-1)
-    gammas = gammas.reshape(*counts.shape, DRAWS) + _TINY
-    return np.asarray(gammas / gammas.sum(axis=-2, keepdims=True), float)
+        return rng.dirichlet(counts + 0.5, DRAWS)
+    gammas = np.array(list(_gammas(counts, np.zeros(0), rng)))
+    return _normalized(gammas, counts.shape[-1]).reshape(DRAWS, *counts.shape)
 
 
 def draw_averaged_tables(counts: Integers, rng: np.random.Generator) -> Floats:
-    """Draw as `draw_tables` does, and average over the first variable, by drawn shares."""
-    averages, ones = [], np.ones(counts.shape[-1])
+    """Draw as `draw_tables` does, and average over the first of three variables, by its shares."""
+    states, sums = counts.shape[-1], []
     for gammas in _gammas(counts, counts.sum(axis=(1, 2), dtype=float), rng):
-        table, strata = gammas[: counts.size].reshape(counts.shape) + _TINY, gammas[counts.size :]
-        averages.append(np.einsum("s,sx,sxy->xy", strata, 1 / table.dot(ones), table))
-    drawn = np.stack(averages, axis=-1)
-    return np.asarray(drawn / drawn.sum(axis=1, keepdims=True), float)
+        table, strata = _normalized(gammas[: counts.size], states), gammas[counts.size :]
+        sums.append(strata.dot(table.reshape(len(strata), -1)))
+    return _normalized(np.array(sums), states).reshape(DRAWS, *counts.shape[1:])
+
+
+def _normalized(gammas: Floats, states: int) -> Floats:
+    rows = gammas.reshape(-1, states) + _TINY
+    rows /= rows.dot(_ones(states))  # quicker than a sum along so short an axis
+    return rows
+
+
+@cache
+def _ones(count: int) -> Floats:
+    return np.ones((count, 1))
 
 
 def _gammas(counts: Integers, further: Floats, rng: np.random.Generator) -> Iterator[Floats]:
@@ -51,11 +61,11 @@ def _gammas(counts: Integers, further: Floats, rng: np.random.Generator) -> Iter
     shares = overall / overall.sum()
     coarser = [counts.sum(axis, keepdims=True) + shares for axis in range(counts.ndim - 1)]
     picks = rng.choice(len(coarser) * len(_PRIOR_SIZES), DRAWS, p=_chances(counts, coarser))
-    leans_on = [np.broadcast_to(np.arange(c.size).reshape(c.shape), counts.shape) for c in coarser]
-    ways = [
-        (pooled.ravel(), np.arange(pooled.size) // len(shares), cells.ravel())
-        for pooled, cells in zip(coarser, leans_on, strict=True)
-    ]
+    ways = []
+    for pooled in coarser:
+        places = np.arange(pooled.size)
+        cells = places.reshape(pooled.shape) + np.zeros_like(counts)
+        ways.append((pooled.ravel(), places // len(shares), cells.ravel()))
     # A call costs far more than its variates, so each draws a table and the next one's coarser one.
     seen, pending = counts.ravel().astype(float), [np.zeros(0)]
     for number, pick in enumerate(picks.tolist()):
