@@ -116,8 +116,12 @@ class Orientations:
 
     def _pieces_left(self, choice: Choice) -> list[int]:
         """Open the bundles. The order is fixed, since seeded draws follow it."""
-        _, _, rest = choice
-        pieces = [piece for part in rest for piece in self._bundles.get(part, [part])]
+        pieces, parts = [], list(choice[-1])
+        for part in parts:
+            if part in self._bundles:
+                parts += self._bundles[part]
+            else:
+                pieces.append(part)
         return sorted(pieces, key=lowest)
 
 

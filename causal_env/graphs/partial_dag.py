@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.graphs.bits import components, members, reach
+from causal_env.graphs.bits import components, mask_of, members, reach
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -153,9 +153,9 @@ class PartialDAG:
         """Return the members of the `undirected_components`, one component after another."""
         return [v for part in self.undirected_components() for v in part]
 
-    def ancestors(self, v: int) -> list[int]:
-        """Return v and each variable with a directed path to it."""
-        return members(reach(1 << int(v), self.parent_masks))
+    def ancestors(self, v: int, *more: int) -> list[int]:
+        """Return v and each variable with a directed path to it; likewise for any `more`."""
+        return members(reach(1 << int(v) | mask_of(more), self.parent_masks))
 
     def possible_ancestors(self, v: int) -> list[int]:
         """Return v and each variable with a path to it that runs against no arrow."""

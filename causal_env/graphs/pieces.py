@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from causal_env.graphs.bits import components, mask_of, members
 from causal_env.graphs.partial_dag import PartialDAG
 
-_BUNDLE_SIZE = 32
+_BUNDLE_SIZE = 10
 
 
 class Splitter:
@@ -21,7 +21,7 @@ class Splitter:
     whole
         The component.
     bundles
-        The branches in each bundle.
+        What each bundle holds: branches, or smaller bundles.
     """
 
     def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
@@ -31,7 +31,7 @@ class Splitter:
         for v in component:
             self._neighbours[v] = graph.neighbour_mask(v) & self.whole
         self._branches = {
-            v: self._bundled(branches) if len(branches) > _BUNDLE_SIZE else branches
+            v: self._bundled(branches)
             for v, branches in _branches(self.whole, self._neighbours).items()
         }
 
@@ -69,10 +69,12 @@ class Splitter:
         return tuple(components(rest, self._neighbours))
 
     def _bundled(self, branches: list[int]) -> list[int]:
+        if len(branches) <= _BUNDLE_SIZE:
+            return branches
         count = len(branches) // _BUNDLE_SIZE + 1
         bundles = [tuple(branches[first::count]) for first in range(count)]
         self.bundles.update({sum(bundle): bundle for bundle in bundles})
-        return list(map(sum, bundles))
+        return self._bundled(list(map(sum, bundles)))
 
 
 def lowest(nodes: int) -> int:

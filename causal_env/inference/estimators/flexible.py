@@ -134,7 +134,7 @@ class FlexibleEstimator(Estimator):
     def _screen(self, x: int, back_door: tuple[int, ...]) -> tuple[int, ...]:
         """Return a few variables, without x, that separate Y from x and its back-door set."""
         dag, y, far = self.member, self.task.response, {x, *back_door}
-        ancestors = {a for v in (y, *far) for a in dag.ancestors(v)}
+        ancestors = set(dag.ancestors(y, *far))
         children = ancestors.intersection(dag.children(y))
         screen = children.union(dag.parents(y), *map(dag.parents, children)) - {y}
         if self.task.learned or x in screen:

@@ -12,7 +12,6 @@ import numpy as np
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats, Integers
-from causal_env.graphs.equivalence import essential_graph, topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.regression import solve
 
@@ -22,14 +21,17 @@ _MOST_PADDING = 8
 
 
 class GaussianFit:
-    """The maximum-likelihood fit for the variables that may be Y's ancestors.
+    """The maximum-likelihood fit for some variables, which include their own ancestors.
 
     A learned graph may lack true edges, so there the fit keeps the whole sample covariance.
+
+    Parameters
+    ----------
+    order
+        The variables, causes first.
     """
 
-    def __init__(self, task: Task, dag: PartialDAG) -> None:
-        wanted = set(essential_graph(dag).possible_ancestors(task.response))
-        order = [v for v in topological_order(dag) if v in wanted]
+    def __init__(self, task: Task, dag: PartialDAG, order: Sequence[int]) -> None:
         self._row = {v: row for row, v in enumerate(order)}
         self._root_count = math.sqrt(len(task.data))
         parents = [

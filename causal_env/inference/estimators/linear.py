@@ -12,6 +12,7 @@ import numpy as np
 
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
+from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
@@ -121,10 +122,12 @@ class LinearEstimator(Estimator):
         return Forecast(mean, noise, error)
 
     @cached_property
-    def _fit(self) -> GaussianFit:
-        return GaussianFit(self.task, self.member)
+    def _causal_order(self) -> list[int]:
+        return topological_order(self.member)
 
     def _moments(self, cases: Sequence[_Case]) -> _Moments:
+        no_effect = self.task.response, None  # which is the same whatever the target
+        cases = [no_effect if reading is None else (x, reading) for x, reading in cases]
         new = [case for case in dict.fromkeys(cases) if case not in self._fitted]
         for first in range(0, len(new), _AT_ONCE):
             some = new[first : first + _AT_ONCE]
@@ -133,8 +136,10 @@ class LinearEstimator(Estimator):
 
     def _regress(self, cases: Sequence[_Case]) -> _Moments:
         """Run every reading's regression in one batch. That of no effect has no regressors."""
-        fit, outcome = self._fit, self._fit.loadings([[self.task.response]])[0]
-        causes = fit.loadings([() if reading is None else (x, *reading) for x, reading in cases])
+        y, regressors = self.task.response, [() if r is None else (x, *r) for x, r in cases]
+        needed = set(self.member.ancestors(*{y}.union(*regressors)))
+        fit = GaussianFit(self.task, self.member, [v for v in self._causal_order if v in needed])
+        causes, (outcome,) = fit.loadings(regressors), fit.loadings([[y]])
         identity, target = np.eye(causes.shape[1]), causes[:, 0]
         gram = causes @ causes.mT + identity * ~causes.any(axis=2, keepdims=True)
         right = np.empty((*gram.shape[:2], 2))
