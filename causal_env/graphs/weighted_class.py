@@ -1,7 +1,7 @@
 """A distribution over an equivalence class, reweighted by evidence about readings."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
@@ -83,6 +83,17 @@ class WeightedComponent:
         totals -= np.bincount(ruled_out, shares[choices], len(edges))
         return dict(zip(edges, np.minimum(totals, 1.0).tolist(), strict=True))
 
+    def expected_ancestor_edges(self) -> float:
+        """Return how many of the edges should leave an ancestor of Y."""
+        return float(self._shares.dot(self._ancestor_edge_counts))
+
+    @cached_property
+    def _ancestor_edge_counts(self) -> Floats:
+        _, tails, choices, _ = self._arrows
+        siblings = np.bincount(tails - NO_SOURCE)[self._sources - NO_SOURCE]
+        children = siblings - np.bincount(choices, minlength=len(siblings))
+        return np.asarray(children * self._has_effect, float)
+
     def _reweigh(self, log_weights: Floats) -> None:
         self._log_weights = log_weights
         self._shares = _choice_probabilities(self._layers, log_weights[self._labels])
@@ -95,10 +106,10 @@ class WeightedComponent:
         tails, heads = np.array(edges).T
         masks = [parents & self._siblings[v] for v, parents, _ in self._orientations.choices]
         choices = np.arange(len(masks)).repeat(list(map(int.bit_count, masks)))
-        parents = np.fromiter(chain.from_iterable(map(members, masks)), np.intp)
-        size = tails[-1] + 1
-        ruled_out = (tails * size + heads).searchsorted(self._sources[choices] * size + parents)
-        return edges, tails, choices, ruled_out
+        parents = np.fromiter(chain.from_iterable(map(cache(members), masks)), np.intp)
+        place = np.empty((tails[-1] + 1,) * 2, np.int32)
+        place[tails, heads] = range(len(edges))
+        return edges, tails, choices, place[self._sources[choices], parents].astype(np.intp)
 
 
 class _Layer(NamedTuple):

@@ -195,7 +195,9 @@ class ForecastLikelihood(ReadingLikelihood):
 def _likeliest(probabilities: Floats) -> list[int]:
     if len(probabilities) <= _MOST_COMPARED:
         return list(range(len(probabilities)))
-    return sorted(np.argsort(-probabilities, kind="stable")[:_MOST_COMPARED].tolist())
+    least = np.partition(probabilities, -_MOST_COMPARED)[-_MOST_COMPARED]
+    above, tied = np.flatnonzero(probabilities > least), np.flatnonzero(probabilities == least)
+    return sorted([*above.tolist(), *tied[: _MOST_COMPARED - len(above)].tolist()])
 
 
 def _likelihood_ratios(

@@ -101,10 +101,7 @@ class ClassPosterior(Posterior):
         )
 
     def expected_open_edges(self) -> float:
-        return sum(
-            sum(component.edge_probabilities(as_ancestor_edge=True).values())
-            for component in self._components
-        )
+        return sum(component.expected_ancestor_edges() for component in self._components)
 
     def doubt(self, x: int) -> float:
         return entropy(self._home[x].reading_probabilities(x)) if x in self._home else 0.0

@@ -6,7 +6,7 @@ sample's. All members of an equivalence class give the same fit.
 
 import math
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -32,10 +32,12 @@ class GaussianFit:
     """
 
     def __init__(self, task: Task, dag: PartialDAG, order: Sequence[int]) -> None:
-        self._row = {v: row for row, v in enumerate(order)}
+        row_of = {v: row for row, v in enumerate(order)}
+        self._rows = np.full(dag.size + 1, -1)
+        self._rows[order] = range(len(order))
         self._root_count = math.sqrt(len(task.data))
         parents = [
-            range(row) if task.learned else [self._row[p] for p in dag.parents(v)]
+            range(row) if task.learned else [row_of[p] for p in dag.parents(v)]
             for row, v in enumerate(order)
         ]
         # Regressions of a like width run as one. The last row of loadings stays 0, for padding.
@@ -63,7 +65,7 @@ class GaussianFit:
 
         Each list of variables gives a matrix, and rows of zeros fill up the shorter ones.
         """
-        return self._loadings[_padded([[self._row[v] for v in some] for some in variables])]
+        return self._loadings.take(self._rows[_padded(variables)], axis=0)
 
     def covariance_error(self, a: Floats, b: Floats) -> Floats:
         """Return the error of each covariance ``a[i] @ b[i]``, on independent standard normals.
@@ -78,8 +80,10 @@ class GaussianFit:
 
 def _padded(lists: Sequence[Sequence[int]]) -> Integers:
     """Stack lists as rows, filled up with -1."""
-    filler = [-1] * max(1, *map(len, lists))
-    return np.array([[*each, *filler[len(each) :]] for each in lists], np.intp)
+    lengths = np.fromiter(map(len, lists), np.intp)
+    padded = np.full((len(lists), lengths.max(initial=1)), -1)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.fromiter(chain(*lists), np.intp)
+    return padded
 
 
 def _regressions(

@@ -6,6 +6,7 @@ reading's whole prediction follows from one slope, whatever the noise's shape.
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from causal_env.inference.regression import slopes, solve
 
 _FEWEST_FOR_A_VARIANCE = 10
 _TINY = 1e-100
-_AT_ONCE = 256
+_AT_ONCE = 512
 
 _Case = tuple[int, Reading]
 
@@ -47,7 +48,8 @@ class LinearEstimator(Estimator):
 
     def __init__(self, task: Task, member: PartialDAG) -> None:
         super().__init__(task, member)
-        self._fitted: dict[_Case, Floats] = {}
+        self._rows: dict[_Case, int] = {}
+        self._fitted = np.zeros((0, len(_Moments._fields)))
 
     def effect(self, x: int, reading: Reading) -> float:
         if reading is None:
@@ -126,13 +128,16 @@ class LinearEstimator(Estimator):
         return topological_order(self.member)
 
     def _moments(self, cases: Sequence[_Case]) -> _Moments:
-        no_effect = self.task.response, None  # which is the same whatever the target
-        cases = [no_effect if reading is None else (x, reading) for x, reading in cases]
-        new = [case for case in dict.fromkeys(cases) if case not in self._fitted]
-        for first in range(0, len(new), _AT_ONCE):
-            some = new[first : first + _AT_ONCE]
-            self._fitted.update(zip(some, np.array(self._regress(some)).T, strict=True))
-        return _Moments(*np.array([self._fitted[case] for case in cases]).T)
+        """Fit the cases that are new, and look up the rest."""
+        no_effect, row_of = (self.task.response, None), self._rows  # any target will do
+        rows = [
+            row_of.setdefault(no_effect if case[1] is None else case, len(row_of)) for case in cases
+        ]
+        if new := list(islice(reversed(row_of), len(row_of) - len(self._fitted)))[::-1]:
+            batches = (new[first : first + _AT_ONCE] for first in range(0, len(new), _AT_ONCE))
+            fitted = (np.array(self._regress(batch)).T for batch in batches)
+            self._fitted = np.concatenate([self._fitted, *fitted])
+        return _Moments(*self._fitted[rows].T)
 
     def _regress(self, cases: Sequence[_Case]) -> _Moments:
         """Run every reading's regression in one batch. That of no effect has no regressors."""
