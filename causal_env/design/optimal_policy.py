@@ -51,7 +51,7 @@ class OptimalPolicy:
             )
         groups: dict[int, dict[Reading, int]] = {v: {} for v in component if costs[v] < math.inf}
         for number, dag in enumerate(orientations):
-            for v, parents, _ in dag:
+            for v, parents in dag:
                 if v in groups:
                     reading = readings.given_parents(v, parents)
                     groups[v][reading] = groups[v].get(reading, 0) | 1 << number

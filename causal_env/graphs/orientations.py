@@ -22,11 +22,8 @@ NO_SOURCE = -1
 """Marks the one choice of a bundle, which only stands for the pieces in it."""
 
 
-Choice = tuple[int, int, tuple[int, ...]]
-"""A piece's source, all of its parents, and the pieces and bundles left without it.
-
-Plain tuples, since the garbage collector would spend half the time on a record with a list.
-"""
+Choice = tuple[int, int]
+"""A variable and all of its parents."""
 
 
 class Orientations:
@@ -34,10 +31,10 @@ class Orientations:
 
     Attributes
     ----------
-    choices
-        Those of every piece that can arise.
+    sources, parents, rests
+        For each choice: the source, its parents, and the pieces and bundles left without it.
     spans
-        Each piece's places in `choices`. Smaller pieces come first, and the whole comes last.
+        Each piece's places in those lists. Smaller pieces come first, and the whole comes last.
 
     Examples
     --------
@@ -49,28 +46,30 @@ class Orientations:
     def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
         splitter = Splitter(graph, component)
         self._whole, self._bundles = splitter.whole, splitter.bundles
-        self.choices: list[Choice] = []
+        self.sources: list[int] = []
+        self.parents: list[int] = []
+        self.rests: list[tuple[int, ...]] = []
         spans: dict[int, range] = {}
         unvisited, seen = [(self._whole, 0)], {self._whole}
         while unvisited:
             piece, above = unvisited.pop()
             boundary, sources = splitter.boundary_and_sources(piece, above)
             if piece in self._bundles:
-                choices = [(NO_SOURCE, boundary, self._bundles[piece])]
+                sources, parents, rests = [NO_SOURCE], [boundary], [self._bundles[piece]]
             else:
-                choices = [
-                    (v, boundary | graph.parent_masks[v], splitter.split(piece, v))
-                    for v in sources
-                    if not graph.parent_masks[v] & piece
-                ]
-            for v, _, rest in choices:
+                sources = [v for v in sources if not graph.parent_masks[v] & piece]
+                parents = [boundary | graph.parent_masks[v] for v in sources]
+                rests = [splitter.split(piece, v) for v in sources]
+            for v, rest in zip(sources, rests, strict=True):
                 for part in rest:
                     if part not in seen:
                         seen.add(part)
                         unvisited.append((part, boundary if v == NO_SOURCE else boundary | 1 << v))
-            spans[piece] = range(len(self.choices), len(self.choices) + len(choices))
-            self.choices += choices
-            check_size(len(self.choices))
+            spans[piece] = range(len(self.sources), len(self.sources) + len(sources))
+            check_size(spans[piece].stop)
+            self.sources += sources
+            self.parents += parents
+            self.rests += rests
         self.spans = {piece: spans[piece] for piece in sorted(spans, key=int.bit_count)}
 
     def count(self) -> int:
@@ -79,12 +78,12 @@ class Orientations:
 
     def _counts(self) -> list[int]:
         """Count, for each choice, the orientations of its piece that begin with it."""
-        counts = [0] * len(self.choices)
+        counts = [1] * len(self.rests)
         totals: dict[int, int] = {}
         for piece, span in self.spans.items():
             for i in span:
-                _, _, rest = self.choices[i]
-                counts[i] = math.prod(map(totals.__getitem__, rest))
+                for part in self.rests[i]:
+                    counts[i] *= totals[part]
             totals[piece] = sum(counts[span.start : span.stop])
         return counts
 
@@ -99,8 +98,8 @@ class Orientations:
                 left -= weights[i] / total
                 if left < 0:
                     break
-            drawn.append(self.choices[i])
-            pieces += self._pieces_left(drawn[-1])
+            drawn.append((self.sources[i], self.parents[i]))
+            pieces += self._pieces_left(i)
         return drawn
 
     def __iter__(self) -> Iterator[tuple[Choice, ...]]:
@@ -108,15 +107,15 @@ class Orientations:
         listed: dict[int, list[tuple[Choice, ...]]] = {}
         for piece, span in self.spans.items():
             listed[piece] = [
-                (choice, *chain.from_iterable(below))
-                for choice in self.choices[span.start : span.stop]
-                for below in product(*map(listed.__getitem__, self._pieces_left(choice)))
+                ((self.sources[i], self.parents[i]), *chain.from_iterable(below))
+                for i in span
+                for below in product(*map(listed.__getitem__, self._pieces_left(i)))
             ]
         return iter(listed[self._whole])
 
-    def _pieces_left(self, choice: Choice) -> list[int]:
+    def _pieces_left(self, choice: int) -> list[int]:
         """Open the bundles. The order is fixed, since seeded draws follow it."""
-        pieces, parts = [], list(choice[-1])
+        pieces, parts = [], list(self.rests[choice])
         for part in parts:
             if part in self._bundles:
                 parts += self._bundles[part]
@@ -141,6 +140,6 @@ def sample_member(graph: PartialDAG, rng: np.random.Generator) -> PartialDAG:
 
 def orient_by(choices: Iterable[Choice], graph: PartialDAG) -> None:
     """Orient a component, in place, as its choices say."""
-    for source, parents, _ in choices:
+    for source, parents in choices:
         for parent in members(parents & graph.sibling_masks[source]):
             graph.orient(parent, source)

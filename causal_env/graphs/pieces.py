@@ -27,6 +27,7 @@ class Splitter:
     def __init__(self, graph: PartialDAG, component: Sequence[int]) -> None:
         self.whole = mask_of(component)
         self.bundles: dict[int, tuple[int, ...]] = {}
+        self._parts: dict[int, tuple[int, ...]] = {}
         self._neighbours = [0] * graph.size
         for v in component:
             self._neighbours[v] = graph.neighbour_mask(v) & self.whole
@@ -60,13 +61,14 @@ class Splitter:
         return tuple(parts if branches[0] in self.bundles else sorted(parts, key=lowest))
 
     def _within_branch(self, rest: int, v: int) -> tuple[int, ...]:
-        near = self._neighbours[v] & rest
-        if not near:
-            return ()
-        one = near.bit_length() - 1
-        if near & ~self._neighbours[one] == 1 << one:  # every path through v can use `one` instead
-            return (rest,)
-        return tuple(components(rest, self._neighbours))
+        if (parts := self._parts.get(rest)) is None:
+            near = self._neighbours[v] & rest
+            one = near.bit_length() - 1
+            # The rest stays connected if every path through v can go through `one` instead.
+            connected = near and near & ~self._neighbours[one] == 1 << one
+            parts = (rest,) if connected else tuple(components(rest, self._neighbours))
+            self._parts[rest] = parts
+        return parts
 
     def _bundled(self, branches: list[int]) -> list[int]:
         if len(branches) <= _BUNDLE_SIZE:

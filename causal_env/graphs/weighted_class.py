@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, chain, groupby
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -34,13 +35,13 @@ class WeightedComponent:
     """
 
     def __init__(self, graph: PartialDAG, variables: Sequence[int], readings: Readings) -> None:
-        self._orientations = Orientations(graph, variables)
+        self._orientations = listed = Orientations(graph, variables)
         self._siblings = {v: graph.sibling_masks[v] for v in sorted(variables)} | {NO_SOURCE: 0}
-        self._layers = _layers(self._orientations)
+        self._layers = _layers(listed)
         # Each pair of a variable and a reading has a label, by which its choices are summed.
         labelled: dict[int, dict[Reading, int]] = {v: {} for v in (*variables, NO_SOURCE)}
         labels, has_effect = [], []
-        for v, parents, _ in self._orientations.choices:
+        for v, parents in zip(listed.sources, listed.parents, strict=True):
             unread = v in (readings.response, NO_SOURCE)
             reading = () if unread else readings.given_parents(v, parents)
             if reading not in labelled[v]:
@@ -51,7 +52,7 @@ class WeightedComponent:
         self._labels_of = {v: np.array(list(labelled[v].values())) for v in variables}
         self._labels = np.array(labels)
         self._has_effect = np.array(has_effect)[self._labels]
-        self._sources = np.array([v for v, _, _ in self._orientations.choices])
+        self._sources = np.array(listed.sources)
         self._reweigh(np.zeros(len(has_effect)))
 
     def weigh(self, x: int, log_likelihoods: Floats) -> None:
@@ -103,8 +104,8 @@ class WeightedComponent:
     def _arrows(self) -> tuple[list[Edge], Integers, Integers, Integers]:
         """Each a → b, its a, and pairs of a choice and an a → b that it rules out."""
         edges = [(a, b) for a, siblings in self._siblings.items() for b in members(siblings)]
-        tails, heads = np.array(edges).T
-        masks = [parents & self._siblings[v] for v, parents, _ in self._orientations.choices]
+        (tails, heads), listed = np.array(edges).T, self._orientations
+        masks = list(map(and_, listed.parents, map(self._siblings.get, listed.sources)))
         choices = np.arange(len(masks)).repeat(list(map(int.bit_count, masks)))
         parents = np.fromiter(chain.from_iterable(map(cache(members), masks)), np.intp)
         place = np.empty((tails[-1] + 1,) * 2, np.int32)
@@ -135,11 +136,11 @@ class _Layer(NamedTuple):
 
 def _layers(orientations: Orientations) -> list[_Layer]:
     number = {piece: i for i, piece in enumerate(orientations.spans)}
-    all_rests, layers = [rest for _, _, rest in orientations.choices], []
+    layers = []
     for _, group in groupby(orientations.spans, int.bit_count):
         pieces = list(group)
         spans = [orientations.spans[piece] for piece in pieces]
-        rests = [all_rests[i] for span in spans for i in span]
+        rests = [orientations.rests[i] for span in spans for i in span]
         columns = (
             list(chain(*spans)),
             [0, *accumulate(map(len, spans[:-1]))],

@@ -76,7 +76,7 @@ def test_members_are_counted_and_listed(case):
     assert class_size(graph) == len(agreeing)
     assert set(any_member(graph).directed_edges()) in [set(m.edges) for m in agreeing]
     for part in graph.undirected_components():
-        listed = [frozenset(choice[:2] for choice in dag) for dag in Orientations(graph, part)]
+        listed = map(frozenset, Orientations(graph, part))
         masks = [brute_force.as_partial(member).parent_masks for member in agreeing]
         assert Counter(listed) == Counter({frozenset((v, m[v]) for v in part) for m in masks})
 
@@ -131,6 +131,8 @@ def test_weighted_edge_probabilities_match_a_sum_over_members(case):
             for edge, probability in component.edge_probabilities(as_ancestor_edge=counts).items():
                 expected = np.average([edge in held for held in edges], weights=weights)
                 assert probability == pytest.approx(expected)
+        shares = component.edge_probabilities(as_ancestor_edge=True)
+        assert component.expected_ancestor_edges() == pytest.approx(sum(shares.values()))
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -165,7 +167,7 @@ def test_a_hub_with_many_branches_is_weighed_and_listed():
     tree = nx.Graph([(0, v) for v in range(1, 71)] + [(v, v + 70) for v in range(1, 20)])
     members = [nx.bfs_tree(tree, root) for root in tree]
     graph = PartialDAG.from_edges(len(tree), undirected=tree.edges)
-    listed = [{choice[:2] for choice in dag} for dag in Orientations(graph, list(tree))]
+    listed = Orientations(graph, list(tree))
     masks = [brute_force.as_partial(member).parent_masks for member in members]
     assert sorted(map(sorted, listed)) == sorted(list(enumerate(mask)) for mask in masks)
     component = WeightedComponent(graph, list(tree), Readings(graph, 75))
