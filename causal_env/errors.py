@@ -1,4 +1,4 @@
-"""The errors that a user can mend. The command line prints them without a traceback."""
+"""The errors that a user can fix. The command line prints them without a traceback."""
 
 import difflib
 import importlib
@@ -7,7 +7,7 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """Bad input. The message names the file, the place and the mend."""
+    """Bad input. The message names the file, the place and the fix."""
 
 
 class LimitError(InputError):

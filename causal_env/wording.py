@@ -1,6 +1,7 @@
 """Users' names as harmless text, and small pieces of prose."""
 
 import html
+import shutil
 import textwrap
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -80,6 +81,11 @@ def without_middle(text: str, longest: int) -> str:
     """Cut a long text down to its two ends."""
     half = longest // 2
     return text if len(text) <= longest else f"{text[:half]} [...] {text[-half:]}"
+
+
+def prose_width() -> int:
+    """Give the width to wrap a command's paragraphs at: the terminal's, while that reads well."""
+    return min(88, shutil.get_terminal_size().columns)
 
 
 def wrapped(text: str, width: int, label: str = "", indent: str | None = None) -> str:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from causal_env.cli import options
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher
@@ -48,13 +49,7 @@ def command(
     latent: Annotated[
         list[str] | None, _names_option("Unmeasured variables, besides those that the file marks.")
     ] = None,
-    matrix: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DIRECTION",
-            help="Which way a matrix's edges point: row-to-column or column-to-row.",
-        ),
-    ] = None,
+    matrix: options.Matrix = None,
     method: Annotated[
         str,
         typer.Option(
@@ -71,10 +66,8 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Draw the diagram and the design: .png, .svg or .pdf."),
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
 ) -> None:
     """Find the cheapest experiments that identify an effect.
 

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from causal_env.design.hedges.plan import Plan, ServedDistrict
 from causal_env.graphs.diagram import Diagram
-from causal_env.wording import count, some, wrapped
+from causal_env.wording import count, prose_width, some, wrapped
 
-_WIDTH = 88
 _LISTED = 12
 
 
@@ -89,10 +88,10 @@ def _verdict(plan: Plan, direct: float) -> str:
     verdict = "No cheaper design exists."
     if not plan.optimal:
         searches = plan.method in ("exact", "hitting-set")
-        mend = "A longer --time-limit" if searches else "--method exact"
+        fix = "A longer --time-limit" if searches else "--method exact"
         verdict = (
             "This design works, but is not proven the cheapest: the least cost is between "
-            f"{_number(plan.lower_bound)} and {_number(plan.cost)}. {mend} may close the gap."
+            f"{_number(plan.lower_bound)} and {_number(plan.cost)}. {fix} may close the gap."
         )
     if math.isclose(direct, plan.cost) or math.isinf(direct):
         return verdict
@@ -138,4 +137,4 @@ def _number(value: float) -> str:
 
 
 def _wrap(text: str, label: str = "") -> str:
-    return wrapped(text, _WIDTH, label)
+    return wrapped(text, prose_width(), label)

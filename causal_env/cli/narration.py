@@ -1,7 +1,6 @@
 """An episode in words. Variables go by the world's own names, and the narrator knows the truth."""
 
 import math
-import shutil
 from collections.abc import Sequence
 
 from causal_env.agent import Agent, Experiment, Result
@@ -9,9 +8,8 @@ from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import named
 from causal_env.lab.episode import Log, Row
 from causal_env.lab.episode_setup import Setup
-from causal_env.wording import TIE, arrows, count, plain, price, title, wrapped
+from causal_env.wording import TIE, arrows, count, plain, price, prose_width, title, wrapped
 
-_WIDTH = 88
 _LABEL = 10
 _LISTED = 30
 _MOVES_LISTED = 6
@@ -173,4 +171,4 @@ def _floor(row: Row) -> str:
 def _line(label: str, text: str) -> str:
     """Wrap a text beside its label, keeping each edge on one line."""
     harmless = TIE.join(map(plain, text.split(TIE)))
-    return wrapped(harmless, min(_WIDTH, shutil.get_terminal_size().columns), label.ljust(_LABEL))
+    return wrapped(harmless, prose_width(), label.ljust(_LABEL))

@@ -12,6 +12,7 @@ import typer
 
 from causal_env.atomic_write import write_whole
 from causal_env.errors import InputError
+from causal_env.wording import plain
 
 TEMPLATE = '''\
 import causal_env
@@ -46,8 +47,6 @@ def command(
 
     Its class is named after the file.
     """
-    from causal_env.wording import plain
-
     file = file.expanduser()
     if file.suffix != ".py":
         raise InputError(f"{plain(file)}: give a name that ends in .py, such as mine.py")

@@ -12,6 +12,17 @@ from causal_env.errors import InputError
 AGENT_FORMS = "a name from causal-env list, ./file.py:Class or package.module:Class"
 
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The results folder that run wrote.")]
+Matrix = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DIRECTION",
+        help="Which way a matrix's edges point: row-to-column or column-to-row.",
+    ),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")]
 Changes = Annotated[
     list[str] | None,
     typer.Option(

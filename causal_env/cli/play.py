@@ -61,9 +61,7 @@ def command(
     draw: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also draw the steps, as PNG, SVG or PDF.")
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
-    ] = False,
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Tell the story of one episode, step by step.
 

@@ -51,7 +51,8 @@ def text_width(text: str, size: float) -> float:
 def _polygon(radii: Sequence[float], repeats: int, degrees: float = 0) -> Floats:
     """Go round a centre in equal turns, from the top."""
     angles = np.radians(degrees + np.linspace(90, 450, len(radii) * repeats, endpoint=False))
-    return np.column_stack([np.cos(angles), np.sin(angles)]) * np.tile(radii, repeats)[:, None]
+    reach = np.tile(radii, repeats)
+    return np.column_stack([reach * np.cos(angles), reach * np.sin(angles)])
 
 
 _MARKERS = {
@@ -83,7 +84,7 @@ class Sheet:
 
     def plot(self, points: ArrayLike, look: Look) -> None:
         """Join points with a line and mark each, as far as the look has a line and a marker."""
-        points, colour = _finite(points), look["color"]
+        points, colour = _finite(points), str(look["color"])
         if style := look.get("linestyle", "-"):
             width = look["linewidth"]
             dashes = _NAMED_DASHES[style] if isinstance(style, str) else style[1]

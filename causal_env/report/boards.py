@@ -22,7 +22,11 @@ from causal_env.wording import count, plain, title
 
 Standing = Mapping[Hashable, Any]
 
+_MOST_TABLES = 13
+
 EMPTY = "-"
+NOTHING_PLAYED = "No episode has been played yet."
+INTERVALS_NOTE = "Brackets hold 95% intervals."
 RANK_NOTE = (
     "A range of ranks means that paired tests (5% level, Holm's correction) cannot tell the agent "
     "from some others."
@@ -156,6 +160,13 @@ def key(shown: list[Board]) -> list[str]:
         FAILING_NOTE: [fails_often(row["failed"], row["played"]) for row in rows],
     }
     return [note for note, cases in needed.items() if any(cases)]
+
+
+def abridged(shown: list[Board]) -> tuple[list[Board], list[str]]:
+    """Keep, of more tables than a screen should get, the overall one, and give a note of that."""
+    if len(shown) <= _MOST_TABLES or not shown[-1].overall:
+        return shown, []
+    return shown[-1:], [f"The report has a table for each of the {len(shown) - 1} variants."]
 
 
 def boards(episodes: pd.DataFrame) -> list[Board]:

@@ -18,7 +18,7 @@ _TEST_NOTE = "p is from a paired test, Holm-corrected within its table; * marks 
 def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: Console) -> None:
     """Print a table for each variant that two studies share."""
     found = compare(a, b, measure)
-    column = Column.of(paired_measure(a.episodes, measure))
+    column = Column.of(paired_measure(a.outcomes, measure))
     console.print(Text(f"A: {nearby(a.folder)}\nB: {nearby(b.folder)}\n"), soft_wrap=True)
     for _, rows in found.groupby(["scenario", "variant_a", "variant_b"], sort=False):
         first = rows.iloc[0]

@@ -3,11 +3,11 @@
 import csv
 import io
 import json
-import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causal_env.atomic_write import write_whole
@@ -15,6 +15,8 @@ from causal_env.errors import InputError
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _CHUNK = 10_000
+_to_json = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
+_to_readable_json = json.JSONEncoder(check_circular=False, ensure_ascii=False).encode
 
 
 def check_destination(path: Path, overwrite: bool = False) -> None:
@@ -33,37 +35,39 @@ def export_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = Fal
     """
     path = Path(path)
     check_destination(path, overwrite)
-    write_whole(path, (line.encode() for line in _WRITERS[path.suffix.lower()](table)))
+    write_whole(path, (text.encode() for text in _WRITERS[path.suffix.lower()](table)))
 
 
-def _records(table: pd.DataFrame) -> Iterator[dict[Any, Any]]:
+def _chunks(table: pd.DataFrame) -> Iterator[list[list[Any]]]:
+    """Yield some rows at a time, as columns of plain values with None for an empty cell."""
     for first in range(0, len(table), _CHUNK):
-        for record in table.iloc[first : first + _CHUNK].to_dict("records"):
-            yield {name: None if _is_nan(value) else value for name, value in record.items()}
-
-
-def _is_nan(value: object) -> bool:
-    return isinstance(value, float) and math.isnan(value)
+        columns = table.iloc[first : first + _CHUNK].items()
+        yield [column.astype(object).where(column.notna(), None).tolist() for _, column in columns]
 
 
 def _json_lines(table: pd.DataFrame) -> Iterator[str]:
-    return (json.dumps(record) + "\n" for record in _records(table))
+    names = table.columns.tolist()
+    for columns in _chunks(table):
+        rows = zip(*columns, strict=True)
+        yield "".join(_to_json(dict(zip(names, row, strict=True))) + "\n" for row in rows)
 
 
 def _csv_lines(table: pd.DataFrame) -> Iterator[str]:
-    yield _csv_line(table.columns)
-    yield from (_csv_line(record.values()) for record in _records(table))
+    yield _csv_text([map(_cell, table.columns)])
+    numeric = list(map(pd.api.types.is_numeric_dtype, table.dtypes))
+    for columns in _chunks(table):
+        cells = (c if plain else map(_cell, c) for c, plain in zip(columns, numeric, strict=True))
+        yield _csv_text(zip(*cells, strict=True))
 
 
-def _csv_line(values: Iterable[object]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(map(_cell, values))
-    return line.getvalue()
+def _csv_text(rows: Iterable[Iterable[object]]) -> str:
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue()
 
 
 def _cell(value: object) -> object:
     if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False)
+        return _to_readable_json(value) if value else "[]"
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

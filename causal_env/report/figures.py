@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from causal_env import report
@@ -89,13 +89,14 @@ def sweep_plots(results: StoredResults, own: list[Board]) -> Iterator[Plot]:
         draw = partial(report.plot_sweep, results, scenario, key, holding=holding)
         for column in dict.fromkeys([SCORE, accuracy, *metrics]):
             caption = f"{column.label} {against}."
-            yield Plot(f"{column.name}-by-{key}", caption, partial(draw, measure=column.name), wide)
+            once = cache(partial(draw, measure=column.name))  # for both the page and the files
+            yield Plot(f"{column.name}-by-{key}", caption, once, wide)
         if key == "lab.budget" and accuracy.name == "recovered":
             caption = (
                 f"Open edges recovered {against}, with an undecided edge as half, as if oriented "
                 "at random. This is the measure of Figure 4 of the ACI paper."
             )
-            figure_4 = partial(draw, measure="recovered", undecided_as_half=True)
+            figure_4 = cache(partial(draw, measure="recovered", undecided_as_half=True))
             yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4, wide)
 
 

@@ -7,10 +7,9 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from causal_env.report.boards import Board, boards, grid, is_ranked, key
+from causal_env.report.boards import INTERVALS_NOTE, Board, boards, grid, is_ranked, key
 from causal_env.report.summary import Cell, Summary, summary
 
-_INTERVALS = "Brackets hold 95% intervals."
 _BOOKTABS = r"% Needs \usepackage{booktabs}."
 _PAGE = 52  # lines
 _LINE = 90  # letters of a table that fit across an article's page
@@ -42,9 +41,9 @@ def markdown_tables(shown: list[Board]) -> str:
         lines = [list(map(_markdown, head)), [":--", ":--", *["--:"] * (len(head) - 2)]]
         lines += [[place, _markdown(agent), *cells] for place, agent, *cells in body]
         parts.append(f"## {_markdown(board.title)}: {board.size}")
-        parts.append("\n".join(f"| {' | '.join(cells)} |" for cells in lines))
+        parts.append(_markdown_table(lines))
         parts += map(_markdown, board.notes)
-    return "\n\n".join([*parts, " ".join([_INTERVALS, *key(shown)])]) + "\n"
+    return "\n\n".join([*parts, " ".join([INTERVALS_NOTE, *key(shown)])]) + "\n"
 
 
 def to_latex(episodes: pd.DataFrame) -> str:
@@ -57,7 +56,7 @@ def latex_tables(shown: list[Board]) -> str:
     tables = [_BOOKTABS]
     for board in shown:
         head, *body = grid(board, every_interval=False)
-        caption = [f"{board.title}: {board.size}.", _INTERVALS, *key([board]), *board.notes]
+        caption = [f"{board.title}: {board.size}.", INTERVALS_NOTE, *key([board]), *board.notes]
         lines = [" & ".join(map(_latex, head)) + r" \\"]
         for index, (place, agent, *cells) in enumerate(body):
             if index == 0 or is_ranked(board.rows[index - 1]) > is_ranked(board.rows[index]):
@@ -82,8 +81,8 @@ def markdown_summary(table: Summary) -> str:
             f"{value} {cell.interval}".strip() for value, cell in zip(values, cells, strict=True)
         )
         lines.append([_markdown(agent), *texts])
-    body = "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
-    return f"## {_markdown(table.title)}\n\n{body}\n\n{' '.join([_INTERVALS, *table.notes])}\n"
+    notes = " ".join([INTERVALS_NOTE, *table.notes])
+    return f"## {_markdown(table.title)}\n\n{_markdown_table(lines)}\n\n{notes}\n"
 
 
 def summary_to_latex(episodes: pd.DataFrame, measure: str = "score") -> str:
@@ -103,7 +102,7 @@ def latex_summary(table: Summary) -> str:
     width = math.ceil(size / math.ceil(size / fitting))
     tiers = [_tier(table, slice(first, first + width)) for first in range(0, size, width)]
     on_a_page = max(1, _PAGE // (2 * len(table.rows) + 4))
-    lines, caption = [_BOOKTABS], [f"{table.title}.", _INTERVALS, *table.notes]
+    lines, caption = [_BOOKTABS], [f"{table.title}.", INTERVALS_NOTE, *table.notes]
     for first in range(0, len(tiers), on_a_page):
         body = "\n\\midrule\n".join(tiers[first : first + on_a_page])
         lines += _latex_table(["Continued."] * bool(first) + caption, "l" + "r" * width, [body])
@@ -146,6 +145,10 @@ def _latex_table(caption: list[str], columns: str, lines: list[str]) -> list[str
 
 def _figure(text: str) -> str:
     return re.sub(r"-(?=\d)", "$-$", text.replace("%", r"\%"))
+
+
+def _markdown_table(lines: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def _markdown(text: str) -> str:

@@ -36,7 +36,7 @@ from causal_env.report.selection import (
     one,
 )
 from causal_env.report.style import INK, LITERAL, MUTED, NO_LINE, legend, styles
-from causal_env.report.sweep_drawing import Axis, draw_panel
+from causal_env.report.sweep_drawing import SweptAxis, draw_panel
 from causal_env.report.sweep_layout import Panel, Sweep
 from causal_env.tournament.points import label
 from causal_env.tournament.statistics.measures import measures_in
@@ -117,7 +117,7 @@ def plot_sweep(
     table = leaderboard(rows, undecided_as_half=undecided_as_half).set_index(["variant", "agent"])
     y = _column(rows, table, measure)
     figures = table[[measure, f"{measure}_low", f"{measure}_high"]]
-    axis, looks = Axis([v for line in series for v in line.values]), styles(results.episodes)
+    axis, looks = SweptAxis([v for line in series for v in line.values]), styles(results.episodes)
     figure, axes = _panel_axes(panels, ax)
     for panel, own in zip(panels, axes, strict=True):
         draw_panel(own, axis, panel.series, figures, looks)

@@ -20,7 +20,7 @@ _MOST_TICKS = 12
 _SPREAD = 16 / 72  # inches, over which the bars at one value stand side by side
 
 
-class Axis:
+class SweptAxis:
     """Where a key's values lie: numbers at their size, and categories in their order."""
 
     def __init__(self, values: Sequence[Any]) -> None:
@@ -61,7 +61,7 @@ def _suits_logarithms(places: list[float]) -> bool:
 
 def draw_panel(
     ax: Axes,
-    axis: Axis,
+    axis: SweptAxis,
     series: Sequence[Series],
     figures: pd.DataFrame,
     looks: Mapping[str, Look],
@@ -72,11 +72,8 @@ def draw_panel(
     """
     moving = [one for one in series if one.values]
     for index, one in enumerate(moving):
-        look, places, aside = (
-            looks[one.agent],
-            axis.places(one.values),
-            index - (len(moving) - 1) / 2,
-        )
+        look, places = looks[one.agent], axis.places(one.values)
+        aside = index - (len(moving) - 1) / 2
         order = np.argsort(places)
         x, (y, low, high) = places[order], figures.loc[one.cells].to_numpy(float)[order].T
         if axis.numeric and len(x) > 1 and len(moving) <= _MOST_BANDS:

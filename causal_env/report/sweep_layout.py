@@ -9,6 +9,7 @@ import pandas as pd
 from causal_env.errors import InputError
 from causal_env.tournament.points import AGENTS, label
 from causal_env.tournament.storage.results import StoredResults
+from causal_env.tournament.storage.resuming import family_of
 from causal_env.wording import some
 
 Point = Mapping[str, Any]
@@ -54,7 +55,7 @@ class Sweep:
             for variant in results.config["variants"]
             if variant["scenario"] == scenario
         }
-        self._families = {name: entry.get("copy_of", name) for name, entry in agents.items()}
+        self._families = {name: family_of(name, entry) for name, entry in agents.items()}
         self._options = {
             name: {f"{AGENTS}.{self._families[name]}.{k}": v for k, v in e.get("point", {}).items()}
             for name, e in agents.items()

@@ -7,10 +7,18 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from causal_env.report.boards import EMPTY, SCORE, Board, Column, key, rank
+from causal_env.report.boards import (
+    EMPTY,
+    NOTHING_PLAYED,
+    SCORE,
+    Board,
+    Column,
+    abridged,
+    key,
+    rank,
+)
 from causal_env.wording import plain, wrapped
 
-MAX_TABLES = 12
 _GAP = 2
 _LONGEST_NAME = 32
 _FIRST_TO_GO = (
@@ -28,14 +36,11 @@ _FIRST_TO_GO = (
 
 
 def print_leaderboard(shown: list[Board], console: Console) -> None:
-    """Print a table for each variant and one overall; past `MAX_TABLES`, only the overall one."""
+    """Print the tables, and then what their columns and ranks mean."""
     if not shown:
-        console.print("No episode has been played yet.")
+        console.print(NOTHING_PLAYED)
         return
-    closing = []
-    if len(shown) > MAX_TABLES + 1 and shown[-1].overall:
-        closing = [f"The report has a table for each of the {len(shown) - 1} variants."]
-        shown = shown[-1:]
+    shown, closing = abridged(shown)
     gists: dict[str, str] = {}
     for board in shown:
         console.print(Text.assemble((board.title, "bold"), f": {board.size}"))
@@ -62,12 +67,12 @@ def _heading(column: Column) -> str:
 
 
 def _cells(board: Board) -> dict[str, list[str]]:
-    score, rows = SCORE, board.rows
+    rows = board.rows
     cells = {
         "rank": [rank(row) for row in rows],
         "agent": [plain(row["agent"]) for row in rows],
-        "score": [score.value(row) for row in rows],
-        "95% interval": [score.interval(row) or EMPTY for row in rows],
+        "score": [SCORE.value(row) for row in rows],
+        "95% interval": [SCORE.interval(row) or EMPTY for row in rows],
     }
     for column in board.columns:
         cells[_heading(column)] = [column.value(row) for row in rows]

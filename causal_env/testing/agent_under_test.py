@@ -33,9 +33,9 @@ from causal_env.usercode.clock import clock
 
 @dataclass(frozen=True)
 class Series:
-    """Episodes to play in order, each through `routine`; `mend` is the advice if one raises."""
+    """Episodes to play in order, each through `routine`; `fix` is the advice if one raises."""
 
-    mend: str
+    fix: str
     episodes: Sequence[int] = range(6)
     routine: Callable[[Setup, Agent, str], Log | Breach] = play
     awkward: bool = False
@@ -102,17 +102,17 @@ class AgentUnderTest:
                 raise loading_error(ended) from None
             if ended.overdue:
                 problem = f"An episode took more than {self._timeout:g} s."
-                mend = "Make every loop and wait end. If the agent is only slow, raise the timeout."
+                fix = "Make every loop and wait end. If the agent is only slow, raise the timeout."
             else:
                 problem = f"The agent's process {ended}."
-                mend = "Return None from choose() to stop. A signal is a crash in compiled code."
-            return Fault("stuck", problem, mend, self.source.innermost(ended.stack), fatal=True)
+                fix = "Return None from choose() to stop. A signal is a crash in compiled code."
+            return Fault("stuck", problem, fix, self.source.innermost(ended.stack), fatal=True)
         match played:
             case [*_, Raised() as raised]:
-                return raised.explained(self.source, series.mend)
+                return raised.explained(self.source, series.fix)
             case [*_, Breach(problem, line)]:
                 return Fault(
-                    series.routine.__name__, problem, series.mend, self.source.first_match(line)
+                    series.routine.__name__, problem, series.fix, self.source.first_match(line)
                 )
         return [episode for episode in played if isinstance(episode, Behaviour)]
 

@@ -12,7 +12,7 @@ from causal_env.lab.scenario import Scenario
 from causal_env.settings import parse
 from causal_env.testing.agent_under_test import AgentUnderTest
 from causal_env.testing.checks import CHECKS
-from causal_env.testing.faults import Fault, FaultError
+from causal_env.testing.faults import INDENT, Fault, FaultError
 from causal_env.tournament.entrants import AgentTable
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.loading import Loader
@@ -29,7 +29,7 @@ class Verdict:
 
     def __str__(self) -> str:
         if self.fault:
-            return f"FAILED   {self.check}\n{textwrap.indent(str(self.fault), ' ' * 11)}"
+            return f"FAILED   {self.check}\n{textwrap.indent(str(self.fault), INDENT)}"
         return f"{self.status:8} {self.check}"
 
 
@@ -40,7 +40,7 @@ def check_agent(
     scenario: str | Path | Scenario | None = None,
     timeout: float = 20,
 ) -> None:
-    """Raise `AssertionError`, with each fault and its mend, if an agent breaks the contract.
+    """Raise `AssertionError`, with each fault and its fix, if an agent breaks the contract.
 
     Parameters
     ----------

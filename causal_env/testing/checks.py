@@ -20,8 +20,8 @@ _UNSEEDED = (
 
 def _legal_choices(agent: AgentUnderTest) -> None:
     agent.play(_IN_ORDER)
-    mend = "Allow for costs of 0 and of inf, and for having nothing to buy."
-    agent.play(Series(mend, range(4), awkward=True))
+    fix = "Allow for costs of 0 and of inf, and for having nothing to buy."
+    agent.play(Series(fix, range(4), awkward=True))
 
 
 def _own_random_stream(agent: AgentUnderTest) -> None:
@@ -33,8 +33,8 @@ def _own_random_stream(agent: AgentUnderTest) -> None:
             "The agent uses the global random state of random or numpy.random, which it shares "
             "with all other code."
         )
-        mend = "Draw from self.rng, as in self.rng.choice(candidates), and pass it on to libraries."
-        raise FaultError(Fault("global", problem, mend, agent.source.first_match(_GLOBAL)))
+        fix = "Draw from self.rng, as in self.rng.choice(candidates), and pass it on to libraries."
+        raise FaultError(Fault("global", problem, fix, agent.source.first_match(_GLOBAL)))
 
 
 def _repeatability(agent: AgentUnderTest) -> None:
@@ -48,8 +48,8 @@ def _repeatability(agent: AgentUnderTest) -> None:
 def _play_again(agent: AgentUnderTest) -> None:
     if not _same(agent.play(_IN_ORDER), agent.play(_IN_ORDER, afresh=True)):
         problem = "The same episode, played twice, went differently."
-        mend = "Draw from self.rng. Use no unseeded generator, clock or file that changes."
-        raise FaultError(Fault("unrepeatable", problem, mend, agent.source.first_match(_UNSEEDED)))
+        fix = "Draw from self.rng. Use no unseeded generator, clock or file that changes."
+        raise FaultError(Fault("unrepeatable", problem, fix, agent.source.first_match(_UNSEEDED)))
 
 
 def _no_state_between_episodes(agent: AgentUnderTest) -> None:
@@ -79,21 +79,21 @@ def _same(first: list[Behaviour], second: list[Behaviour]) -> bool:
 
 
 def _budget(agent: AgentUnderTest) -> None:
-    mend = "Return None when nothing is within the budget."
-    agent.play(Series(mend, routine=routines.on_a_tight_budget))
+    fix = "Return None when nothing is within the budget."
+    agent.play(Series(fix, routine=routines.on_a_tight_budget))
 
 
 def _stopping(agent: AgentUnderTest) -> None:
-    mend = "Return None from choose() once nothing is worth buying; the budget may be inf."
-    agent.play(Series(mend, range(3), routines.until_it_stops))
+    fix = "Return None from choose() once nothing is worth buying; the budget may be inf."
+    agent.play(Series(fix, range(3), routines.until_it_stops))
 
 
 def _others_experiments(agent: AgentUnderTest) -> None:
-    mend = (
+    fix = (
         "In update(), read what was done from result.do and result.assigned. It may come before "
         "any choose(), repeat or set any variable, and have RANDOMIZE as its value."
     )
-    agent.play(Series(mend, range(4), routines.overruled))
+    agent.play(Series(fix, range(4), routines.overruled))
 
 
 CHECKS: dict[str, Callable[[AgentUnderTest], None]] = {

@@ -3,12 +3,15 @@
 import inspect
 import linecache
 import re
-import textwrap
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from causal_env.agent import Agent
 from causal_env.errors import IllegalChoiceError
+from causal_env.wording import prose_width, wrapped
+
+INDENT = " " * 11
+"""How far a fault stands in, under the name of its check."""
 
 
 class Place(NamedTuple):
@@ -35,16 +38,14 @@ class Fault:
 
     kind: str
     problem: str
-    mend: str
+    fix: str
     place: Place | None = None
     fatal: bool = False
 
     def __str__(self) -> str:
-        problem, mend = (
-            textwrap.fill(text, 88, break_on_hyphens=False)
-            for text in (self.problem, f"Mend: {self.mend}")
-        )
-        return "\n".join([problem, *([str(self.place)] if self.place else []), mend])
+        width = prose_width() - len(INDENT)
+        problem, fix = wrapped(self.problem, width), wrapped(f"Fix: {self.fix}", width)
+        return "\n".join([problem, *([str(self.place)] if self.place else []), fix])
 
 
 class FaultError(Exception):
@@ -119,23 +120,23 @@ class Raised:
     stack: list[str]
     has_graph: bool
 
-    def explained(self, source: AgentSource, mend: str) -> Fault:
-        """Return the fault. `mend` is the advice if none is better."""
+    def explained(self, source: AgentSource, fix: str) -> Fault:
+        """Return the fault. `fix` is the advice if none is better."""
         place = source.innermost(self.stack)
         misses_state = re.search(r"attribute '(graph|task|rng)'|super\(\)\.reset", self.message)
         if misses_state and not self.has_graph:
-            mend = "Begin reset() with super().reset(task, graph, rng)."
-            return Fault("reset", "The agent has no self.graph.", mend, source.start_of("reset"))
+            fix = "Begin reset() with super().reset(task, graph, rng)."
+            return Fault("reset", "The agent has no self.graph.", fix, source.start_of("reset"))
         if self.kind == IllegalChoiceError.__name__:
             return self._refusal(source, place)
         if "read-only" in self.message:
-            mend = "The task's and the results' arrays are read-only; change a copy()."
+            fix = "The task's and the results' arrays are read-only; change a copy()."
         if "NoneType" in self.message and re.search(r"(?<!task)\.data\b", str(place)):
-            mend = 'Use result.y, or set needs = {"full-readout"} in the class to get result.data.'
-        return Fault(self.kind, f"The agent raised {self.kind}: {self.message:.500}", mend, place)
+            fix = 'Use result.y, or set needs = {"full-readout"} in the class to get result.data.'
+        return Fault(self.kind, f"The agent raised {self.kind}: {self.message:.500}", fix, place)
 
     def _refusal(self, source: AgentSource, place: Place | None) -> Fault:
-        # The lab refuses after the agent has returned. Its message is "problem; mend".
+        # The lab refuses after the agent has returned. Its message is "problem; fix".
         problem, _, advice = self.message.partition("; ")
         method = problem.partition("()")[0]
         if not problem.startswith("self.graph"):  # which any method may have replaced

@@ -20,10 +20,7 @@ from causal_env.files import UserFile
 from causal_env.settings import Settings
 from causal_env.usercode import pickling
 from causal_env.usercode.fingerprints import source_fingerprint, value_fingerprint
-from causal_env.usercode.secret_options import Secrets, concealed
-
-STAND_IN = "<Python object"
-"""How the log starts the text that stands for an option which JSON cannot hold."""
+from causal_env.usercode.secret_options import STAND_IN, Secrets, concealed
 
 
 class AgentTable(Settings):

@@ -19,15 +19,16 @@ from causal_env.lab.bench import Bench
 from causal_env.lab.episode import Log, logged_experiment, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario
-from causal_env.tournament.entrants import STAND_IN, AgentTable, Entrant
+from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators
 from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import Config, check_streams
 from causal_env.tournament.storage.store import reading
+from causal_env.tournament.storage.world_ids import is_python
 from causal_env.usercode.fingerprints import imports_fingerprint
 from causal_env.usercode.format_1 import text_fingerprint
-from causal_env.usercode.secret_options import Secrets, revealed
+from causal_env.usercode.secret_options import STAND_IN, Secrets, revealed
 
 _IMPORT_FINGERPRINTS = (imports_fingerprint, text_fingerprint)
 
@@ -119,7 +120,7 @@ def find_logged(
 
 
 def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path) -> Scenario:
-    if '"kind": "python"' in json.dumps(variant["settings"]) and not trust:
+    if is_python(variant) and not trust:
         raise InputError(
             f"{folder}: rebuilding this world runs Python code kept in these results; add --trust "
             "(trust=True) if you know where they come from"

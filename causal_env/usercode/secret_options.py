@@ -14,6 +14,9 @@ from urllib.parse import quote
 
 from causal_env.errors import InputError
 
+STAND_IN = "<Python object"
+"""How the log starts the text that stands for an option which JSON cannot hold."""
+
 _MARK = "<secret"
 _SECRET_NAME = re.compile(
     r"pass(word|wd|_?phrase)|secret(?!ion|ed|ory)|credential|(api|access|private)_?key"
@@ -157,7 +160,7 @@ def _is_named_pair(value: Any) -> bool:
 
 def _can_be_secret(value: object) -> bool:
     if isinstance(value, str):
-        return bool(value) and not value.startswith("<Python object")
+        return bool(value) and not value.startswith(STAND_IN)
     return isinstance(value, bytes | int | float) and not isinstance(value, bool)
 
 

@@ -15,9 +15,9 @@ FAULTY = Path(__file__).with_name("faulty.py")
 @pytest.mark.parametrize(
     ("name", "check", "words"),
     [
-        ("UsesRandom", "global random state", "Mend: Draw from self.rng"),
-        ("UsesNumpyRandom", "global random state", "Mend: Draw from self.rng"),
-        ("SeedsTheGlobalState", "global random state", "Mend: Draw from self.rng"),
+        ("UsesRandom", "global random state", "Fix: Draw from self.rng"),
+        ("UsesNumpyRandom", "global random state", "Fix: Draw from self.rng"),
+        ("SeedsTheGlobalState", "global random state", "Fix: Draw from self.rng"),
         ("Unseeded", "repeatable", "no unseeded generator"),
         ("RemembersOnInstance", "no state", "in the instance.* Look at: tried."),
         ("RemembersOnClass", "no state", "class or module.* Look at: favourite."),

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from importlib.metadata import version
 from pathlib import Path
@@ -160,6 +161,14 @@ def test_no_help_is_cut_off_or_too_wide(width):
         text = CliRunner().invoke(app, [*command, "--help"], terminal_width=width).stdout
         assert max(map(len, text.splitlines())) <= width
         assert not re.search(r"\w\.\.\.", text)
+
+
+def test_a_run_needs_no_slow_library_for_its_page(cli):
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = cli("run", "line", "--agents", "aci", "--episodes", 2, "--workers", 1, env=environment)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert done.stdout.endswith("report.html\n") and "jinja2" in imported
+    assert imported.isdisjoint({"matplotlib", "networkx", "scipy"})
 
 
 def test_the_version_is_the_distributions():

@@ -67,9 +67,9 @@ def compare(
     """
     resampling = Resampling(confidence, resamples, seed)
     for study in (a, b):
-        if study.episodes.empty:
+        if study.outcomes.empty:
             raise InputError(f"{study.folder}: no episode has been played here")
-        chosen = paired_measure(study.episodes, measure, f"{study.folder}: ")
+        chosen = paired_measure(study.outcomes, measure, f"{study.folder}: ")
     if a.config.get("metrics", {}).get(measure) != b.config.get("metrics", {}).get(measure):
         raise InputError(
             f"the two studies computed the metric {measure!r} with different code; play one again "
@@ -175,9 +175,9 @@ def _why_unlike(a: StoredResults, b: StoredResults) -> str:
 
 
 def _by_agent(study: StoredResults, variant: Variant) -> dict[str, pd.DataFrame]:
-    rows = study.episodes
+    rows = study.outcomes
     rows = rows[(rows["scenario"] == variant["scenario"]) & (rows["variant"] == variant["variant"])]
-    return {str(agent): own for agent, own in rows.groupby("agent")}
+    return {str(agent): own for agent, own in rows.groupby("agent", observed=True)}
 
 
 def _differences(
@@ -190,18 +190,19 @@ def _differences(
     pairs = [(name, name) for name in a if name in b]
     pairs += product(only_a or a, only_b or b) if only_a or only_b else []
     for first, second in pairs:
-        shared = set(a[first]["episode"]) & set(b[second]["episode"])
+        shared = np.intersect1d(
+            a[first]["episode"].to_numpy(int), b[second]["episode"].to_numpy(int)
+        )
         sides = [
-            rows[rows["episode"].isin(shared)]
-            .drop(columns="world_id")
-            .assign(agent=side, variant="")
+            rows[rows["episode"].isin(shared)].assign(agent=side, variant="")
             for side, rows in (("a", a[first]), ("b", b[second]))
         ]
         for sample in samples(pd.concat(sides, ignore_index=True)):
             tops, bottom, columns = paired_sums(sample, measure, [(1, 0)])
             if not bottom.any():
                 continue
-            [(of_b, of_a)], lead = columns, tops[:, [columns[0][0]]] - tops[:, [columns[0][1]]]
+            [(of_b, of_a)] = columns
+            lead = tops[:, [of_b]] - tops[:, [of_a]]
             figures = (
                 *resampling.ratio(lead, bottom, sample.strata),
                 resampling.sign_flip(tops, columns),

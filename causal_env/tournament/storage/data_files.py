@@ -17,8 +17,14 @@ _KEY = "opened_files"
 
 def opened_by(config: Mapping[str, Any], owner: Owner) -> list[OpenedFile]:
     """List the files that an agent, a metric or a scenario read and never wrote."""
-    files = config.get(_KEY, {}).get(owner[0], {}).get(owner[1], {})
-    return [OpenedFile(owner, name, mark) for name, mark in files.items() if mark != WRITTEN]
+    files = _recorded(config, owner).items()
+    return [OpenedFile(owner, name, mark) for name, mark in files if mark != WRITTEN]
+
+
+def _recorded(config: Mapping[str, Any], owner: Owner) -> Mapping[str, str]:
+    kind, name = owner
+    files: Mapping[str, str] = config.get(_KEY, {}).get(kind, {}).get(name, {})
+    return files
 
 
 class DataFiles:
@@ -69,7 +75,7 @@ class DataFiles:
         for (owner, name), since in self._changed_at.items():
             if finished or time.monotonic() > since + self._patience:
                 raise self._refusal(
-                    OpenedFile(owner, name, self._recorded(owner)[name]),
+                    OpenedFile(owner, name, _recorded(self._config, owner)[name]),
                     "changed during the run, so only the episodes before that were stored",
                 )
 
@@ -81,7 +87,7 @@ class DataFiles:
 
     def _note(self, file: OpenedFile) -> bool:
         key = file.owner, file.name
-        recorded = self._recorded(file.owner).get(file.name)
+        recorded = _recorded(self._config, file.owner).get(file.name)
         first = recorded or self._new.get(key, file.fingerprint)
         if WRITTEN in (first, file.fingerprint):
             first = WRITTEN
@@ -97,19 +103,15 @@ class DataFiles:
         files[file.name] = first
         return first != recorded
 
-    def _recorded(self, owner: Owner) -> Mapping[str, str]:
-        files: Mapping[str, str] = self._config.get(_KEY, {}).get(owner[0], {}).get(owner[1], {})
-        return files
-
     def _refusal(self, file: OpenedFile, problem: str) -> InputError:
         (kind, name), agents = file.owner, self._config["agents"]
-        mends = ["restore it" + " or run from where it is" * file.is_missing()]
+        fixes = ["restore it" + " or run from where it is" * file.is_missing()]
         if kind == "metric":
-            mends.append(replacing(*dict.fromkeys(map(family_of, agents, agents.values()))))
+            fixes.append(replacing(*dict.fromkeys(map(family_of, agents, agents.values()))))
         else:
-            mends += [replacing(family_of(name, agents[name]))] if kind == "agent" else []
-            mends.append(f"give the {kind} a new name")
+            fixes += [replacing(family_of(name, agents[name]))] if kind == "agent" else []
+            fixes.append(f"give the {kind} a new name")
         return InputError(
-            f"{self._folder}: {file}, which {kind} {name!r} reads, {problem}; {', '.join(mends)}, "
+            f"{self._folder}: {file}, which {kind} {name!r} reads, {problem}; {', '.join(fixes)}, "
             "or start afresh with another --out"
         )

@@ -76,12 +76,10 @@ def removal(
 def _gaps(replaced: list[str], tournament: Tournament, store: Store) -> Iterator[str]:
     """Describe what these agents have played and the tournament would not play again."""
     variants = {(variant.scenario.name, variant.label) for variant in tournament.variants}
-    excused = {
-        (*v, one.name) for v in variants for one in tournament.entrants
-    } - tournament.lineups()
+    skips = {entrant.name: entrant.skips for entrant in tournament.entrants}
     query = "SELECT agent, scenario, variant, max(episode) + 1 FROM episodes GROUP BY 1, 2, 3"
     for agent, scenario, variant, episodes in store.select(query).fetchall():
-        left_out = (scenario, variant) not in variants or (scenario, variant, agent) in excused
+        left_out = (scenario, variant) not in variants or scenario in skips.get(agent, ())
         if agent in replaced and left_out:
             yield f"{agent!r} has also played {title(scenario, variant)}; include it in this run"
         if agent in replaced and episodes > tournament.episodes:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from causal_env.drawing.sketch import Sketch
 
 _ROWS_PER_READ = 10_000
+_ORDER = {"episodes": ["agent", "episode"], "steps": ["agent", "episode", "step"]}
 _PLACE = ("scenario", "variant")
 _NAMES = (*_PLACE, "agent", "goal", "status")
 _DETAILS = {
@@ -198,13 +199,10 @@ class StoredResults:
             for variant in sorted(self.config.get("variants", []), key=_sweep_order):
                 place = variant["scenario"], variant["variant"]
                 cursor = store.rows(table, cells, condition, *place, self._last_row[table])
-                if read := [
-                    _frame(rows, cells)
-                    for rows in iter(partial(cursor.fetchmany, _ROWS_PER_READ), [])
-                ]:
-                    order = [name for name in ("agent", "episode", "step") if name in TABLES[table]]
-                    own = pd.concat(read, ignore_index=True).sort_values(order)
-                    parts.append(own.assign(**dict(zip(_PLACE, place, strict=True))))
+                batches = iter(partial(cursor.fetchmany, _ROWS_PER_READ), [])
+                if frames := [_frame(rows, cells) for rows in batches]:
+                    own = pd.concat(frames, ignore_index=True).sort_values(_ORDER[table])
+                    parts.append(own.assign(scenario=place[0], variant=place[1]))
         whole = pd.concat(parts, ignore_index=True) if parts else _frame([], columns)
         return whole[list(columns)].astype({name: columns[name].dtype for name in _PLACE})
 
@@ -242,7 +240,7 @@ def _array(cells: Cells, kind: Kind) -> Any:
         )
     values = np.fromiter(cells, object, len(cells))
     if kind is TEXT:
-        return pd.array(values, dtype=kind.dtype)
+        return pd.array(values, dtype="string")
     empty = np.equal(values, None)  # type: ignore[call-overload]
     values[empty] = 0
     dtype: Any = pd.api.types.pandas_dtype(kind.dtype)

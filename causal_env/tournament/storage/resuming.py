@@ -93,13 +93,13 @@ def extended(old: Config, new: Config, folder: Path) -> Config:
     }
 
 
-def check_streams(config: Config, folder: Path, other_mend: str) -> None:
+def check_streams(config: Config, folder: Path, other_fix: str) -> None:
     """Refuse a study whose seed would give other episodes today."""
     if config["streams_version"] != STREAMS_VERSION:
         raise InputError(
             f"{folder}: its episodes came from version {config['streams_version']} of the random "
             f"streams, and this causal-env has version {STREAMS_VERSION}; use the causal-env that "
-            f"played them, or {other_mend}"
+            f"played them, or {other_fix}"
         )
 
 
@@ -155,16 +155,16 @@ def _agent_conflicts(old: Config, new: Config) -> Iterator[str]:
             {key: value for key, value in one["options"].items() if key not in swept}
             for one in (before, agent)
         )
-        mends = f"{replacing(family)}, give the agent a new name"
+        fixes = f"{replacing(family)}, give the agent a new name"
         for change in changes(was, now, {}):
-            yield f"agent {name!r} has other options: {change}; restore them, {mends}"
+            yield f"agent {name!r} has other options: {change}; restore them, {fixes}"
         if before["fingerprint"] != agent["fingerprint"]:
             yield (
                 f"the source of agent {family!r}, or of code that it uses, has changed since its "
-                f"episodes were played; restore it, {mends}"
+                f"episodes were played; restore it, {fixes}"
             )
         if (stream := before["stream"]) != agent["stream"]:
-            yield f"agent {name!r} has played on the stream {stream!r}; restore it, {mends}"
+            yield f"agent {name!r} has played on the stream {stream!r}; restore it, {fixes}"
 
 
 def _variants(config: Config) -> dict[tuple[str, str], Config]:

@@ -194,10 +194,8 @@ class Store:
         return self._commit_unsaved()
 
     def _remove(self, removal: Removal) -> None:
-        database, one = (
-            self._connection,
-            "scenario = ? AND variant = ? AND episode = ? AND agent = ?",
-        )
+        database = self._connection
+        one = "scenario = ? AND variant = ? AND episode = ? AND agent = ?"
         for table in TABLES:
             database.executemany(f"DELETE FROM {table} WHERE agent = ?", zip(removal.agents))
             database.executemany(f"DELETE FROM {table} WHERE {one}", removal.episodes)

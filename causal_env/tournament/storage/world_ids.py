@@ -26,10 +26,14 @@ def world_id(worlds: str, episode: int) -> str:
     return f"{worlds}-{episode}"
 
 
+def is_python(variant: Config) -> bool:
+    """Say whether a stored variant's worlds, or any of their sources, are written in Python."""
+    return "'kind': 'python'" in repr(variant["settings"]["world"])
+
+
 def _code(variant: Config, config: Config) -> list[Any]:
-    world = variant["settings"]["world"]
-    imports = variant["imports"] if "'kind': 'python'" in repr(world) else None
-    return [_essence(world, config.get("python_files", {})), imports]
+    imports = variant["imports"] if is_python(variant) else None
+    return [_essence(variant["settings"]["world"], config.get("python_files", {})), imports]
 
 
 def _essence(value: Any, meanings: Mapping[str, str]) -> Any:
