@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from causal_env.cli import options
+
 if TYPE_CHECKING:
     from causal_env.formats.graph import MatrixDirection
 
@@ -51,10 +53,7 @@ def command(
             metavar="N", help="Samples in the next experiment. By default as before, or 10."
         ),
     ] = None,
-    matrix: Annotated[
-        str | None,
-        typer.Option(metavar="DIRECTION", help="For a matrix: row-to-column or column-to-row."),
-    ] = None,
+    matrix: options.Matrix = None,
     ideal: Annotated[
         bool,
         typer.Option("--ideal", help="Assume no batch effects, weak doses or hidden causes."),
@@ -67,10 +66,8 @@ def command(
     draw: Annotated[
         Path | None, _file_option("Draw the graph and the effects: .png, .svg or .pdf.")
     ] = None,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of prose.")] = False,
+    overwrite: options.Overwrite = False,
+    as_json: options.Json = False,
 ) -> None:
     """Advise a real lab on its next experiment."""
     from causal_env.advice.advisor import advise
