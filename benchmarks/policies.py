@@ -1,4 +1,4 @@
-"""How `bayes` and `min-cost` compare with `aci`, and whether `bayes` is calibrated."""
+"""The main agents in the ideal lab and with no graph, and whether `bayes` is calibrated."""
 
 import tempfile
 from pathlib import Path
@@ -8,8 +8,8 @@ import numpy as np
 from causal_env import Results, load_scenario, run_tournament, set_up
 from causal_env.graphs.partial_dag import named
 
-EPISODES = 1000
-SCENARIOS = ["standard", "chordal", "paper"]
+EPISODES = 500
+SCENARIOS = ["chordal", "no-graph"]
 SMALL_WORLDS = Path(__file__).parents[1] / "tests/cases/small_worlds.jsonl"
 
 
@@ -33,13 +33,12 @@ def calibration(results: Results, name: str) -> str:
 
 def main() -> None:
     """Print the comparisons."""
-    columns = ["scenario", "agent", "score", "recovered", "wrong", "interventions", "cost"]
+    columns = ["scenario", "agent", "score", "recovered", "wrong", "spurious", "cost"]
     with tempfile.TemporaryDirectory() as folder:
-        agents = ["bayes", "min-cost", "aci"]
+        agents = ["bayes", "min-cost", "aci", "random"]
         results = run_tournament(SCENARIOS, agents, episodes=EPISODES, out=f"{folder}/sampled")
         print(results.leaderboard()[columns].to_string(index=False, float_format="%.4f"))
-        for name in SCENARIOS:
-            print(calibration(results, name))
+        print(calibration(results, "chordal"))
 
         small = load_scenario("standard").changed(
             {

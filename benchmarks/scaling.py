@@ -26,7 +26,7 @@ SCENARIO = "standard"
 AGENTS = ("aci", "min-cost", "max-siblings", "random")
 
 
-class MeasuredSource(NamedTuple):
+class Run(NamedTuple):
     """A run's episodes per second, its parent's CPU seconds per episode, and peak bytes."""
 
     rate: float
@@ -35,7 +35,7 @@ class MeasuredSource(NamedTuple):
     total_memory: int
 
 
-def measure(episodes: int, workers: int) -> MeasuredSource:
+def measure(episodes: int, workers: int) -> Run:
     """Play a tournament, and sample the memory of this process and its workers once a second."""
     parent = psutil.Process()
     peaks, sampled = [0, 0], 0.0
@@ -57,7 +57,7 @@ def measure(episodes: int, workers: int) -> MeasuredSource:
         seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
         played = int((results.episodes["status"] == "ok").sum())
     assert played == worlds * len(AGENTS)
-    return MeasuredSource(played / seconds, cpu / played, *peaks)
+    return Run(played / seconds, cpu / played, *peaks)
 
 
 def bare_rate(episodes: int) -> float:
