@@ -163,7 +163,10 @@ class Task:
         return frozen(_products(self.data, self.means) / (len(self.data) - 1))
 
     def private(self) -> "Task":
-        """Return the same task with array objects of its own, whose shapes can be reassigned."""
+        """Return a copy for one agent, which shares the numbers but not the array objects.
+
+        Even a read-only array can be given a new shape, which the next agent must not see.
+        """
         arrays = ("costs", "prices", "data", "means", "covariance")
         twin = object.__new__(type(self))
         vars(twin).update(vars(self), **{name: getattr(self, name).view() for name in arrays})

@@ -61,6 +61,7 @@ def floor(
     """
     readings = Readings(start, response, truth)
     variables = relevant_variables(start, response)
+    # First orient all that buying every allowed variable would show.
     knowable = start.copy()
     for x in variables:
         if costs[x] < math.inf and knowable.sibling_masks[x]:

@@ -10,15 +10,13 @@ from gymnasium import spaces
 from causal_env.agent import Agent, Experiment, Task, Varied
 from causal_env.agent.task import LEAST_STAKES
 from causal_env.errors import IllegalChoiceError, InputError
-from causal_env.goals.goal import Columns, Goal, Submission
+from causal_env.goals.goal import EMPTY, Columns, Goal, Submission, target_slots
 from causal_env.goals.measure import Measure
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.intervention_sets import minimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.worlds.optimum import Optimum, TrueMeans, true_means
 from causal_env.worlds.world import World
-
-_EMPTY = -1
 
 
 class Optimize(Goal):
@@ -91,7 +89,8 @@ class Optimize(Goal):
     def judge(self, submission: Submission) -> tuple[float, Columns]:
         do = submission.answer or {}
         regret, stakes = self.regret(do), max(self.regret({}), LEAST_STAKES * self._means.sd)
-        missed = (self.regret(each) * len(next(iter(each.values()))) for each in submission.applied)
+        bought = zip(submission.experiments, submission.applied, strict=True)
+        missed = (self.regret(values) * one.sample_count(self.task) for one, values in bought)
         merit = 1 - regret / max(stakes, regret / 2) if regret else 1.0  # at least -1
         return merit, self.unanswered() | {
             "regret": regret,
@@ -106,7 +105,7 @@ class Optimize(Goal):
     @classmethod
     def action_fields(cls, size: int, slots: int) -> dict[str, spaces.Space[Any]]:
         return {
-            "recommended": spaces.MultiDiscrete([size + 1] * slots, start=[_EMPTY] * slots),
+            "recommended": target_slots(size, slots),
             "recommended_values": spaces.Box(-1, 1, (slots,), np.float64),
         }
 
@@ -118,7 +117,7 @@ class Optimize(Goal):
         return {"maximize": np.array([self.task.direction == "max"], np.int8)}
 
     def encode(self, answer: Any, size: int, slots: int) -> Columns:
-        targets, values = np.full(slots, _EMPTY, np.int64), np.zeros(slots)
+        targets, values = np.full(slots, EMPTY, np.int64), np.zeros(slots)
         for slot, (v, value) in enumerate((self._checked(answer) or {}).items()):
             targets[slot], values[slot] = v, self.task.values[v].encode(value)
         return {"recommended": targets, "recommended_values": values}
@@ -126,7 +125,7 @@ class Optimize(Goal):
     def decode(self, action: Mapping[str, Any]) -> dict[int, float] | None:
         do = {}
         for v, scaled in zip(action["recommended"], action["recommended_values"], strict=True):
-            if v == _EMPTY:
+            if v == EMPTY:
                 continue
             if v in do or v not in range(len(self.task.names)) or not -1 <= scaled <= 1:
                 raise IllegalChoiceError(

@@ -1,23 +1,18 @@
 """The goal ``orient``: find the direction of each open edge. The claim is the answer."""
 
-import math
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import permutations
 from typing import Any
 
-import numpy as np
-
 from causal_env.agent import Task
 from causal_env.design.rivals import Floor, floor
-from causal_env.errors import LimitError
+from causal_env.goals.claimed_effects import effect_error
 from causal_env.goals.claims import Claim
 from causal_env.goals.goal import Columns, Goal, Submission
 from causal_env.goals.measure import Measure
-from causal_env.graphs.equivalence import local_orientations
 from causal_env.graphs.partial_dag import PartialDAG, named
 from causal_env.graphs.readings import relevant_variables
-from causal_env.inference.regression import first_slopes
 from causal_env.wording import arrows, count
 from causal_env.worlds.world import World, WorldSource
 
@@ -104,7 +99,7 @@ class Orient(Goal):
         points = len(counted.recovered) - self.task.wrong_penalty * errors
         merit = points / len(self.open_edges) if self.open_edges else float(counted.solved)
         return merit, {
-            "effect_error": self._effect_error(claim),
+            "effect_error": effect_error(claim, self.world, self.task),
             "brier": self._brier(submission.claim),
         }
 
@@ -145,33 +140,3 @@ class Orient(Goal):
         given, truth = claim.probabilities, self.world.dag
         errors = ((given[e] if e in given else stated(*e)) - truth.points(*e) for e in asked)
         return float(sum(error**2 for error in errors) / len(asked))
-
-    def _effect_error(self, claim: PartialDAG) -> float | None:
-        """Return the root mean square error of the claim's standardized total effects on Y."""
-        y = self.world.response
-        truth = self.world.model.standardized_effects(y)
-        if truth is None:
-            return None
-        effects, sds = truth
-        claim = claim.copy()
-        claim.propagate()
-        try:
-            families = [
-                [x, *parents]
-                for x in claim.possible_ancestors(y)
-                if x != y
-                for parents in local_orientations(claim, x)
-            ]
-        except LimitError:
-            return None
-        owners = np.array([family[0] for family in families], int)
-        adjusted = [row for row, family in enumerate(families) if y not in family]
-        estimates = np.zeros(len(families))
-        estimates[adjusted] = first_slopes(self.task.covariance, y, [families[i] for i in adjusted])
-        errors = estimates * sds[owners] / sds[y] - effects[owners]
-        squared_errors = effects**2  # right for the variables that the claim gives no effect
-        squared_errors[owners] = (
-            np.bincount(owners, errors**2)[owners] / np.bincount(owners)[owners]
-        )
-        squared_errors[y] = 0
-        return math.sqrt(squared_errors.sum() / (len(effects) - 1))

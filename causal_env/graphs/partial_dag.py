@@ -111,13 +111,14 @@ class PartialDAG:
         return self.sibling_masks[v].bit_count()
 
     def degrees(self, *, count_children: bool = True) -> list[int]:
-        """Return how many parents, siblings and children each variable has."""
+        """Count the edges at each variable; if asked, only those to its parents and siblings."""
         masks = map(or_, self.parent_masks, self.sibling_masks)
         if count_children:
             masks = map(or_, masks, self.child_masks)
         return list(map(int.bit_count, masks))
 
     def neighbour_mask(self, v: int) -> int:
+        """Return the variables that any edge joins to v, as a mask."""
         return self.parent_masks[v] | self.child_masks[v] | self.sibling_masks[v]
 
     def adjacent(self, a: int, b: int) -> bool:
@@ -162,6 +163,7 @@ class PartialDAG:
         return members(self.possible_ancestor_mask(v))
 
     def possible_ancestor_mask(self, v: int) -> int:
+        """Return the `possible_ancestors` as a mask."""
         return reach(1 << int(v), list(map(or_, self.parent_masks, self.sibling_masks)))
 
     def add(self, a: int, b: int, *, directed: bool = True) -> None:
@@ -213,7 +215,10 @@ class PartialDAG:
                     unchecked |= self._orient_and_report(u, v)
 
     def _orient_and_report(self, a: int, b: int) -> int:
-        """Orient a → b, and return the variables at whose edges a rule may now fire."""
+        """Orient a → b, and return the variables at whose edges a rule may now fire.
+
+        Each such edge is at b, or at a sibling of a that is next to b.
+        """
         self.orient(a, b)
         return 1 << b | self.sibling_masks[a] & self.neighbour_mask(b)
 

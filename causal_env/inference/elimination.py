@@ -21,7 +21,7 @@ class Elimination(Inference):
         if len(kept) == 1:  # its edges then say all that it does
             self.graph.assume(self._implied_edges(x))
             del self._standing[x]
-        # A verdict that left several readings can orient more once other edges are known.
+        # A result that left several readings standing can orient more once other edges are known.
         while edges := next(filter(None, map(self._implied_edges, self._standing)), None):
             self.graph.assume(edges)
 

@@ -13,6 +13,7 @@ import numpy as np
 from causal_env.agent import Choice, Experiment, Result, Task
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.goals.claims import Claim
+from causal_env.goals.goal import EMPTY
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab import rendering, spaces
 from causal_env.lab.bench import Bench
@@ -170,7 +171,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         task, size = self.task, self._size
         fields: Arrays = {
             "samples": np.zeros((task.samples, size if self.scenario.lab.readout == "all" else 1)),
-            "targets": np.full(self._slots, spaces.EMPTY, np.int64),
+            "targets": np.full(self._slots, EMPTY, np.int64),
             "assigned": np.zeros((task.samples, self._slots)),
             "present": padded(np.ones(len(task.names), np.int8), (size,)),
             "costs": padded(np.where(np.isfinite(task.costs), task.costs, 0), (size,)),

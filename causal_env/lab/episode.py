@@ -89,6 +89,7 @@ def claim_of(setup: Setup, agent: Agent) -> Claim | None:
 
 
 def _blank_row(setup: Setup, name: str) -> Row:
+    """Return the row of an episode in which nothing was bought or achieved."""
     goal, floor = setup.goal, setup.goal.floor
     nothing = Tally([], [], goal.open_edges, []).counts() | {"solved": False}
     return {

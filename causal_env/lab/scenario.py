@@ -167,12 +167,10 @@ class Scenario(Settings):
                 f"agent {name!r} plays only for {' or '.join(map(repr, sorted(agent.goals)))}, but "
                 f"the goal of scenario {self.name!r} is {self.goal!r}"
             )
-        size, shown = (
-            self.world.largest(),
-            "full-readout" in agent.needs or self.lab.readout == "all",
-        )
+        size = self.world.largest()
+        sees_all = "full-readout" in agent.needs or self.lab.readout == "all"
         fewest = size + min(self.lab.max_targets, size - 1) + 1
-        if shown and self.lab.evidence == "exact" and self.lab.least_samples < fewest:
+        if sees_all and self.lab.evidence == "exact" and self.lab.least_samples < fewest:
             raise InputError(
                 f"agent {name!r}: an exact full readout of scenario {self.name!r} takes at least "
                 f"{fewest} samples; raise lab.samples"

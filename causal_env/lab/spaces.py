@@ -9,13 +9,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from causal_env.agent import BOTH_ENDS, RANDOMIZE, Experiment, Task, Value, Varied
 from causal_env.errors import IllegalChoiceError
+from causal_env.goals.goal import EMPTY, target_slots
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab.scenario import Scenario
 
 Arrays = dict[str, Any]
-
-EMPTY = -1
-"""An unused target slot."""
 
 UNLIMITED = 1e30
 """Stands for an infinite budget or bound, which Gymnasium's checker warns about."""
@@ -32,16 +30,11 @@ def _numbers(*shape: int, low: float = -UNLIMITED) -> spaces.Box:
     return spaces.Box(low, UNLIMITED, shape, np.float64)
 
 
-def _slots(scenario: Scenario) -> spaces.MultiDiscrete:
-    count = slot_count(scenario)
-    return spaces.MultiDiscrete([scenario.world.largest() + 1] * count, start=[EMPTY] * count)
-
-
 def action_space(scenario: Scenario) -> spaces.Dict:
     """Return the space of actions; docs/environment.md explains each field."""
     size, slots = scenario.world.largest(), slot_count(scenario)
     fields: dict[str, spaces.Space[Any]] = {
-        "targets": _slots(scenario),
+        "targets": target_slots(size, slots),
         "values": spaces.Box(-1, 1, (slots,), np.float64),
         "randomize": spaces.MultiDiscrete([len(_VARIED)] * slots, np.int8),
     }
@@ -55,12 +48,12 @@ def action_space(scenario: Scenario) -> spaces.Dict:
 
 def observation_space(scenario: Scenario) -> spaces.Dict:
     """Return the space of observations; docs/environment.md explains each field."""
-    size, rules = scenario.world.largest(), scenario.lab
+    size, slots, rules = scenario.world.largest(), slot_count(scenario), scenario.lab
     fields: dict[str, spaces.Space[Any]] = {
         "samples": _numbers(rules.samples, size if rules.readout == "all" else 1),
         "sample_count": spaces.Discrete(rules.samples + 1),
-        "targets": _slots(scenario),
-        "assigned": _numbers(rules.samples, slot_count(scenario)),
+        "targets": target_slots(size, slots),
+        "assigned": _numbers(rules.samples, slots),
         "present": spaces.MultiBinary(size),
         "allowed": spaces.MultiBinary(size),
         "budget": _numbers(1, low=0),

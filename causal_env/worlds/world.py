@@ -6,14 +6,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from causal_env.agent import Range, States
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
 
-Positions = NDArray[np.intp]
 MeanResponse = Callable[[Floats], Floats]
 """Maps settings, with a row for each and a column for each target, to the means of Y."""
 
@@ -67,7 +65,7 @@ class Model(ABC):
         """Draw samples under a hard intervention."""
 
     @abstractmethod
-    def reordered(self, order: Positions) -> Self:
+    def reordered(self, order: Integers) -> Self:
         """Return the same model with the variable ``order[i]`` at position i."""
 
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:

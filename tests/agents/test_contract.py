@@ -3,6 +3,7 @@
 import math
 import random
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -33,13 +34,19 @@ def name(request):
     return request.param
 
 
+@cache
 def home_of(name):
     return small_scenarios(load_agent(name))[0].name
 
 
+@cache
+def harsh_worlds(scenario, rules):
+    return setups(scenario, 3, SMALL | HARSH[rules])
+
+
 @pytest.mark.parametrize("rules", HARSH)
 def test_harsh_rules_end_cleanly(name, rules):
-    worlds = setups(home_of(name), 3, SMALL | HARSH[rules])
+    worlds = harsh_worlds(home_of(name), rules)
     for setup, row in zip(worlds, rows(worlds, name), strict=True):
         assert row["cost"] <= setup.scenario.lab.budget
         assert math.isfinite(row["score"])
@@ -52,7 +59,7 @@ def test_with_everything_forbidden_nothing_is_bought_or_settled(name):
         agent = load_agent(name)()
         agent.reset(barred, setup.start.copy(), np.random.default_rng(0))
         assert agent.choose(math.inf) is None
-    for row in rows(setups(home_of(name), 2, SMALL | {"lab.budget": 0}), name):
+    for row in rows(harsh_worlds(home_of(name), "no budget")[:2], name):
         assert row["interventions"] == 0
         assert row["identified"] is (False if row["goal"] == "identify" else None)
 
@@ -112,8 +119,9 @@ def test_agents_are_refused_where_they_make_no_sense():
 
 
 def test_hard_components_are_played_without_listing():
+    worlds = setups("hard", 4)
     for agent in ("aci", "min-cost", "bayes"):
-        played = rows(setups("hard", 4), agent)
+        played = rows(worlds, agent)
         assert total(played, "recovered") > total(played, "wrong")
         assert all(row["floor_exact"] for row in played)
 

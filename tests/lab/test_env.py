@@ -26,7 +26,9 @@ ID = "causal_env:CausalLab-v0"
 def test_gymnasiums_checker_has_no_complaint(name, request):
     if name in ("sachs", "light-tunnel"):
         request.getfixturevalue("shared")
-    env = gymnasium.make(ID, scenario=name).unwrapped
+    # The checker resets a dozen times, and no space depends on the number of observations.
+    scenario = load_scenario(name).changed({"lab.observations": 100})
+    env = gymnasium.make(ID, scenario=scenario).unwrapped
     with warnings.catch_warnings(action="error"):
         check_env(env)
 

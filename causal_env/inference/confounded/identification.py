@@ -55,6 +55,7 @@ def identified_effect(
 def _district_kernel(
     diagram: Diagram, district: Sequence[int], targets: Collection[int], covariance: Floats
 ) -> _Kernel:
+    """Compute Q[district] from the data set in which the `targets` were randomized."""
     order = diagram.topological_order()
     ancestors = set(diagram.ancestors(district, without=targets))
     kept = [v for v in order if v in ancestors]

@@ -9,11 +9,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
-from causal_env.inference.confounded.path_model import PathModel, Paths, Prediction, transposed
+from causal_env.inference.confounded.path_model import PathModel, Paths, Prediction
 
 PRIOR_SD = 0.4
 MAX_STEPS = 60
@@ -124,7 +123,8 @@ class PathFits:
         self._behind = misfits - misfits.min()
         kept = self._behind <= HOPELESS
         self.paths = self._model.at(parameters[kept])
-        self.probabilities: Floats = softmax(-misfits[kept])
+        likelihoods = np.exp(-self._behind[kept])
+        self.probabilities: Floats = likelihoods / likelihoods.sum()
         self.covariances = np.asarray(np.linalg.inv(self._derivatives(self.paths)[1]), float)
 
     def _misfits(self, parameters: Floats) -> Floats:
@@ -147,7 +147,7 @@ class PathFits:
             products, squares = trial.residuals(slopes)
             surprise = np.column_stack([products, (squares / variance - trial.freedom) / 2])
             score += (surprise[:, None] @ gradients)[:, 0] / variance[:, None]
-            information += transposed(gradients) @ trial.information(predicted) @ gradients
+            information += gradients.mT @ trial.information(predicted) @ gradients
         return score, information
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from causal_env.agent import Query
 from causal_env.arrays import Floats
 from causal_env.inference.confounded.path_fits import PathFits, Trial
-from causal_env.inference.confounded.path_model import transposed
 
 
 class ErrorForecast:
@@ -41,7 +40,7 @@ class ErrorForecast:
 
         roots = np.linalg.cholesky(fits.covariances)
         self._shown = shown @ roots[:, None]
-        self._asked = transposed(gradients @ roots) / effects.shape[1] ** 0.5
+        self._asked = (gradients @ roots).mT / effects.shape[1] ** 0.5
 
     def after(self, plans: Sequence[Sequence[int]]) -> Floats:
         """Return the error after each plan. The plans list equally many positions in `trials`."""
@@ -49,7 +48,7 @@ class ErrorForecast:
         shown = self._shown[:, chosen]
         shown = shown.reshape(*shown.shape[:2], -1, shown.shape[-1])
         shared = shown @ self._asked[:, None]
-        spread = shown @ transposed(shown) + np.eye(shown.shape[2])
+        spread = shown @ shown.mT + np.eye(shown.shape[2])
         explained = (shared * np.linalg.solve(spread, shared)).sum(axis=(2, 3))
         within = (self._asked**2).sum(axis=(1, 2))[:, None] - explained
         confused = np.exp(-self._distances[chosen].sum(axis=1) / 8)  # Bhattacharyya's bound

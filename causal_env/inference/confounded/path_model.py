@@ -12,16 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import LimitError
 from causal_env.graphs.diagram import Diagram
 
 MAX_PARAMETERS = 400
-
-
-def transposed(matrices: Floats) -> Floats:
-    """Transpose each matrix of a stack."""
-    return matrices.swapaxes(-1, -2)
 
 
 class PathModel:
@@ -58,7 +53,7 @@ class PathModel:
         """Return the model at each row of `parameters`."""
         matrices = np.zeros((len(parameters), 2, self.size, self.size))
         matrices[:, 1 - self.is_weight, self.rows, self.columns] = parameters
-        return Paths(self, matrices[:, 0], matrices[:, 1] + transposed(matrices[:, 1]))
+        return Paths(self, matrices[:, 0], matrices[:, 1] + matrices[:, 1].mT)
 
 
 class Prediction(NamedTuple):
@@ -101,7 +96,7 @@ class Paths:
     def residuals(self, covariance: Floats) -> Floats:
         """Return the covariance of the noise that observations with this covariance imply."""
         unmix = np.eye(self.model.size) - self.weights
-        return np.asarray(transposed(unmix) @ covariance @ unmix, float)
+        return np.asarray(unmix.mT @ covariance @ unmix, float)
 
     def misfit(self, covariance: Floats) -> Floats:
         """Return minus the log likelihood of one observation; the noise must be possible."""
@@ -111,13 +106,13 @@ class Paths:
     def score(self, covariance: Floats) -> Floats:
         """Return the gradient of the log likelihood of one observation."""
         scaled = self._precision @ self._basis
-        excess = transposed(scaled) @ (self.residuals(covariance) - self.noise) @ scaled
+        excess = scaled.mT @ (self.residuals(covariance) - self.noise) @ scaled
         return np.asarray(excess[:, self._firsts, self.model.columns], float)
 
     @cached_property
     def information(self) -> Floats:
         """The Fisher information of one observation."""
-        gram = transposed(self._basis) @ self._precision @ self._basis
+        gram = self._basis.mT @ self._precision @ self._basis
         u, v = self._firsts, self.model.columns
         with_u, with_v = gram.take(u, axis=2), gram.take(v, axis=2)
         information = with_u.take(u, axis=1) * with_v.take(v, axis=1)
@@ -139,5 +134,5 @@ class Paths:
         return np.concatenate([identity, with_variables], axis=2)
 
     @property
-    def _firsts(self) -> np.typing.NDArray[np.intp]:
+    def _firsts(self) -> Integers:
         return np.asarray(self.model.rows + self.model.size * self.model.is_weight, np.intp)

@@ -8,7 +8,6 @@ uncertainty that it started with.
 from itertools import product
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
@@ -41,6 +40,8 @@ def adjusted_curve(
 
     None means that adjusting for the parents does not identify the effect.
     """
+    from scipy.linalg import cholesky, solve_triangular
+
     diagram = task.diagram
     if not diagram or any(map(diagram.siblings, targets)):
         return None

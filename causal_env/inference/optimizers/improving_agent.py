@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import ndtr
 
 from causal_env.agent import Result, Task
 from causal_env.arrays import Floats
@@ -18,6 +17,8 @@ MARGIN = 0.1
 
 def expected_excess(mean: Floats, sd: Floats) -> Floats:
     """Return the mean of a normal variable's positive part."""
+    from scipy.special import ndtr
+
     z = mean / sd
     return np.asarray(sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)), float)
 

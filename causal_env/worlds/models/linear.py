@@ -11,11 +11,11 @@ from typing import Self
 
 import numpy as np
 
-from causal_env.arrays import Floats, blocks
+from causal_env.arrays import Floats, Integers, blocks
 from causal_env.errors import InputError
 from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
+from causal_env.worlds.world import MeanResponse, Model, Request, Samples
 
 _ALWAYS_DENSE = 1000
 """In variables. Lowering it would change the last digits of the scenario ``large``."""
@@ -92,7 +92,7 @@ class LinearGaussian(Model):
         return columns.T
 
     @cached_property
-    def _sparse_families(self) -> list[tuple[int, Positions, Floats]]:
+    def _sparse_families(self) -> list[tuple[int, Integers, Floats]]:
         """Each variable with its parents and their weights, causes first.
 
         Going edge by edge takes quadratic time, and whole matrices cubic. The list is empty if the
@@ -130,7 +130,7 @@ class LinearGaussian(Model):
             return rows
         return np.asarray(np.linalg.solve(rows[:, targets], rows), float)
 
-    def reordered(self, order: Positions) -> Self:
+    def reordered(self, order: Integers) -> Self:
         return replace(
             self,
             weights=self.weights.take(order, axis=0).take(order, axis=1),

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from causal_env.agent import Range, States
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
+from causal_env.worlds.world import MeanResponse, Model, Request, Samples
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class PartlyHidden(Model):
         y, _, data = self.whole.intervene(inner)
         return Samples(y, request.assigned, None if data is None else data.take(self.shown, axis=1))
 
-    def reordered(self, order: Positions) -> Self:
+    def reordered(self, order: Integers) -> Self:
         return replace(self, shown=tuple(self.shown[v] for v in order.tolist()))
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:

@@ -12,13 +12,13 @@ from typing import Self
 import numpy as np
 
 from causal_env.agent import Range, States
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.worlds.models.exact_sums import mean_table
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.mechanisms import Linear, Mechanism, ProbabilityTable
-from causal_env.worlds.world import MeanResponse, Model, Positions, Request, Samples
+from causal_env.worlds.world import MeanResponse, Model, Request, Samples
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class StructuralModel(Model):
         data = self._sample(wanted, assigned, request.count, request.rng)
         return Samples(data[:, y].copy(), assigned, data if request.full else None)
 
-    def reordered(self, order: Positions) -> Self:
+    def reordered(self, order: Integers) -> Self:
         old, new = order.tolist(), np.argsort(order).tolist()
         return replace(
             self,

@@ -8,8 +8,9 @@ from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.inference.confounded.path_model import PathModel
 from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.sources.random_graphs import Edges
 from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
-from causal_env.worlds.sources.sealing import standardized
+from causal_env.worlds.sources.sealing import with_unit_variances
 from causal_env.worlds.world import World
 
 LEAST_OPEN = 0.1
@@ -71,14 +72,14 @@ class ConfoundedWorlds(WeightedGraphSource):
         )
 
     def _model(
-        self, edges: np.typing.NDArray[np.bool_], pairs: tuple[Edge, ...], rng: np.random.Generator
+        self, edges: Edges, pairs: tuple[Edge, ...], rng: np.random.Generator
     ) -> LinearGaussian:
         """Build the DAG with the hidden causes as its first variables, then set them apart."""
         hidden = len(pairs)
         whole = np.pad(edges, (hidden, 0))
         for row, (a, b) in enumerate(pairs):
             whole[row, [hidden + a, hidden + b]] = True
-        weights, noise_sd, _ = standardized(
+        weights, noise_sd, _ = with_unit_variances(
             self.draw_weights(whole, rng), PartialDAG.from_matrix(whole)
         )
         shown = slice(hidden, None)
@@ -88,6 +89,7 @@ class ConfoundedWorlds(WeightedGraphSource):
 
 
 def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[float]) -> bool:
+    """Return whether identifying the effect takes an experiment, and the allowed ones will do."""
     outcome = [diagram.nodes[-1]]
     allowed = {v for v in diagram.nodes if costs[v] < np.inf}
     widest = [allowed - set(part) for part in diagram.query_districts(treatment, outcome)]
@@ -97,6 +99,7 @@ def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[floa
 
 
 def _left_open(diagram: Diagram, model: LinearGaussian, treatment: tuple[int, ...]) -> bool:
+    """Return whether the effect moves with some change that no observation would show."""
     paths = PathModel(diagram, diagram.nodes[-1])
     noise = model.mixing - model.mixing @ model.weights
     truth = paths.at(paths.pack(model.weights, noise.T @ noise)[None])

@@ -33,17 +33,21 @@ class Download:
         return UserFile.read(self._fetch())
 
     def _read_from(self, folder: Path) -> UserFile:
-        mend = f"save {self.url} there unchanged, or unset {FOLDER_VARIABLE} to have it downloaded"
+        remedy = (
+            f"save {self.url} there unchanged, or unset {FOLDER_VARIABLE} to have it downloaded"
+        )
         # os.path.isfile passes over a folder that may not be entered, where Path.is_file raises.
         paths = [
             *filter(os.path.isfile, [folder / self.name, *sorted(folder.glob(f"*/{self.name}"))])
         ]
         if not paths:
-            raise InputError(f"{FOLDER_VARIABLE} names {folder}, which has no {self.name}; {mend}")
+            raise InputError(
+                f"{FOLDER_VARIABLE} names {folder}, which has no {self.name}; {remedy}"
+            )
         for file in map(UserFile.read, paths):
             if file.digest == self.sha256:
                 return file
-        raise InputError(f"{paths[0]}: its checksum is not the published file's; {mend}")
+        raise InputError(f"{paths[0]}: its checksum is not the published file's; {remedy}")
 
     def _fetch(self) -> str:
         import pooch

@@ -15,11 +15,7 @@ from causal_env.formats.graph import MatrixDirection
 from causal_env.worlds.models.kernel_regression import fit_curve
 from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS, Linear, Mechanism, ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.sources.measurements import (
-    MeasuredSource,
-    read_dag,
-    read_variables,
-)
+from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
 from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies
 from causal_env.worlds.sources.table_extract import (
     TableExtract,

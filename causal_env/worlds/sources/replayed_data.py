@@ -14,17 +14,13 @@ import numpy as np
 import pydantic
 
 from causal_env.agent import Range, States
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.names import fold, matcher
 from causal_env.formats.table import Table
-from causal_env.worlds.sources.measurements import (
-    MeasuredSource,
-    read_dag,
-    read_variables,
-)
+from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
 from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies, position
 from causal_env.worlds.sources.table_extract import (
     TableExtract,
@@ -33,7 +29,7 @@ from causal_env.worlds.sources.table_extract import (
     open_table,
     whole_table,
 )
-from causal_env.worlds.world import Model, Positions, Request, Samples, World
+from causal_env.worlds.world import Model, Request, Samples, World
 
 _USUALLY_OBSERVED = ("", "none", "obs", "observed", "observational", "control", "baseline")
 _OBSERVED, _IGNORED = -1, -2
@@ -71,7 +67,7 @@ class Replay(Model):
         y = rows[:, request.response].copy()
         return Samples(y, {target: values}, rows if request.full else None)
 
-    def reordered(self, order: Positions) -> Self:
+    def reordered(self, order: Integers) -> Self:
         new = np.argsort(order).tolist()
         return replace(
             self,
@@ -193,7 +189,7 @@ def _read(
     return NamedModel(names, dag, Replay(observed, conditions, values_known, states))
 
 
-def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Positions:
+def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Integers:
     """Return the variable that each row sets, or `_OBSERVED` or `_IGNORED`."""
     cells = table.cells[table.column(labels.column)]
     stated = [

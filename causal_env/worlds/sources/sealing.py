@@ -18,7 +18,7 @@ def sealed(
 ) -> tuple[PartialDAG, LinearGaussian]:
     """Draw the hidden DAG and its model from upper-triangular weights and their DAG."""
     hidden = sample_member(essential, rng)  # first, as it refuses a huge class at once
-    weights, noise_sd, loadings = standardized(weights, dag)
+    weights, noise_sd, loadings = with_unit_variances(weights, dag)
     for v in essential.undirected_variables():
         if (parents := hidden.parents(v)) != dag.parents(v):
             causes = loadings[parents]
@@ -29,7 +29,7 @@ def sealed(
     return hidden, LinearGaussian(weights, np.zeros(dag.size), noise_sd)
 
 
-def standardized(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floats]:
+def with_unit_variances(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floats]:
     """Scale each variable to variance 1 as it is built from its parents and unit noise.
 
     Returns the weights, scaled in place, the noise sds, and each variable's loadings on the noises.
