@@ -93,7 +93,7 @@ class SlopeArms:
 
     def best(self) -> Setting:
         """Return the setting that is expected to do best."""
-        slopes = np.linalg.solve(self.precisions, self.moments)
+        slopes = np.asarray(np.linalg.solve(self.precisions, self.moments), float)
         expected = self._gains(slopes)
         return self._ends(int(expected.argmax()), slopes) if expected.max() > 0 else {}
 
