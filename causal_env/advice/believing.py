@@ -77,7 +77,8 @@ def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
 
 def _explains(belief: CurvedBelief) -> bool:
     """Return whether the graphs, and each curve, fit the results better than "anything goes"."""
-    weighed = (each.condition_probabilities() for each in (belief, *belief.curves.values()))
+    weighed = [belief.condition_probabilities()]
+    weighed += [curve.condition_probabilities() for curve in belief.curves.values()]
     return all(sum(chance for lab, chance in labs if lab.stray) < 0.5 for labs in weighed)
 
 

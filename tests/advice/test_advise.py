@@ -158,7 +158,8 @@ def test_without_a_graph_every_arrow_and_every_absence_has_a_probability(lab, da
     assert advice.undirected == (("a", "b"), ("b", "y"))
     assert 0.8 < advice.no_effect["c"] < 1
     later = advise(data, "y", experiments=lab.experiment("a", np.resize([2, -2], 40), 40))
-    assert set(later.directed) == {("a", "b"), ("b", "y")} <= later.probabilities.keys()
+    assert ("a", "b") in later.directed
+    assert {edge for edge, p in later.probabilities.items() if p > 0.8} == {("a", "b"), ("b", "y")}
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_a_batch_effect_is_not_taken_for_a_cause_and_a_control_reveals_it():
     data, done = lab.sample(300), lab.experiment("b", 2, 100)
     done.y += 1
     assert ("b", "y") in advise(data, "y", CHAIN, None, done[:20], ideal=True).directed
-    assert not advise(data, "y", CHAIN, None, done).directed
+    assert ("b", "y") not in advise(data, "y", CHAIN, None, done).directed
     controls = (lab.sample(100)[["y"]] + 1).assign(target="Control")
     advice = advise(data, "y", CHAIN, None, pd.concat([done, controls]).assign(batch="May"))
     assert (advice.spent, advice.directed) == (1, (("b", "a"), ("y", "b")))

@@ -24,6 +24,8 @@ from causal_env.inference.estimators.by_name import ESTIMATORS, suited_estimator
 
 _TRUST = 0.8
 """The weight of the observations' score. No prior suits every world, so it is flattened."""
+_TRUST_IN_DOUBT = 0.6
+"""Its weight for a real lab with no graph, where hidden causes and faint edges fake arrows."""
 _MOST_IN_DOUBT = 800
 """The most DAGs where the conditions are unknown too, since few then share a cached likelihood."""
 _CURVED_FREEDOM = 4.0
@@ -44,11 +46,12 @@ def over_all_graphs(
         estimator = estimator_given(task, known, rng)
     elif _has_open_pairs(allowed, required):
         check_learnable(start.size)
-    curves = estimator == "flexible"
-    scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=_TRUST)
+    curves, in_doubt = estimator == "flexible", len(conditions) > 1
+    trust = _TRUST_IN_DOUBT if in_doubt and _has_open_pairs(allowed, required) else _TRUST
+    scores = scores_of(task.data, discrete=task.discrete, curves=curves, weight=trust)
     sampler = Sampler(scores, allowed, required, one_class=False)
     predictor = _predictor(task, estimator, conditions)
-    count = min(sampler.population_size, _MOST_IN_DOUBT) if len(conditions) > 1 else 0
+    count = min(sampler.population_size, _MOST_IN_DOUBT) if in_doubt else 0
     population = sampler.from_observations(predictor.evidence(), rng, count)
     predictor = _allowing_for_curves(predictor, estimator, population)
     return SampledPosterior(sampler, predictor, population, start, task.response)

@@ -48,8 +48,11 @@ def stated_conditions(task: Task) -> Sequence[Conditions]:
     return [Conditions(task.shift, task.drift, (low + high) / 2, (high - low) / 12**0.5)]
 
 
-_OFFSETS = [(0.0, 0.0, 0.45), (1.0, 0.1, 0.2), (0.5, 0.5, 0.25), (4.0, 2.0, 0.1)]
-"""A shift, a drift and their prior."""
+_OFFSETS = [(0.0, 0.0, 0.25), (1.0, 0.1, 0.15), (0.3, 0.5, 0.5), (4.0, 2.0, 0.1)]
+"""A shift, a drift and their prior.
+
+Drift gets the most. Batches of one value each can hardly reveal it, and would take it for effects.
+"""
 _DOSES = [(1.0, 0.0, 0.75), (0.65, 0.15, 0.25)]
 """A dose, its sd and their prior."""
 _HIDDEN_CAUSE = Conditions(bias=0.3, freedom=15, prior=0.3)

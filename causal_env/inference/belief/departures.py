@@ -40,7 +40,7 @@ def departures(task: Task, population: Population, slopes: Floats) -> tuple[Floa
             tilt = fit.weights[1] - slopes[theirs, x].mean() if theirs.any() else 0.0
             terms = fit.spline.at(fit.spline.grid(_POINTS))[:, 2:]
             errors = (terms @ fit.covariance[2:, 2:] @ terms.T).diagonal()
-            bend = max(np.mean((terms @ fit.weights[2:]) ** 2 - errors), 0)
+            bend = max(float(np.mean((terms @ fit.weights[2:]) ** 2 - errors)), 0.0)
             # A bend also moves the slope between the ends, which lie 2 sd from the mean.
             found.append([tilt**2 + bend / 4, bend])
             counts.append(theirs.sum() or 1)
