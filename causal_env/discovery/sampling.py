@@ -48,8 +48,7 @@ class Population:
     @classmethod
     def of(cls, arrows: Bools, silence: Evidence, rng: np.random.Generator) -> "Population":
         """Give DAGs conditions from the prior; `silence` is the evidence of no experiment."""
-        conditions = np.searchsorted(silence.cumulative, rng.random(len(arrows)))
-        return cls(packed(arrows.transpose(0, 2, 1)), conditions)
+        return cls(packed(arrows.transpose(0, 2, 1)), _prior_conditions(silence, len(arrows), rng))
 
     def __len__(self) -> int:
         return len(self.dags)
@@ -123,11 +122,11 @@ class Sampler:
         if not self._addable.any():
             restarts = min(restarts, self._turnable.sum() // 4)
         optima = search(self._scores, costs, rng, restarts)
-        arrows = unpacked(np.array([found.dag for found in optima]), self._size).transpose(0, 2, 1)
-        self._fit_density(arrows[0])
+        dags = np.array([found.dag for found in optima])
+        self._fit_density(unpacked(dags[0], self._size).T)
         totals = np.array([found.scores.sum() for found in optima])
         chosen = _resampled(totals / _FLATTENING, count or self.population_size, rng)
-        population = Population.of(arrows[chosen], silence, rng)
+        population = Population(dags[chosen], _prior_conditions(silence, len(chosen), rng))
         for _ in range(3 if self._addable.any() else 2):
             population, _ = self._moved(population, silence, 1.0, _FIRST_SWEEPS, rng)
         return population
@@ -215,6 +214,10 @@ class Sampler:
             # The chain refuses this pair. Without it, an edge might turn at every step.
             free[0, 0], times[0, 0] = True, times.max()
         return np.repeat(np.argwhere(free), times[free], axis=0)
+
+
+def _prior_conditions(silence: Evidence, count: int, rng: np.random.Generator) -> Ints:
+    return np.searchsorted(silence.cumulative, rng.random(count))
 
 
 def _bearable(news: Floats, most: float) -> float:

@@ -31,7 +31,7 @@ def frame_table(
         raise InputError(f"{name}: its columns have several levels of names; give each one name")
     titles = [cell_text(title) for title in frame.columns]
     filled = np.flatnonzero(frame.notna().any(axis=1))
-    columns = [_cells(frame.iloc[filled, position]) for position in range(len(titles))]
+    columns = [_cells(column) for _, column in frame.iloc[filled].items()]
     cells = dict(zip(titles, columns, strict=True))
     index = _cells(frame.index[filled].to_flat_index().to_series())
     labels = cells.pop(PANDAS_INDEX, cells.pop("", index))

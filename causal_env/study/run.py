@@ -58,9 +58,8 @@ def run_tournament(
         Scenarios, each a name, a TOML file or a `Scenario`. Or one tournament's name or file, whose
         settings the other arguments replace.
     agents
-        Specs, classes, or tables such as ``{"use": Mine, "name": "mine", "options": {...}}``. A
-        table's ``"scenarios"`` names the only ones that its agent plays. By default, built-in
-        agents that suit the scenarios.
+        Specs, classes, or tables such as ``{"use": Mine, "name": "mine", "options": {...}}``.
+        By default, built-in agents that suit the scenarios.
     episodes, seed, timeout
         The worlds of each variant (100), the seed (0), and the seconds for one episode (60).
     sweep
