@@ -10,6 +10,9 @@ from causal_env.inference.belief.predictors import Forecasts
 
 Singles = np.typing.NDArray[np.float32]
 
+_LEAST_LOG = -60
+"""Smaller weights could underflow in single precision, which makes arithmetic very slow."""
+
 
 class Imagined(NamedTuple):
     """Results by summaries, their posteriors over the DAGs, and the nats that they tell."""
@@ -29,8 +32,10 @@ def imagined(forecasts: Forecasts, count: int) -> Imagined:
     # Every log density is a quadratic in the result, so one product gives them all.
     constant = (means**2 / variances + np.log(variances)).sum(axis=1, keepdims=True)
     terms = np.hstack([1 / variances, -2 * means / variances, constant]) / -2
-    logs = np.hstack([results**2, results, np.ones((count, 1))]) @ terms.T
-    logs = np.maximum(logs - logs.max(axis=1, keepdims=True), -60).astype(np.float32)
+    densities = np.hstack([results**2, results, np.ones((count, 1))]) @ terms.T
+    logs = np.empty(densities.shape, np.float32)
+    np.subtract(densities, densities.max(axis=1, keepdims=True), out=logs)
+    np.maximum(logs, _LEAST_LOG, out=logs)
     weights = np.exp(logs)
     totals = weights.sum(axis=1, keepdims=True)
     weights /= totals

@@ -2,12 +2,12 @@
 
 import copy
 from collections.abc import Sequence
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from causal_env.agent import Experiment, Result
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.discovery.masks import Bools
 from causal_env.discovery.sampling import Population, Sampler
 from causal_env.graphs.partial_dag import Edge, PartialDAG
@@ -30,6 +30,33 @@ _ODDS_TO_KEEP = 3.0
 _LEAST_LISTED = 0.001
 _LEAST_UNSETTLED = 0.01
 _SURELY_JOINED = 0.99
+
+
+class _Pairs(NamedTuple):
+    """The pairs of variables that some DAG joins, as the score sees them.
+
+    Arrays have some of these axes, in this order: the two directions, the DAGs and the pairs.
+
+    Attributes
+    ----------
+    ends
+        The variable that the arrow leaves.
+    given
+        Whether the start has the arrow.
+    arrows, counted
+        Whether the DAG has the arrow, and whether it is an ancestor edge there.
+    needless
+        Whether any edge between the two would be spurious in the DAG.
+    weights
+        Each DAG's weight, since an edge is a larger share of the score where few are open.
+    """
+
+    ends: Integers
+    given: Bools
+    arrows: Bools
+    counted: Bools
+    needless: Bools
+    weights: Singles
 
 
 class SampledPosterior(Posterior):
@@ -68,17 +95,19 @@ class SampledPosterior(Posterior):
 
     def claim(self, graph: PartialDAG, confidence: float) -> None:
         """Give each pair the direction, or the absence, with the most points to expect."""
-        counted, needless, weights = self._scored(self.population)
-        right = np.tensordot(weights, counted, 1)
-        wrong = right.T + np.tensordot(weights, needless, 1)
+        pairs = self._pairs(self.population)
+        right = np.einsum("d,wdp->wp", pairs.weights, pairs.counted)
+        wrong = right[::-1] + np.einsum("d,dp->p", pairs.weights, pairs.needless)
         odds = confidence / (1 - confidence)
-        points = right * np.where(self._given, odds / _ODDS_TO_KEEP, 1) - odds * wrong
+        points = right * np.where(pairs.given, odds / _ODDS_TO_KEEP, 1) - odds * wrong
         # Where the score is indifferent, the claim is whatever is likely.
-        likely = self.population.arrows.mean(axis=0)
+        likely = pairs.arrows.mean(axis=1)
         points += 1e-6 * (likely - confidence)
-        claimed = (points > 0) & (points > points.T)
-        joined = (likely + likely.T > _SURELY_JOINED) & ~(claimed | claimed.T)
-        graph.assign(PartialDAG.from_matrix(claimed | joined))
+        claimed = (points > 0) & (points > points[::-1])
+        joined = (likely.sum(axis=0) > _SURELY_JOINED) & ~claimed.any(axis=0)
+        marks = np.zeros_like(self._given)
+        marks[pairs.ends, pairs.ends[::-1]] = claimed | joined
+        graph.assign(PartialDAG.from_matrix(marks))
 
     def edge_probabilities(self) -> dict[Edge, float]:
         shares = self.population.arrows.mean(axis=0)
@@ -92,8 +121,8 @@ class SampledPosterior(Posterior):
         return shares | ({None: none} if none else {})
 
     def expected_open_edges(self) -> float:
-        counted = self._scored(self.population)[0]
-        return float((counted & ~self._given).sum() / len(counted))
+        pairs = self._pairs(self.population)
+        return np.count_nonzero(pairs.counted & ~pairs.given[:, None]) / len(self.population)
 
     def doubt(self, x: int) -> float:
         return entropy(np.array(list(self.reading_probabilities(x).values())))
@@ -103,29 +132,19 @@ class SampledPosterior(Posterior):
 
     def appraise(self, experiments: Sequence[Experiment]) -> list[Offer]:
         some = self._spread(_COMPARED)
-        first, second = np.triu_indices(len(self._given), 1)
-        counted, needless, weights = self._scored(some)
-        states = np.array(
-            [counted[:, first, second], counted[:, second, first], needless[:, first, second]]
-        )
-        stakes = np.where(self._given | self._given.T, np.float32(_STAKES_IF_GIVEN), 1)[
-            first, second
-        ]
+        pairs = self._pairs(some)
+        states = np.array([*pairs.counted, pairs.needless])
+        stakes = np.where(pairs.given.any(axis=0), np.float32(_STAKES_IF_GIVEN), 1)
         doubtful = _unsettled(states.mean(axis=1)) > _LEAST_UNSETTLED
-        states = states[:, :, doubtful] * weights[:, None] * stakes[doubtful]
+        states = states[:, :, doubtful] * pairs.weights[:, None] * stakes[doubtful]
         states = np.ascontiguousarray(states * len(some))
         forecasts, offers = self.predictor.forecast(some, experiments), []
         for experiment, forecast in zip(experiments, forecasts, strict=True):
             _, posteriors, information = imagined(forecast, _IMAGINED)
             after = posteriors @ states
             settled = _unsettled(after.mean(axis=1)).sum() - _unsettled(after).sum() / _IMAGINED
-            offers.append(
-                Offer(
-                    experiment,
-                    information,
-                    _EDGES_PER_DOUBT * float(settled) / max(information, 1e-9),
-                )
-            )
+            edges_per_nat = _EDGES_PER_DOUBT * float(settled) / max(information, 1e-9)
+            offers.append(Offer(experiment, information, edges_per_nat))
         return offers
 
     def slopes(self) -> dict[int, Mixture]:
@@ -164,16 +183,16 @@ class SampledPosterior(Posterior):
     def _spread(self, count: int) -> Population:
         return self.population[np.linspace(0, len(self.population) - 1, count).astype(np.int64)]
 
-    def _scored(self, population: Population) -> tuple[Bools, Bools, Singles]:
-        """Mark each DAG's ancestor edges, and the pairs at which any edge would be spurious.
-
-        Also weigh the DAGs, since an edge is a larger share of the score where few are open.
-        """
-        arrows, causes = population.arrows, population.ancestors(self._response)
-        counted = arrows & causes[:, :, None]
-        needless = (causes[:, :, None] | causes[:, None, :]) & ~(arrows | arrows.mT)
-        weights = 1 / np.maximum((counted & ~self._given).sum(axis=(1, 2)), 1)
-        return counted, needless, (weights / weights.sum()).astype(np.float32)
+    def _pairs(self, population: Population) -> _Pairs:
+        ever = population.arrows.any(axis=0)
+        ends = np.array(np.nonzero(np.triu(ever | ever.T)))
+        arrows = population.arrows[:, ends, ends[::-1]].swapaxes(0, 1)
+        causes = population.ancestors(self._response)[:, ends].swapaxes(0, 1)
+        given, counted = self._given[ends, ends[::-1]], arrows & causes
+        needless = (causes[0] | causes[1]) & ~(arrows[0] | arrows[1])
+        weights = 1 / np.maximum((counted & ~given[:, None]).sum(axis=(0, 2)), 1)
+        shares = (weights / weights.sum()).astype(np.float32)
+        return _Pairs(ends, given, arrows, counted, needless, shares)
 
 
 def _unsettled(shares: Singles) -> Singles:

@@ -60,6 +60,7 @@ class FlexibleEstimator(Estimator):
             partial(_fit_screen, self._curves, self._observed)
         )
         self._stages: dict[tuple[int, tuple[int, ...]], list[_Stage]] = {}
+        self._features: dict[tuple[int, float], Floats] = {}
         self._forecasts: dict[tuple[int, Reading, float], tuple[Floats, Floats, Floats]] = {}
 
     def distribution(self, x: int, reading: Reading, value: float) -> tuple[Floats, Floats]:
@@ -102,7 +103,9 @@ class FlexibleEstimator(Estimator):
         return mean, spread, np.hstack([shared, *by_stage, extrapolation])
 
     def _at(self, x: int, value: float) -> Floats:
-        return np.append(1.0, self._curves.at(x, value))
+        if (x, value) not in self._features:
+            self._features[x, value] = np.append(1.0, self._curves.at(x, value))
+        return self._features[x, value]
 
     def _fit(self, x: int, back_door: tuple[int, ...]) -> list[_Stage]:
         if (x, back_door) not in self._stages:
@@ -151,8 +154,10 @@ def _fit_screen(curves: Curves, scores: Floats, screen: tuple[int, ...]) -> Smoo
 
 def _second_moments(rows: Floats, weights: Floats) -> Floats:
     """Return weighted second moments, kept from the zeros that a handful of rows can give."""
-    least = _LEAST_SPREAD * rows.var(axis=0).mean() + 1e-12
-    return np.asarray(rows.T * (weights / weights.sum()) @ rows + least * np.eye(_SCORES), float)
+    centre = np.ones(len(rows)).dot(rows) / len(rows)  # quicker than a mean down short rows
+    variance = max(np.vdot(rows, rows) / len(rows) - centre.dot(centre), 0) / _SCORES
+    moments = np.multiply(rows.T, weights / weights.sum(), order="C") @ rows
+    return np.asarray(moments + (_LEAST_SPREAD * variance + 1e-12) * np.eye(_SCORES), float)
 
 
 def _root(covariance: Floats) -> Floats:
