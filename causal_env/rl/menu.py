@@ -7,17 +7,16 @@ per cost first. Action 0 stops and action k buys the k-th offer, in worlds of an
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.agent import Experiment, Task
+from causal_env.agent import Experiment
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components, relevant_variables
-from causal_env.graphs.weighted_class import WeightedComponent, entropy
+from causal_env.graphs.weighted_class import WeightedComponent
 from causal_env.inference.belief import Belief
 from causal_env.inference.belief.offers import LEAST_INFORMATION, best_of_each
 from causal_env.inference.belief.posterior import Offer
@@ -44,8 +43,11 @@ class Menu:
 
 
 class _Item(NamedTuple):
+    """An experiment on the menu, and what the policy is told of its first target x."""
+
     x: int
     experiment: Experiment
+    price: float
     information: float
     doubt: float
     no_effect: float
@@ -56,25 +58,16 @@ def observation_size(inference: str, slots: int) -> int:
     return len(EPISODE_FEATURES) + slots * len(OFFER_FEATURES[inference])
 
 
-def build_menu(
-    agent: InferringAgent, start: PartialDAG, budget: float, inference: str, slots: int
-) -> Menu:
+def build_menu(agent: InferringAgent, budget: float, inference: str, slots: int) -> Menu:
     """Describe an agent's next decision, from nothing but what that agent knows.
 
     `ChoiceWrapper` defines the features. Each is a number v from 0 up, which the observation
     holds as v / (1 + v).
     """
-    task, graph = agent.task, agent.graph
-    edges: float = _relevant_edges(start, task.response)
-    undecided: float = _relevant_edges(graph, task.response)
-    if task.learned and isinstance(belief := agent.inference, Belief):
-        edges = belief.expected_open_edges()
-        undecided = sum(min(p, 1 - p) for p in belief.edge_probabilities().values())
-    full_cost = task.full_cost or 1.0
-    offers = sorted(
-        (offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION),
-        key=lambda offer: -_worth(offer, task),
-    )
+    task, graph, full_cost = agent.task, agent.graph, agent.task.full_cost or 1.0
+    edges, undecided = _edges_at_first_and_now(agent)
+    offers = [offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION]
+    offers.sort(key=lambda offer: -_worth(offer.information, offer.price))
     episode = {
         "edges": edges / 10,
         "undecided": undecided / max(edges, 1),
@@ -85,7 +78,7 @@ def build_menu(
     offers = offers[:slots]
     rows = np.zeros((slots, len(OFFER_FEATURES[inference])))
     for slot, offer in enumerate(offers):
-        price = task.cost_weight * offer.experiment.price(task) / full_cost
+        price = task.cost_weight * offer.price / full_cost
         features = {
             "offered": 1,
             "worth": offer.information / max(edges * price, 1e-12),
@@ -106,29 +99,36 @@ def build_menu(
     )
 
 
-def _relevant_edges(graph: PartialDAG, response: int) -> int:
-    return sum(map(graph.sibling_count, relevant_variables(graph, response))) // 2
+def _edges_at_first_and_now(agent: InferringAgent) -> tuple[float, float]:
+    """Count the edges that were in question at the start, and those that still are."""
+    if agent.task.learned and isinstance(belief := agent.inference, Belief):
+        shares = belief.edge_probabilities().values()
+        return belief.expected_open_edges(), sum(min(p, 1 - p) for p in shares)
+
+    def undirected(graph: PartialDAG) -> int:
+        return sum(map(graph.sibling_count, relevant_variables(graph, agent.task.response))) // 2
+
+    return undirected(agent.inference.start), undirected(agent.graph)
 
 
 def _offers(agent: InferringAgent, budget: float) -> Iterator[_Item]:
     if isinstance(agent.inference, Belief):
-        return _offers_by_belief(agent, agent.inference, budget)
+        return _offers_by_belief(agent.inference, budget)
     return _offers_by_counting(agent, budget)
 
 
-def _offers_by_belief(agent: InferringAgent, belief: Belief, budget: float) -> Iterator[_Item]:
+def _offers_by_belief(belief: Belief, budget: float) -> Iterator[_Item]:
     """Offer each variable at its most informative value, even if it was bought before."""
+
+    def worth(offer: Offer) -> float:
+        return _worth(offer.information, offer.experiment.price(belief.task))
+
     # Saved policies rely on the order of ties: the higher value, and the earlier variable.
-    offers = reversed(belief.offers(budget))
-    best = best_of_each(offers, attrgetter("targets"), partial(_worth, task=agent.task))
+    best = best_of_each(reversed(belief.offers(budget)), attrgetter("targets"), worth)
     for experiment, information, _ in reversed(best):
-        x = experiment.targets[0]
+        x, price = experiment.targets[0], experiment.price(belief.task)
         no_effect = belief.reading_probabilities(x).get(None, 0.0)
-        yield _Item(x, experiment, information, belief.doubt(x), no_effect)
-
-
-def _worth(offer: Offer | _Item, task: Task) -> float:
-    return offer.information / max(offer.experiment.price(task), 1e-12)
+        yield _Item(x, experiment, price, information, belief.doubt(x), no_effect)
 
 
 def _offers_by_counting(agent: InferringAgent, budget: float) -> Iterator[_Item]:
@@ -136,8 +136,11 @@ def _offers_by_counting(agent: InferringAgent, budget: float) -> Iterator[_Item]
     for part in relevant_components(agent.graph, agent.task.response):
         component = WeightedComponent(agent.graph, part, agent.inference.readings)
         for x in agent.untried(part, budget):
-            shares = component.reading_probabilities(x)
-            no_effect = dict(zip(component.readings[x], shares, strict=True)).get(None, 0.0)
-            yield _Item(
-                x, Experiment.of(agent.experiment(x)), entropy(shares), entropy(shares), no_effect
-            )
+            experiment, doubt = Experiment.of(agent.experiment(x)), component.doubt(x)
+            shares = zip(component.readings[x], component.reading_probabilities(x), strict=True)
+            no_effect = dict(shares).get(None, 0.0)
+            yield _Item(x, experiment, experiment.price(agent.task), doubt, doubt, no_effect)
+
+
+def _worth(information: float, price: float) -> float:
+    return information / max(price, 1e-12)

@@ -54,7 +54,7 @@ class PolicyAgent(InferringAgent):
 
     def menu(self, budget: float) -> Menu:
         """Describe the next decision."""
-        return build_menu(self, self.inference.start, budget, self.inference_name, self.slots)
+        return build_menu(self, budget, self.inference_name, self.slots)
 
     def choose(self, budget: float) -> Experiment | None:
         menu = self.menu(budget)

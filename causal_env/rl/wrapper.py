@@ -79,6 +79,7 @@ class ChoiceWrapper(
         self._lab.scenario.check_suits(self._agent, type(self).__name__)
         self.action_space = cast(gymnasium.Space[int], gymnasium.spaces.Discrete(slots + 1))
         self.observation_space = gymnasium.spaces.Box(0, 1, (observation_size(inference, slots),))
+        self._unused_rng = np.random.default_rng(0)  # the menu draws nothing
         self._menu: Menu | None = None
 
     def reset(
@@ -86,7 +87,7 @@ class ChoiceWrapper(
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode, as the lab does."""
         _, info = self.env.reset(seed=seed, options=options)
-        self._agent.reset(self._lab.task, self._lab.start, np.random.default_rng(0))
+        self._agent.reset(self._lab.task, self._lab.start, self._unused_rng)
         self._menu = self._agent.menu(self._lab.budget)
         return self._menu.observation.copy(), {"episode_index": info["episode_index"]}
 

@@ -1,10 +1,8 @@
 """How well each reading of one variable explains the experiments on it."""
 
 from abc import ABC, abstractmethod
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import cache
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -12,14 +10,12 @@ from causal_env.agent import Experiment, Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
+from causal_env.inference.belief.rival_readings import Rivals, likeliest, likelihood_ratios
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
 from causal_env.inference.evidence import Batch, batches, evidence_of_change, nearest_readings
 
 _IMPOSSIBLE = -700.0
 _TIE = 1e-11
-_IMAGINED_RESULTS = 32
-_MOST_COMPARED = 48
-_MOST_CELLS = 100_000
 _MOST_EVIDENCE_OF_CHANGE = 6.0
 _ENOUGH_TO_SEE_CHANGE = 100
 
@@ -119,10 +115,10 @@ class ForecastLikelihood(ReadingLikelihood):
         super().__init__(estimator, x, readings)
         self.surprises = np.zeros(len(readings))
         self._error: tuple[Floats, Floats] | None = None
-        self._imagined: dict[tuple[float, int], tuple[list[int], Floats]] = {}
+        self._rivals: dict[tuple[float, int], Rivals] = {}
 
     def observe(self, result: Result) -> None:
-        self._imagined = {}
+        self._rivals = {}
         for batch in batches(self._task, result, self._x):
             mean, covariance, shared = self._predict(self._forecast(batch))
             gap = self._estimator.summarize(batch.y) - mean
@@ -137,24 +133,14 @@ class ForecastLikelihood(ReadingLikelihood):
     @classmethod
     def informations(cls, prospects: Sequence[Prospect]) -> list[float]:
         """Imagine the results that are new all together, since each alone is too little work."""
-        new, questions = [], []
+        new = []
         for likelihood, probabilities, value, count in prospects:
-            compared = _likeliest(probabilities)
-            if likelihood._imagined.get((value, count), [None])[0] != compared:
-                new.append((likelihood, (value, count), compared))
-                readings = [likelihood._readings[i] for i in compared]
-                questions.append(Question(likelihood._x, readings, value, count))
+            places, known = likeliest(probabilities), likelihood._rivals.get((value, count))
+            if not known or known.places != places:
+                readings = [likelihood._readings[place] for place in places]
+                new.append((likelihood, places, Question(likelihood._x, readings, value, count)))
         if new:
-            estimator = new[0][0]._estimator
-            mean, noise, error = estimator.forecast_all(questions)
-            predictions, stop = [], 0
-            for likelihood, _, compared in new:
-                rows = slice(stop, stop := stop + len(compared))
-                own = Forecast(mean[rows], noise[rows], error[rows])
-                predictions.append(likelihood._predict(own, compared)[:2])
-            for place, ratios in _likelihood_ratios(estimator, predictions):
-                likelihood, asked, compared = new[place]
-                likelihood._imagined[asked] = compared, ratios
+            cls._imagine(*zip(*new, strict=True))
         return super().informations(prospects)
 
     def summaries(self, experiment: Experiment) -> tuple[Floats, Floats]:
@@ -166,15 +152,21 @@ class ForecastLikelihood(ReadingLikelihood):
         return np.hstack(means), np.hstack(variances)
 
     def _information(self, probabilities: Floats, value: float, count: int) -> float:
-        compared, ratios = self._imagined[value, count]
-        shares = probabilities
-        if len(compared) < len(shares):
-            shares = shares[compared] / shares[compared].sum()
-        log_evidence = np.log(shares.dot(ratios) + 1e-300).reshape(len(shares), -1)
-        return min(
-            max(-float(shares.dot(log_evidence).sum()) / log_evidence.shape[1], 0.0),
-            entropy(shares),
-        )
+        return self._rivals[value, count].information(probabilities)
+
+    @classmethod
+    def _imagine(
+        cls, likelihoods: Sequence[Self], places: Sequence[list[int]], questions: Sequence[Question]
+    ) -> None:
+        estimator, predictions, stop = likelihoods[0]._estimator, [], 0
+        mean, noise, error = estimator.forecast_all(questions)
+        for likelihood, readings in zip(likelihoods, places, strict=True):
+            rows = slice(stop, stop := stop + len(readings))
+            own = Forecast(mean[rows], noise[rows], error[rows])
+            predictions.append(likelihood._predict(own, readings)[:2])
+        for i, ratios in likelihood_ratios(estimator, predictions):
+            _, _, value, count = questions[i]
+            likelihoods[i]._rivals[value, count] = Rivals(places[i], ratios)
 
     def _forecast(self, batch: Batch) -> Forecast:
         return self._estimator.forecast(self._x, self._readings, batch.value, len(batch.y))
@@ -190,46 +182,3 @@ class ForecastLikelihood(ReadingLikelihood):
             mean = mean + (loadings @ error_mean[readings])[:, :, 0]
             shared = loadings @ error_covariance[readings]
         return mean, noise + shared @ loadings.mT, shared
-
-
-def _likeliest(probabilities: Floats) -> list[int]:
-    if len(probabilities) <= _MOST_COMPARED:
-        return list(range(len(probabilities)))
-    least = np.partition(probabilities, -_MOST_COMPARED)[-_MOST_COMPARED]
-    above, tied = np.flatnonzero(probabilities > least), np.flatnonzero(probabilities == least)
-    return sorted([*above.tolist(), *tied[: _MOST_COMPARED - len(above)].tolist()])
-
-
-def _likelihood_ratios(
-    estimator: Estimator, predictions: Sequence[tuple[Floats, Floats]]
-) -> Iterator[tuple[int, Floats]]:
-    """Imagine results under each reading, and compare every reading's density with its own.
-
-    For each experiment's means and covariances, this yields its place and its ratios, as readings
-    by imagined results. Experiments with equally many readings are worked out as one array.
-    """
-    alike = defaultdict(list)
-    for place, (mean, _) in enumerate(predictions):
-        alike[mean.shape].append(place)
-    for (count, width), places in alike.items():
-        draws = _standard_draws(width)
-        at_once = _MOST_CELLS // (count**2 * draws.size) + 1
-        for some in (places[first : first + at_once] for first in range(0, len(places), at_once)):
-            mean = np.array([predictions[place][0] for place in some])[..., None]
-            covariance = np.array([predictions[place][1] for place in some])
-            roots = np.linalg.cholesky(covariance)
-            imagined = (mean + roots @ draws.T).swapaxes(1, 2).reshape(len(some), 1, width, -1)
-            whitened = np.linalg.inv(roots) @ (imagined - mean)
-            distance = np.einsum("erdi,erdi->eri", whitened, whitened)
-            logs = estimator.log_density(distance, covariance[:, :, None])
-            own = np.einsum("errd->erd", logs.reshape(len(some), count, count, -1))
-            ratios = np.exp(np.minimum(logs - own.reshape(len(some), 1, -1), 300))
-            yield from zip(some, ratios, strict=True)
-
-
-@cache
-def _standard_draws(width: int) -> Floats:
-    """Return fixed standard normal points with exact means and covariances."""
-    half = np.random.default_rng(0).standard_normal((max(_IMAGINED_RESULTS // 2, width), width))
-    half = np.linalg.qr(half)[0] * np.sqrt(len(half))
-    return np.concatenate([half, -half])

@@ -16,7 +16,7 @@ from causal_env.arrays import Floats
 from causal_env.graphs.orientations import sample_member
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading, Readings, relevant_components
-from causal_env.graphs.weighted_class import WeightedComponent, entropy
+from causal_env.graphs.weighted_class import WeightedComponent
 from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.belief.predictors import Outlook, Setting
 from causal_env.inference.belief.reading_likelihood import Prospect, likelihood_type
@@ -104,7 +104,7 @@ class ClassPosterior(Posterior):
         return sum(component.expected_ancestor_edges() for component in self._components)
 
     def doubt(self, x: int) -> float:
-        return entropy(self._home[x].reading_probabilities(x)) if x in self._home else 0.0
+        return self._home[x].doubt(x) if x in self._home else 0.0
 
     def most_at_stake(self, x: int) -> float:
         return self.doubt(x) * self._stakes(x)
