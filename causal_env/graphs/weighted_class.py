@@ -83,7 +83,7 @@ class WeightedComponent:
 
     def reading_probabilities(self, x: int) -> Floats:
         """Return the probability of each of ``readings[x]``."""
-        return self._label_shares[self._labels_of[x]]
+        return np.asarray(self._label_shares[self._labels_of[x]], float)
 
     def doubt(self, x: int) -> float:
         """Return the entropy of x's reading, in nats."""
@@ -125,7 +125,8 @@ class WeightedComponent:
         """How many of the component's ancestor edges each choice makes."""
         _, tails, choices, _ = self._arrows
         siblings = _by_variable(tails, np.ones(len(tails)))[self._sources]
-        return (siblings - np.bincount(choices, minlength=len(siblings))) * self._has_effect
+        children = siblings - np.bincount(choices, minlength=len(siblings))
+        return np.asarray(children * self._has_effect, float)
 
 
 def _by_variable(variables: Integers, amounts: Floats) -> Floats:

@@ -31,6 +31,18 @@ def test_a_pickled_belief_learns_as_the_original_does(start):
             belief.information({target: 1.0})
 
 
+@pytest.mark.parametrize("mechanism", ["linear", "nonlinear", "discrete"])
+def test_offers_are_the_same_alone_together_and_after_pickling(mechanism):
+    (setup,) = setups("nonlinear", 1, {"world.mechanism": mechanism})
+    together, alone = (Belief(setup.task, setup.start.copy()) for _ in range(2))
+    first = together.offers(np.inf)[0].experiment
+    for belief in (together, alone):
+        belief.update(Bench(setup).run(first))
+    offers = pickle.loads(pickle.dumps(together)).offers(np.inf)
+    expected = [alone.information(offer.experiment) for offer in offers]
+    assert offers and [offer.information for offer in offers] == pytest.approx(expected)
+
+
 def test_known_arrows_hold_however_strongly_the_data_order_the_variables():
     rng = np.random.default_rng(0)
     for setup in setups("no-graph", 2, {"lab.observations": 2500}):

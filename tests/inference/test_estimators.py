@@ -10,10 +10,12 @@ from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member
 from causal_env.graphs.readings import Readings
 from causal_env.inference.estimators.by_name import estimator_for, suited_estimator
+from causal_env.inference.estimators.elimination import Tables
 from causal_env.inference.evidence import Batch, nearest_readings
 from causal_env.worlds.models.mechanisms import AdditiveNoise, Linear, ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.world import Request
+from tests.helpers import setups
 
 TRIANGLE = ((), (0,), (0, 1))
 ROOT = Linear(np.zeros(0))
@@ -151,3 +153,24 @@ def test_few_rows_and_a_constant_column_give_finite_forecasts(rows, name):
 def test_counts_refuse_continuous_data():
     with pytest.raises(InputError, match="needs discrete"):
         estimator_for(observed(CURVED), CURVED.dag, "counts")
+
+
+def test_elimination_sums_the_whole_joint_table():
+    rng, sizes = np.random.default_rng(0), [2, 3, 2, 4, 3, 2]
+    tables = Tables(np.array([rng.integers(size, size=200) for size in sizes]), sizes)
+    shared = [(0, 1, 3), (2, 3, 4), (1, 4, 5)]
+    # The second network reuses the first one's partial sums.
+    for families in ([(1,), (1, 2), *shared], [(2,), (2, 1), *shared], [(1,), (0, 1, 2), *shared]):
+        operands = [each for family in families for each in (tables.table(family), [6, *family])]
+        assert tables.summed(families, (0, 5)) == pytest.approx(np.einsum(*operands, [6, 0, 5]))
+
+
+def test_a_linear_forecast_has_the_skew_and_kurtosis_of_its_distribution():
+    (setup,) = setups("nongaussian", 1)
+    task, dag = setup.task, setup.world.dag
+    estimator = estimator_for(task, dag, "linear")
+    for x in set(dag.ancestors(task.response)) - {task.response}:
+        (mean,), (noise,), _ = estimator.forecast(x, [tuple(dag.parents(x))], task.means[x] + 1, 11)
+        y = task.data[:, task.response] - (mean[0] - task.means[task.response]) * task.data[:, x]
+        assert noise[0, 1] * 11 / np.sqrt(noise[0, 0] * 11) == pytest.approx(stats.skew(y))
+        assert noise[1, 1] * 10 + 1 == pytest.approx(stats.kurtosis(y, fisher=False))

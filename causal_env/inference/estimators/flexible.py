@@ -12,9 +12,9 @@ Both regressions are linear in g(Y), so the answer is a weighted sum over the ob
 the same weights for every g. Those weights are the estimate of P(Y | do(X = value)).
 """
 
-from collections.abc import Sequence
-from functools import lru_cache, partial
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,9 @@ _CURVES_KEPT, _SCREENS_KEPT = 200, 16
 _FINE, _COARSE = 7, 4
 """The depths of the products that involve X or a screen, and of those among the Z."""
 _LEAST_SPREAD = 0.02
+
+_K = TypeVar("_K")
+_V = TypeVar("_V")
 
 
 class _Stage(NamedTuple):
@@ -56,9 +59,7 @@ class FlexibleEstimator(Estimator):
         self._sorted_y = np.sort(self._y)
         self._observed = self._scores(self._y)
         # A fit holds a few numbers per observation, and a dense graph has thousands of readings.
-        self._screened = lru_cache(_SCREENS_KEPT)(
-            partial(_fit_screen, self._curves, self._observed)
-        )
+        self._screens: dict[tuple[int, ...], Smooth] = {}
         self._stages: dict[tuple[int, tuple[int, ...]], list[_Stage]] = {}
         self._features: dict[tuple[int, float], Floats] = {}
         self._forecasts: dict[tuple[int, Reading, float], tuple[Floats, Floats, Floats]] = {}
@@ -108,15 +109,13 @@ class FlexibleEstimator(Estimator):
         return self._features[x, value]
 
     def _fit(self, x: int, back_door: tuple[int, ...]) -> list[_Stage]:
-        if (x, back_door) not in self._stages:
-            if len(self._stages) >= _CURVES_KEPT:
-                del self._stages[next(iter(self._stages))]
-            self._stages[x, back_door] = self._regress(x, back_door)
-        return self._stages[x, back_door]
+        regress = partial(self._regress, x, back_door)
+        return _remembered(self._stages, (x, back_door), _CURVES_KEPT, regress)
 
     def _regress(self, x: int, back_door: tuple[int, ...]) -> list[_Stage]:
         curves, screen = self._curves, self._screen(x, back_door)
-        first = self._screened(screen) if screen else None
+        on_screen = partial(self._regress_on_screen, screen)
+        first = _remembered(self._screens, screen, _SCREENS_KEPT, on_screen) if screen else None
         outcomes = first.fitted if first else self._observed
         groups = [
             [curves.of(x)],
@@ -134,6 +133,10 @@ class FlexibleEstimator(Estimator):
             stages.append(_Stage(passed @ first.features, _root(passed @ reached.T), residuals))
         return stages
 
+    def _regress_on_screen(self, screen: tuple[int, ...]) -> Smooth:
+        groups = [[self._curves.of(v) for v in screen], self._curves.pairs(screen, _FINE)]
+        return smooth(groups, self._observed)
+
     def _screen(self, x: int, back_door: tuple[int, ...]) -> tuple[int, ...]:
         """Return a few variables, without x, that separate Y from x and its back-door set."""
         dag, y, far = self.member, self.task.response, {x, *back_door}
@@ -148,8 +151,12 @@ class FlexibleEstimator(Estimator):
         return tuple(sorted(screen)) if len(screen) <= _LARGEST_SCREEN else ()
 
 
-def _fit_screen(curves: Curves, scores: Floats, screen: tuple[int, ...]) -> Smooth:
-    return smooth([[curves.of(v) for v in screen], curves.pairs(screen, _FINE)], scores)
+def _remembered(kept: dict[_K, _V], key: _K, most: int, make: Callable[[], _V]) -> _V:
+    """Keep the values that were used last. Unlike `functools.lru_cache`, this can be pickled."""
+    kept[key] = kept.pop(key) if key in kept else make()
+    if len(kept) > most:
+        del kept[next(iter(kept))]
+    return kept[key]
 
 
 def _second_moments(rows: Floats, weights: Floats) -> Floats:

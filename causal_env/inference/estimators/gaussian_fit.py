@@ -47,9 +47,9 @@ class GaussianFit:
             for _, group in groupby(by_width, lambda row: len(parents[row]) // _MOST_PADDING)
         ]
         self._loadings = np.zeros((len(order) + 1, len(order)))
-        variables, weighted = np.array(order), {}
+        weighted: dict[int, tuple[Floats, Integers]] = {}
         for rows, causes in groups:
-            weights, sds = _regressions(task.covariance, variables, rows, causes)
+            weights, sds = _regressions(task.covariance, np.array(order), rows, causes)
             self._loadings[rows, rows] = sds
             weighted.update(zip(rows, zip(weights, causes, strict=True), strict=True))
         for row in filter(parents.__getitem__, range(len(order))):
@@ -65,7 +65,7 @@ class GaussianFit:
 
         Each list of variables gives a matrix, and rows of zeros fill up the shorter ones.
         """
-        return self._loadings.take(self._rows[_padded(variables)], axis=0)
+        return np.asarray(self._loadings.take(self._rows[_padded(variables)], axis=0), float)
 
     def covariance_error(self, a: Floats, b: Floats) -> Floats:
         """Return the error of each covariance ``a[i] @ b[i]``, on independent standard normals.
