@@ -72,10 +72,9 @@ class GaussianFit:
 
         This is the delta method, with one normal for each edge weight and each noise variance.
         """
-        weights = a[:, self._children] * (b @ self._bases.T) + b[:, self._children] * (
-            a @ self._bases.T
-        )
-        return np.concatenate([weights, np.sqrt(2) * a * b], axis=1) / self._root_count
+        children, bases = self._children, self._bases.T
+        weights = a[:, children] * (b @ bases) + b[:, children] * (a @ bases)
+        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / self._root_count, float)
 
 
 def _padded(lists: Sequence[Sequence[int]]) -> Integers:
