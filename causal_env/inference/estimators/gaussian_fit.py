@@ -72,8 +72,8 @@ class GaussianFit:
 
         This is the delta method, with one normal for each edge weight and each noise variance.
         """
-        children, bases = self._children, self._bases.T
-        weights = a[:, children] * (b @ bases) + b[:, children] * (a @ bases)
+        weights = a.take(self._children, axis=1) * (b @ self._bases.T)
+        weights += weights if b is a else b.take(self._children, axis=1) * (a @ self._bases.T)
         return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / self._root_count, float)
 
 

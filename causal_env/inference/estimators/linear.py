@@ -6,7 +6,6 @@ reading's whole prediction follows from one slope, whatever the noise's shape.
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -129,15 +128,15 @@ class LinearEstimator(Estimator):
 
     def _moments(self, cases: Sequence[_Case]) -> _Moments:
         """Fit the cases that are new, and look up the rest."""
-        no_effect, row_of = (self.task.response, None), self._rows  # any target will do
-        rows = [
-            row_of.setdefault(no_effect if case[1] is None else case, len(row_of)) for case in cases
-        ]
-        if new := list(islice(reversed(row_of), len(row_of) - len(self._fitted)))[::-1]:
+        no_effect = self.task.response, None  # the same whatever the target
+        cases = [no_effect if case[1] is None else case for case in cases]
+        if new := [case for case in dict.fromkeys(cases) if case not in self._rows]:
+            new.sort(key=lambda case: len(case[1] or ()))  # so that a batch needs little padding
             batches = (new[first : first + _AT_ONCE] for first in range(0, len(new), _AT_ONCE))
             fitted = (np.array(self._regress(batch)).T for batch in batches)
             self._fitted = np.concatenate([self._fitted, *fitted])
-        return _Moments(*self._fitted[rows].T)
+            self._rows.update(zip(new, range(len(self._rows), len(self._fitted)), strict=True))
+        return _Moments(*self._fitted[[self._rows[case] for case in cases]].T)
 
     def _regress(self, cases: Sequence[_Case]) -> _Moments:
         """Run every reading's regression in one batch. That of no effect has no regressors."""
