@@ -12,6 +12,8 @@ from causal_env.agent.values import Range, States
 from causal_env.arrays import Floats, blocks, frozen
 from causal_env.graphs.diagram import Diagram
 
+_WIDEST_IN_BLOCKS = 1000
+"""In variables. With more, adding up the blocks' products costs more than one product."""
 LEAST_STAKES = 0.2
 """In sds of Y. Regret is measured against the best gain, or against this if that is smaller."""
 
@@ -160,7 +162,8 @@ class Task:
     @cached_property
     def covariance(self) -> Floats:
         """The observations' covariance matrix, which serves every linear regression."""
-        return frozen(_products(self.data, self.means) / (len(self.data) - 1))
+        products = _products(self.data, self.means)
+        return frozen(np.divide(products, len(self.data) - 1, out=products))
 
     def private(self) -> "Task":
         """Return a copy for one agent, which shares the numbers but not the array objects.
@@ -188,6 +191,9 @@ class Task:
 
 def _products(data: Floats, means: Floats) -> Floats:
     """Sum the products of deviations, block by block and with few temporaries."""
+    if len(means) > _WIDEST_IN_BLOCKS:
+        centred = data - means
+        return np.asarray(centred.T @ centred, float)
     parts = blocks(data)
     offsets = means[None].repeat(len(parts[0]), axis=0)  # broadcasting over short rows is slow
     total, product = np.zeros((2, len(means), len(means)))

@@ -71,7 +71,11 @@ class LinearGaussian(Model):
     @cached_property
     def sds(self) -> Floats:
         """The observational standard deviations."""
-        return np.asarray(np.sqrt((self.mixing**2).sum(axis=0)), float)
+        if self._sparse_families and self.confounders is None:  # large, so spare the mixing matrix
+            variances = np.einsum("n,nv,nv->v", self.noise_sd**2, self.effects, self.effects)
+        else:
+            variances = (self.mixing**2).sum(axis=0)
+        return np.asarray(np.sqrt(variances), float)
 
     def observe(self, count: int, rng: np.random.Generator, exact: bool = False) -> Floats:
         noise = rng.standard_normal((count, len(self.weights)))
