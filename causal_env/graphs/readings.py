@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import and_, or_
 
-from causal_env.graphs.bits import mask_of, members
+from causal_env.graphs.bits import mask_of, members, reach
 from causal_env.graphs.equivalence import any_member, parent_set_masks
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 
@@ -71,8 +71,6 @@ class Readings:
         self.response = response
         self.member = member or any_member(graph)
         self._possible_ancestors = graph.possible_ancestor_mask(response)
-        # A path that falls to a childless variable ends there, unless that variable is given.
-        self._passable = self._possible_ancestors & reduce(or_, self.member.parent_masks)
         self._visited: dict[int, int] = {}
 
     def given_parents(self, x: int, parents: int) -> Reading:
@@ -86,7 +84,8 @@ class Readings:
             return None
         family = parents | 1 << x
         if (visited := self._visited.get(family)) is None:
-            within = self._passable | family & self._possible_ancestors
+            # A path that falls outside the family's ancestors can never come back to it.
+            within = reach(family, self.member.parent_masks) & self._possible_ancestors
             visited = _d_connected(self.member, self.response, family, within)
             self._visited[family] = visited
         return visited & parents if visited >> x & 1 else None

@@ -63,6 +63,16 @@ def test_cumulative_regret_counts_every_sample_at_the_value_that_it_reached(effi
         assert task.full_cost == pytest.approx(task.costs[np.isfinite(task.costs)].sum())
 
 
+def test_cumulative_regret_follows_the_values_that_each_repeat_drew():
+    (setup,) = setups("chordal", 1, LINEAR)
+    best = max(settings(setup.task), key=lambda do: linear_mean(setup, do))
+    (x,), results = best, []
+    row = play(setup, Scripted(None, [{x: RANDOMIZE}] * 3), "scripted", results.append).episode
+    drawn = np.concatenate([result.assigned[x] for result in results])
+    missed = [linear_mean(setup, best) - linear_mean(setup, {x: value}) for value in drawn]
+    assert row["cumulative_regret"] == pytest.approx(sum(missed))
+
+
 def test_exact_sums_match_a_walk_through_every_state():
     rng, states = np.random.default_rng(0), [2, 3, 2, 3, 3]
     parents = ((), (0,), (1, 0), (2, 0), (3, 1))
