@@ -64,7 +64,7 @@ def test_cumulative_regret_counts_every_sample_at_the_value_that_it_reached(effi
 
 
 def test_cumulative_regret_follows_the_values_that_each_repeat_drew():
-    (setup,) = setups("chordal", 1, LINEAR)
+    setup = next(one for one in setups("chordal", 4, LINEAR) if one.goal.optimum.do)
     best = max(settings(setup.task), key=lambda do: linear_mean(setup, do))
     (x,), results = best, []
     row = play(setup, Scripted(None, [{x: RANDOMIZE}] * 3), "scripted", results.append).episode
