@@ -10,7 +10,7 @@ from causal_env.arrays import Floats, Integers
 from causal_env.inference.estimators.tables import DRAWS, count_cells, draw_tables
 
 _MOST_CELLS = 10_000
-_MOST_BYTES_KEPT = 16_000_000
+_MOST_BYTES_KEPT = 32_000_000
 
 Scope = tuple[int, ...]
 

@@ -87,7 +87,7 @@ def pack(tournament: Tournament, config: Mapping[str, Any]) -> WorkerInputs:
         tournament.files(),
         tournament.entrants,
         tournament.metrics,
-        this_build(),
+        (config["streams_version"], config["toolkit"]),
         imports_fingerprint(tournament.files()),
         bytecode_version(),
         frozenset(v for v, one in enumerate(tournament.variants) if runs_users_code(one.scenario)),
