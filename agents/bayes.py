@@ -10,7 +10,7 @@ from numbers import Integral
 from causal_env.agent import Experiment
 from causal_env.errors import InputError
 from causal_env.inference.belief.belief import Belief
-from causal_env.inference.belief.offers import best_of_each
+from causal_env.inference.belief.offers import best_of_each, rounded
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -69,7 +69,7 @@ class Bayes(InferringAgent):
         least = 0 if task.exact else edges_per_cost / edges_per_nat
         offers = self.best_counts(belief.offers(budget, least, self.samples), edges_per_cost)
         offers.sort(key=lambda offer: offer.experiment.targets)
-        best = max(reversed(offers), key=self.merit, default=None)
+        best = max(reversed(offers), key=lambda offer: rounded(self.merit(offer)), default=None)
         return best and best.experiment
 
     def best_counts(self, offers: list[Offer], edges_per_cost: float) -> list[Offer]:

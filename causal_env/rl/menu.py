@@ -18,7 +18,7 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components, relevant_variables
 from causal_env.graphs.weighted_class import WeightedComponent
 from causal_env.inference.belief import Belief
-from causal_env.inference.belief.offers import LEAST_INFORMATION, best_of_each
+from causal_env.inference.belief.offers import LEAST_INFORMATION, best_of_each, rounded
 from causal_env.inference.belief.posterior import Offer
 from causal_env.inference.inferring_agent import InferringAgent
 
@@ -67,7 +67,7 @@ def build_menu(agent: InferringAgent, budget: float, inference: str, slots: int)
     task, graph, full_cost = agent.task, agent.graph, agent.task.full_cost or 1.0
     edges, undecided = _edges_at_first_and_now(agent)
     offers = [offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION]
-    offers.sort(key=lambda offer: -_worth(offer.information, offer.price))
+    offers.sort(key=lambda offer: -rounded(_worth(offer.information, offer.price)))
     episode = {
         "edges": edges / 10,
         "undecided": undecided / max(edges, 1),

@@ -56,7 +56,12 @@ def best_of_each(
     alike: dict[Hashable, list[Offer]] = {}
     for offer in offers:
         alike.setdefault(kind(offer.experiment), []).append(offer)
-    return [max(group, key=merit) for group in alike.values()]
+    return [max(group, key=lambda offer: rounded(merit(offer))) for group in alike.values()]
+
+
+def rounded(merit: float) -> float:
+    """Drop the last digits, which differ between machines and so must not break a tie."""
+    return float(f"{merit:.9g}")
 
 
 def single_experiments(task: Task, x: int, samples: int | None = None) -> Iterator[Experiment]:
@@ -83,7 +88,7 @@ def _joint_offers(
     posterior: Posterior, task: Task, offers: Sequence[Offer], budget: float
 ) -> list[Offer]:
     telling = best_of_each(offers, attrgetter("targets"), attrgetter("information"))
-    telling.sort(key=lambda offer: -offer.information)
+    telling.sort(key=lambda offer: -rounded(offer.information))
     best = {offer.experiment.targets[0]: offer.experiment for offer in telling}
     leaders = list(best)[:_PAIRED]
     pairs = [

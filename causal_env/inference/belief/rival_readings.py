@@ -36,6 +36,7 @@ def likeliest(probabilities: Floats) -> list[int]:
     """Return the places of the readings that are worth comparing, in increasing order."""
     if len(probabilities) <= _MOST_COMPARED:
         return list(range(len(probabilities)))
+    probabilities = probabilities.astype(np.float32)  # so that the last digits break no tie
     least = np.partition(probabilities, -_MOST_COMPARED)[-_MOST_COMPARED]
     above, tied = np.flatnonzero(probabilities > least), np.flatnonzero(probabilities == least)
     return sorted([*above.tolist(), *tied[: _MOST_COMPARED - len(above)].tolist()])
