@@ -16,7 +16,7 @@ import numpy as np
 from causal_env.agent import Agent
 from causal_env.discovery.collinearity import redundant_columns
 from causal_env.discovery.learning import discovery_library
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class LiNGAM(Agent):

@@ -3,7 +3,7 @@
 from causal_env.agent import Agent
 from causal_env.graphs.readings import Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class Prior(Agent):

@@ -19,7 +19,7 @@ from itertools import combinations
 
 from causal_env.agent import Agent
 from causal_env.discovery.additive_noise import residual_dependence
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class RESIT(Agent):

@@ -1,7 +1,7 @@
 """The canary for a leaky scenario: it beats chance only where variances betray the causal order."""
 
 from causal_env.agent import Agent
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class VarianceSort(Agent):

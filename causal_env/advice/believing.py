@@ -14,10 +14,10 @@ from causal_env.advice.starting_graph import Drawn, adds_a_collider, contradicti
 from causal_env.agent import Result, Task
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.belief.all_graphs import estimator_given
 from causal_env.inference.belief.conditions import Conditions, unknown_conditions
 from causal_env.inference.belief.curve_posterior import CurvePosterior
 from causal_env.inference.belief.curved import CurvedBelief
+from causal_env.inference.belief.sampled_setup import estimator_given
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)
 """Results that could be anything. This wins only if no graph comes close to them."""

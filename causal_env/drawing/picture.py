@@ -21,11 +21,11 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.atomic_write import write_whole
-from causal_env.drawing.scene import (
+from causal_env.drawing.arrangement import (
     FONT_SIZE,
     INK,
     STROKES,
-    Scene,
+    Arrangement,
     Stroke,
     arrange,
     capsules,
@@ -120,8 +120,8 @@ def draw(picture: Picture, ax: Axes) -> None:
 
 def natural_size(picture: Picture) -> tuple[float, float]:
     """Give the width and height, in inches, at which names have their usual size."""
-    scene = arrange(picture)
-    width, height = ((scene.high - scene.low) / 72).tolist()
+    arranged = arrange(picture)
+    width, height = ((arranged.high - arranged.low) / 72).tolist()
     return width, height
 
 
@@ -161,9 +161,9 @@ def save(picture: Picture, path: str | Path, *, overwrite: bool = False) -> None
     An earlier drawing is replaced; any other file only with `overwrite`.
     """
     check_destination(path, overwrite)
-    scene = arrange(picture)
-    width, height = (scene.high - scene.low) / 72
-    figure = _figure(picture, scene, max(width, 7), max(height + 1, 3.5))
+    arranged = arrange(picture)
+    width, height = (arranged.high - arranged.low) / 72
+    figure = _figure(picture, arranged, max(width, 7), max(height + 1, 3.5))
     save_figure(figure, Path(path), dpi=min(150, 6000 / max(width, height)))
 
 
@@ -174,40 +174,40 @@ def save_figure(figure: Figure, path: Path, dpi: float) -> None:
     write_whole(path, [buffer.getvalue()])
 
 
-def _figure(picture: Picture, scene: Scene, width: float, height: float) -> Figure:
+def _figure(picture: Picture, arranged: Arrangement, width: float, height: float) -> Figure:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(width, height), dpi=100, facecolor="white")
-    _paint(picture, scene, figure.add_axes((0.01, 0.55 / height, 0.98, 1 - 1 / height)))
+    _paint(picture, arranged, figure.add_axes((0.01, 0.55 / height, 0.98, 1 - 1 / height)))
     if handles := legend_handles([picture]):
         figure.legend(handles=handles, **KEY_STYLE)
     return figure
 
 
-def _paint(picture: Picture, scene: Scene, ax: Axes) -> None:
+def _paint(picture: Picture, arranged: Arrangement, ax: Axes) -> None:
     room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
-    zoom = scene.zoom(room)
-    middle = (scene.low + scene.high) / 2
+    zoom = arranged.zoom(room)
+    middle = (arranged.low + arranged.high) / 2
     left, bottom = middle - room / zoom / 2
     right, top = middle + room / zoom / 2
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
     ax.set_title(picture.title, fontsize=11, color=INK, parse_math=False, usetex=False)
-    for kind, paths in scene.paths.items():
+    for kind, paths in arranged.paths.items():
         if paths:
             _paint_edges(paths, STROKES[kind], zoom, ax)
     for name, centre, reach in zip(
-        scene.names, scene.layout.centres, scene.layout.reach, strict=True
+        arranged.names, arranged.layout.centres, arranged.layout.reach, strict=True
     ):
         _paint_node(picture, name, centre, reach, zoom, ax)
-    if scene.noted:
-        _paint_notes(scene, zoom, ax)
+    if arranged.noted:
+        _paint_notes(arranged, zoom, ax)
 
 
-def _paint_notes(scene: Scene, zoom: float, ax: Axes) -> None:
-    every = [path for paths in scene.paths.values() for path in paths]
-    spots = scene.layout.spots([path for _, _, path in scene.noted], every)
-    for (note, kind, _), (x, y) in zip(scene.noted, spots, strict=True):
+def _paint_notes(arranged: Arrangement, zoom: float, ax: Axes) -> None:
+    every = [path for paths in arranged.paths.values() for path in paths]
+    spots = arranged.layout.spots([path for _, _, path in arranged.noted], every)
+    for (note, kind, _), (x, y) in zip(arranged.noted, spots, strict=True):
         label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
         label.set(color=STROKES[kind].colour, parse_math=False, usetex=False)
         label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})

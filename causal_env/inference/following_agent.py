@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_env.agent import Agent, Choice, Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class FollowingAgent(Agent):

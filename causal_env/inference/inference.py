@@ -12,7 +12,7 @@ from causal_env.graphs.readings import Readings
 from causal_env.inference.best_guess import guessed_best, reading_shares
 from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.estimators.by_name import estimator_for
-from causal_env.inference.own_graph import learn_missing_start
+from causal_env.inference.missing_start import learn_missing_start
 
 
 class Inference(ABC):

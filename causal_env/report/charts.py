@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from causal_env.arrays import Floats
-from causal_env.drawing.sheet import Look
+from causal_env.drawing.svg_sheet import Look
 from causal_env.errors import InputError
 from causal_env.report.boards import SPENDING, Column, Standing
 from causal_env.report.style import NO_LINE, NO_MARKER, Legend, legend

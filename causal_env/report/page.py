@@ -13,10 +13,16 @@ import jinja2
 import pandas as pd
 
 from causal_env.atomic_write import fresh_stem
-from causal_env.report import figures
 from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, key, rank
 from causal_env.report.folder import ReportFolder
 from causal_env.report.markup import latex_summary, latex_tables, markdown_summary, markdown_tables
+from causal_env.report.page_plots import (
+    Plot,
+    episode_plots,
+    pairwise_plots,
+    sweep_plots,
+    variant_plots,
+)
 from causal_env.report.page_svg import page_svg
 from causal_env.report.replays import replay_command, worst_episodes
 from causal_env.report.selection import of_scenario
@@ -85,7 +91,7 @@ class _Gallery:
     folder: ReportFolder | None
     stems: set[str] = field(default_factory=set)
 
-    def images(self, subject: str, plots: Iterable[figures.Plot]) -> list[Image]:
+    def images(self, subject: str, plots: Iterable[Plot]) -> list[Image]:
         images = []
         for plot in plots:
             data = base64.b64encode(page_svg(plot.content)).decode()
@@ -93,7 +99,7 @@ class _Gallery:
             self.save(subject, plot)
         return images
 
-    def save(self, subject: str, plot: figures.Plot) -> None:
+    def save(self, subject: str, plot: Plot) -> None:
         if self.folder:
             from causal_env.report.painting import as_files
 
@@ -116,19 +122,17 @@ def _scenarios(
         sections = [_section(board) for board in own]
         for board, section in zip(own, sections, strict=True):
             if board.title in plotted:
-                section["plots"] = gallery.images(
-                    board.title, figures.variant_plots(results, board)
-                )
+                section["plots"] = gallery.images(board.title, variant_plots(results, board))
             if gallery.folder:  # the page has its own matrix, as a table
-                for plot in figures.pairwise_plots(results, board):
+                for plot in pairwise_plots(results, board):
                     gallery.save(board.title, plot)
         scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
         worst = worst_episodes(of_scenario(results.outcomes, name)).to_dict("records")
         scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
         if own[0].title in plotted:
-            scenario["sweeps"] = gallery.images(name, figures.sweep_plots(results, own))
+            scenario["sweeps"] = gallery.images(name, sweep_plots(results, own))
         if gallery.folder or number < MAX_STORYBOARDS:
-            plots = figures.episode_plots(results, own[-1])
+            plots = episode_plots(results, own[-1])
             scenario["storyboards"] = gallery.images(own[-1].title, plots)
         scenarios.append(scenario)
     return scenarios

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.drawing import scene as graphs
+from causal_env.drawing import arrangement
 from causal_env.drawing.picture import Picture
-from causal_env.drawing.sheet import Look, Sheet, text_width
+from causal_env.drawing.svg_sheet import Look, Sheet, text_width
 from causal_env.report.charts import Axis, Chart
 from causal_env.report.stories import Story
 from causal_env.report.style import INK, MUTED, RULE, SIZE, Legend, legend_shape
@@ -107,7 +107,7 @@ def _story(story: Story) -> Sheet:
     sheet = Sheet(width, height)
     for picture, box in zip(story.pictures, story.boxes, strict=True):
         _graph(sheet, picture, *np.reshape(box, (2, 2)) * _POINTS)
-    entries: Legend = graphs.key(story.pictures)
+    entries: Legend = arrangement.key(story.pictures)
     widths = [_SWATCH + 22 + text_width(name, 10) for name, _ in entries]
     for (name, look), start in zip(entries, np.cumsum(widths) - widths, strict=True):
         _legend_entry(sheet, name, look, ((width - sum(widths)) / 2 + start, 12), 10)
@@ -115,25 +115,27 @@ def _story(story: Story) -> Sheet:
 
 
 def _graph(sheet: Sheet, picture: Picture, corner: Floats, room: Floats) -> None:
-    scene = graphs.arrange(picture)
-    zoom = scene.zoom(room)
-    origin = corner + room / 2 - zoom * (scene.low + scene.high) / 2
+    arranged = arrangement.arrange(picture)
+    zoom = arranged.zoom(room)
+    origin = corner + room / 2 - zoom * (arranged.low + arranged.high) / 2
     sheet.write(picture.title, corner + room * (0.5, 1) + (0, 10), 11, INK)
-    for kind, paths in scene.paths.items():
+    for kind, paths in arranged.paths.items():
         if paths:
-            stroke = graphs.STROKES[kind]
+            stroke = arrangement.STROKES[kind]
             lines, heads = stroke.shapes(paths)
             for line in origin + zoom * lines:
                 sheet.plot(line, stroke.look(zoom))
                 sheet.plot(line[len(line) // 2], stroke.badge_look(zoom))
             for head in heads:
                 sheet.fill(origin + zoom * head, stroke.colour)
-    centres = origin + zoom * scene.layout.centres
-    for name, centre, reach in zip(scene.names, centres, zoom * scene.layout.reach, strict=True):
-        for radius, fill, rim, width in graphs.capsules(picture, name):
+    centres = origin + zoom * arranged.layout.centres
+    for name, centre, reach in zip(
+        arranged.names, centres, zoom * arranged.layout.reach, strict=True
+    ):
+        for radius, fill, rim, width in arrangement.capsules(picture, name):
             sheet.capsule(centre, reach, zoom * radius, fill, rim, zoom * width)
-        size = zoom * graphs.FONT_SIZE
-        sheet.write(graphs.label_of(name), centre, size, graphs.ink_of(picture, name))
+        size = zoom * arrangement.FONT_SIZE
+        sheet.write(arrangement.label_of(name), centre, size, arrangement.ink_of(picture, name))
 
 
 def _legend_entry(

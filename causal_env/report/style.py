@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from causal_env.drawing.sheet import Look
+from causal_env.drawing.svg_sheet import Look
 from causal_env.wording import shortened
 
 INK, MUTED, RULE = "#1f2933", "#616e7c", "#e4e7eb"

@@ -19,7 +19,7 @@ from causal_env.lab.episode import Log, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.testing.faults import AgentSource, Breach, Fault, FaultError, Raised
-from causal_env.testing.worlds import AWKWARD, small_scenarios
+from causal_env.testing.small_scenarios import AWKWARD, small_scenarios
 from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.global_state import (
     Alarms,

@@ -1,1 +1,1 @@
-"""The hidden truth: mechanisms, generators, networks and replayed data."""
+"""The hidden truth: models that can be sampled, and the sources that they come from."""

@@ -10,7 +10,7 @@ from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member
 from causal_env.graphs.readings import Readings
 from causal_env.inference.estimators.by_name import estimator_for, suited_estimator
-from causal_env.inference.estimators.elimination import Tables
+from causal_env.inference.estimators.table_sums import TableSums
 from causal_env.inference.evidence import Batch, nearest_readings
 from causal_env.worlds.models.mechanisms import AdditiveNoise, Linear, ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
@@ -157,7 +157,7 @@ def test_counts_refuse_continuous_data():
 
 def test_elimination_sums_the_whole_joint_table():
     rng, sizes = np.random.default_rng(0), [2, 3, 2, 4, 3, 2]
-    tables = Tables(np.array([rng.integers(size, size=200) for size in sizes]), sizes)
+    tables = TableSums(np.array([rng.integers(size, size=200) for size in sizes]), sizes)
     shared = [(0, 1, 3), (2, 3, 4), (1, 4, 5)]
     # The second network reuses the first one's partial sums.
     for families in ([(1,), (1, 2), *shared], [(2,), (2, 1), *shared], [(1,), (0, 1, 2), *shared]):

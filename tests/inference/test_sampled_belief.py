@@ -25,7 +25,7 @@ from causal_env.discovery.masks import packed
 from causal_env.discovery.sampling import Population
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.inference import Belief, Conditions, Knowledge
-from causal_env.inference.belief.all_graphs import estimator_given
+from causal_env.inference.belief.sampled_setup import estimator_given
 from causal_env.lab.bench import Bench
 from tests.helpers import rows, setups, share, total
 

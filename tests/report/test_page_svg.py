@@ -5,7 +5,7 @@ import pytest
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 
-from causal_env.drawing.sheet import text_width
+from causal_env.drawing.svg_sheet import text_width
 from causal_env.report.charts import Axis, Chart, Line
 from causal_env.report.page_svg import page_svg, scale_of
 

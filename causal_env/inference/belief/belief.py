@@ -260,7 +260,7 @@ def _sampled(
 ) -> Posterior:
     """Sample from all DAGs that agree with what is `known`, or else from the start's class."""
     # Imported late, since loading the compiled sampler takes longer than many episodes.
-    from causal_env.inference.belief.all_graphs import over_all_graphs, over_one_class
+    from causal_env.inference.belief.sampled_setup import over_all_graphs, over_one_class
 
     given = task, start, estimator, conditions
     return over_all_graphs(*given, known) if known else over_one_class(*given)

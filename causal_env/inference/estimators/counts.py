@@ -17,7 +17,7 @@ from causal_env.graphs.equivalence import any_member, essential_graph, local_ori
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, Readings
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
-from causal_env.inference.estimators.elimination import Tables
+from causal_env.inference.estimators.table_sums import TableSums
 from causal_env.inference.estimators.tables import DRAWS, count_cells, draw_averaged_tables
 
 
@@ -32,7 +32,7 @@ class CountsEstimator(Estimator):
         self._sizes = [len(states) for states in task.values]
         self._essential = essential_graph(member)
         self._readings = Readings(member, task.response)
-        self._tables = Tables(self._columns, self._sizes)
+        self._tables = TableSums(self._columns, self._sizes)
         self._parents: dict[int, dict[Reading, list[int]]] = {}
         self._answers: dict[tuple[int, Reading], Floats] = {}
 

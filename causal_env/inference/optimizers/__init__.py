@@ -1,1 +1,1 @@
-"""What the bandits and Bayesian optimizers share: sets to try, and Gaussian processes on them."""
+"""The bandits' and Bayesian optimizers' parts: their base agents, arms and Gaussian processes."""

@@ -1,4 +1,4 @@
-"""What the bandits and Bayesian optimizers share: the sets to try, their prices, and stopping."""
+"""The base of the bandits and Bayesian optimizers: the sets to try, their prices, and stopping."""
 
 import math
 from collections.abc import Iterable, Sequence

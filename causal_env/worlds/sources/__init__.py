@@ -1,1 +1,1 @@
-"""Where worlds come from: one module for each kind of ``[world]`` table."""
+"""Where worlds come from: `kinds` lists a module for each kind of ``[world]`` table."""

@@ -11,7 +11,7 @@ from causal_env.settings import FileSetting
 from causal_env.usercode import pickling
 from causal_env.usercode.modules import run_file
 from causal_env.usercode.rehearsal import rehearse
-from causal_env.worlds.sources.fingerprint import fingerprint
+from causal_env.worlds.sources.function_fingerprint import fingerprint
 from causal_env.worlds.sources.functions import function_model
 from causal_env.worlds.sources.named_model import KEPT_MODELS, FixedModelSource, NamedModel
 

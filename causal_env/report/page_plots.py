@@ -1,4 +1,4 @@
-"""Which plots a study gets."""
+"""Which plots a study's page has, with their captions."""
 
 from __future__ import annotations
 

@@ -19,7 +19,7 @@ _AMPLITUDES = 1 / (1 + (np.arange(1, _COSINES + 1) / 2) ** 2)
 _MOST_PAIRED = 6
 
 
-class Curves:
+class Cosines:
     """The features of one task's variables: a row for each feature, a column per observation."""
 
     def __init__(self, task: Task) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.drawing.layout import RADIUS, Layout, place
-from causal_env.drawing.sheet import RINGS, Look, text_width
+from causal_env.drawing.svg_sheet import RINGS, Look, text_width
 from causal_env.wording import shortened
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ STROKES: dict[EdgeKind, Stroke] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Scene:
+class Arrangement:
     """A picture's labels and edges in place, between the corners `low` and `high`, in points."""
 
     names: list[str]
@@ -102,7 +102,7 @@ def _place(
     return layout, {pair: layout.bend(*pair) for pair in skeleton}
 
 
-def arrange(picture: Picture) -> Scene:
+def arrange(picture: Picture) -> Arrangement:
     """Place a picture's labels, and trace its edges."""
     names = sorted(set(picture.nodes))  # their given order may be the causal one
     index = {name: position for position, name in enumerate(names)}
@@ -130,7 +130,7 @@ def arrange(picture: Picture) -> Scene:
         if note := picture.notes.get((names[a], names[b])) or turned:
             noted.append((note, kind, paths[kind][-1]))
     low, high = layout.bounds([path for group in paths.values() for path in group])
-    return Scene(names, layout, paths, low, high, noted)
+    return Arrangement(names, layout, paths, low, high, noted)
 
 
 def capsules(picture: Picture, name: str) -> list[tuple[float, str, str, float]]:

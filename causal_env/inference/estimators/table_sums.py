@@ -26,7 +26,7 @@ class _Factor(NamedTuple):
     values: Floats
 
 
-class Tables:
+class TableSums:
     """The tables of any families, each a variable's parents followed by itself.
 
     The DAGs of one class share most families, so recent tables and partial sums are kept.
