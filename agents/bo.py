@@ -5,7 +5,7 @@ each set of as many as are permitted.
 """
 
 from causal_env.inference.optimizers.improving_agent import ImprovingAgent
-from causal_env.inference.optimizers.optimizing_agent import every_set, settable
+from causal_env.inference.optimizers.optimizing_agent import every_set
 from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 
@@ -13,5 +13,5 @@ class BayesianOptimization(ImprovingAgent):
     """Sets all the variables at once, by the expected improvement of a Gaussian process."""
 
     def start_surfaces(self) -> list[ResponseSurface]:
-        size = min(self.task.max_targets, len(settable(self.task)))
+        size = min(self.task.max_targets, len(self.task.settable))
         return [ResponseSurface(self.task, one) for one in every_set(self.task, [size]) if one]

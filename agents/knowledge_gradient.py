@@ -18,7 +18,7 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.inference.belief.knowledge import Knowledge
 from causal_env.inference.estimators.by_name import suited_estimator
-from causal_env.inference.optimizers.optimizing_agent import OptimizingAgent, settable
+from causal_env.inference.optimizers.optimizing_agent import OptimizingAgent
 from causal_env.inference.optimizers.surface_gradient import SurfaceGradient
 
 LEAST_VALUE = 1e-4
@@ -61,10 +61,10 @@ class KnowledgeGradient(OptimizingAgent):
             self.model.reset(task, graph, rng)
 
     def choose(self, budget: float) -> Choice | None:
-        if not isinstance(belief := self.model, Belief):
-            return belief.choose(budget)
-        task = self.task
-        sd = float(np.sqrt(task.covariance[task.response, task.response]))
+        if isinstance(self.model, SurfaceGradient):
+            return self.model.choose(budget)
+        belief, task = self.model, self.task
+        sd = float(task.sds[task.response])
         # The score's merit is a share of the best gain, and its price a share of the full cost.
         stakes = belief.gain_at_stake(LEAST_STAKES * sd)
         gain_per_cost = task.cost_weight * stakes / (task.full_cost or 1) / self.eagerness
@@ -92,8 +92,6 @@ class KnowledgeGradient(OptimizingAgent):
 
 def _straight_throughout(task: Task, dag: PartialDAG) -> bool:
     """Return whether the observations look linear, and cover the values that may be set."""
-    reach = FURTHEST_SEEN * np.sqrt(task.covariance.diagonal())
-    covered = all(
-        abs(v - task.means[x]) <= reach[x] for x in settable(task) for v in task.values[x]
-    )
+    reach = FURTHEST_SEEN * task.sds
+    covered = all(abs(v - task.means[x]) <= reach[x] for x in task.settable for v in task.values[x])
     return covered and suited_estimator(task, dag) == "linear"

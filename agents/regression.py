@@ -1,7 +1,6 @@
 """The baseline that takes a predictor for a cause, as in Table 2 of the ACI paper."""
 
 from causal_env.agent import Agent
-from causal_env.inference.optimizers.optimizing_agent import settable
 from causal_env.inference.regression import slopes
 
 
@@ -19,7 +18,7 @@ class Regression(Agent):
         fitted = task.sign * slopes(task.covariance, task.response, others)
         slope = dict(zip(others, fitted.tolist(), strict=True))
         ends = {
-            v: task.values[v].high if slope[v] > 0 else task.values[v].low for v in settable(task)
+            v: task.values[v].high if slope[v] > 0 else task.values[v].low for v in task.settable
         }
         gains = {v: slope[v] * (end - task.means[v]) for v, end in ends.items()}
         best = sorted(gains, key=gains.__getitem__, reverse=True)[: task.max_targets]

@@ -21,6 +21,11 @@ def plain(text: object) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
 
 
+def plain_lines(text: str) -> str:
+    """Keep a text's lines, but spell out its other control characters."""
+    return "\n".join(map(plain, text.splitlines()))
+
+
 def shortened(text: str, width: int) -> str:
     """Fit a name into a width, keeping both its ends."""
     text, half = plain(text), width // 2

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
@@ -10,6 +9,7 @@ from matplotlib.figure import Figure, SubFigure
 from causal_env.advice.advice import Advice
 from causal_env.advice.curves import Curve
 from causal_env.advice.effects import Effect
+from causal_env.drawing.palette import INK, LITERAL, MUTED, RULE
 from causal_env.drawing.picture import (
     KEY_STYLE,
     Picture,
@@ -22,8 +22,7 @@ from causal_env.wording import shortened, some, wrapped
 
 _POSSIBLE_ABOVE, _SURE_ABOVE = 0.5, 0.995
 _MOST_NODES, _MOST_ROWS, _MOST_CURVES = 40, 30, 6
-_INK, _MUTED, _BLUE = "#1f2933", "#616e7c", "#0072b2"
-_LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
+_BLUE = "#0072b2"
 _EFFECTS_WIDTH, _ROW_HEIGHT, _CURVE_HEIGHT = 6.0, 0.32, 2.1
 
 
@@ -57,7 +56,7 @@ def advice_figure(advice: Advice) -> Figure:
         box = (0.36, 0.75 / heights[0], 0.6, 1 - 1.25 / heights[0])
         _draw_slopes(advice, slopes, top.add_axes(box))
     _draw_curves(_outcome(advice, 16), curves, middle)
-    bottom.text(0.04, 0.98, rest, va="top", size=9, color=_INK, linespacing=1.4, **_LITERAL)
+    bottom.text(0.04, 0.98, rest, va="top", size=9, color=INK, linespacing=1.4, **LITERAL)
     return figure
 
 
@@ -133,12 +132,12 @@ def _draw_slopes(advice: Advice, slopes: Mapping[str, Effect], ax: Axes) -> None
         (keyed[f"from {effect.source}"],) = ax.plot(middle, row, "o", c=_BLUE, mfc=fill, ms=5.5)
         ends = (shortened(e, 9) if isinstance(e, str) else f"{e:g}" for e in advice.ranges[name])
         labels.append(f"{shortened(name, 16)}: {' → '.join(ends)}")
-    ax.axvline(0, c=_MUTED, lw=0.8, zorder=0)
-    ax.set_yticks(range(len(labels)), labels, **_LITERAL)
+    ax.axvline(0, c=MUTED, lw=0.8, zorder=0)
+    ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.set_title("Effects, with 95% intervals", size=11, color=_INK)
-    ax.set_xlabel(f"change in {_outcome(advice, 30)}", size=9, **_LITERAL)
-    ax.grid(axis="y", c="#e4e7eb", lw=0.6)
+    ax.set_title("Effects, with 95% intervals", size=11, color=INK)
+    ax.set_xlabel(f"change in {_outcome(advice, 30)}", size=9, **LITERAL)
+    ax.grid(axis="y", c=RULE, lw=0.6)
     _plain_frame(ax)
     ax.figure.legend(
         keyed.values(),
@@ -163,9 +162,9 @@ def _draw_curves(outcome: str, curves: Mapping[str, Curve], page: SubFigure) -> 
         lows, highs = zip(*((point.low, point.high) for point in curve.points), strict=True)
         ax.fill_between(values, lows, highs, color=_BLUE, alpha=0.2, lw=0)
         ax.plot(values, [point.mean for point in curve.points], c=_BLUE, lw=1.6)
-        ax.set_title(f"Curve from {curve.source}, 95% band", size=9, color=_INK)
-        ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **_LITERAL)
-        ax.set_ylabel(outcome, size=9, **_LITERAL)
+        ax.set_title(f"Curve from {curve.source}, 95% band", size=9, color=INK)
+        ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **LITERAL)
+        ax.set_ylabel(outcome, size=9, **LITERAL)
         _plain_frame(ax)
 
 

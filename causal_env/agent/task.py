@@ -165,6 +165,16 @@ class Task:
         products = _products(self.data, self.means)
         return frozen(np.divide(products, len(self.data) - 1, out=products))
 
+    @property
+    def sds(self) -> Floats:
+        """The observations' standard deviations."""
+        return np.sqrt(self.covariance.diagonal())
+
+    @property
+    def settable(self) -> list[int]:
+        """The variables that may be set: all but Y and the forbidden ones."""
+        return self.affordable(range(len(self.names)), np.inf)
+
     def private(self) -> "Task":
         """Return a copy for one agent, which shares the numbers but not the array objects.
 

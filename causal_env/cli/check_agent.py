@@ -24,12 +24,12 @@ def command(
     Each failed check says how to fix it, and makes the command exit with status 1.
     """
     from causal_env.testing.checker import run_checks
-    from causal_env.wording import count, plain
+    from causal_env.wording import count, plain, plain_lines
 
     statuses = []
     for verdict in run_checks(spec, scenario=scenario, timeout=timeout):
         statuses.append(verdict.status)
-        print("\n".join(map(plain, str(verdict).splitlines())), flush=True)
+        print(plain_lines(str(verdict)), flush=True)
     if "failed" in statuses:
         print(f"\n{plain(spec)} failed {count(statuses.count('failed'), 'check')}.")
         raise typer.Exit(1)

@@ -8,7 +8,17 @@ from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import named
 from causal_env.lab.episode import Log, Row
 from causal_env.lab.episode_setup import Setup
-from causal_env.wording import TIE, arrows, count, plain, price, prose_width, title, wrapped
+from causal_env.wording import (
+    TIE,
+    arrows,
+    count,
+    plain,
+    plain_lines,
+    price,
+    prose_width,
+    title,
+    wrapped,
+)
 
 _LABEL = 10
 _LISTED = 30
@@ -45,7 +55,7 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
     row, lines = log.episode, []
     if row["status"] != "ok":
         ending = "ran out of time" if row["status"] == "timeout" else "failed"
-        lines = [f"The agent {ending}, so no step was logged.\n", text_block(row["traceback"])]
+        lines = [f"The agent {ending}, so no step was logged.\n", plain_lines(row["traceback"])]
     for number, step in enumerate(log.steps):
         changes = _changes(log.steps[number - 1] if number else {}, step)
         if number:
@@ -58,7 +68,7 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
         lines.append("The agent buys no experiment.")
     lines += ["", *_outcome(setup, log)]
     if row["notes"]:
-        lines += ["", "The agent's notes:", text_block(row["notes"])]
+        lines += ["", "The agent's notes:", plain_lines(row["notes"])]
     return "\n".join(lines)
 
 
@@ -88,11 +98,6 @@ def estimates(setup: Setup, agent: Agent) -> str:
     if len(effects) > len(shown):
         lines.append(f"  No effect: {count(len(effects) - len(shown), 'variable')}")
     return "\n".join(lines)
-
-
-def text_block(text: str) -> str:
-    """Keep a text's lines, but not its control characters."""
-    return "\n".join(map(plain, text.splitlines()))
 
 
 def _experiment(setup: Setup, number: int, result: Result) -> list[str]:

@@ -166,6 +166,7 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     from causal_env.tournament.entrants import enter
     from causal_env.tournament.execution.worker_program import described
     from causal_env.tournament.replay import play_here
+    from causal_env.wording import plain_lines
 
     entrant, sample = enter(table)
     setup.scenario.check_suits(sample, entrant.name)
@@ -178,7 +179,7 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
         if isinstance(error, InputError):
             with entrant.secrets.kept_out_of_errors():
                 raise InputError(f"agent {entrant.name!r}: {error}") from error
-        print(narration.text_block(entrant.secrets.hidden(described(error))), file=sys.stderr)
+        print(plain_lines(entrant.secrets.hidden(described(error))), file=sys.stderr)
         raise typer.Exit(1) from None
     log.episode.update(entrant.secrets.hidden_in(log.episode))
     print(narration.story(setup, log, seen))

@@ -11,6 +11,7 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.drawing.layout import RADIUS, Layout, place
+from causal_env.drawing.palette import INK
 from causal_env.drawing.svg_sheet import RINGS, Look, text_width
 from causal_env.wording import shortened
 
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 FONT_SIZE = 10
 _LONGEST_LABEL = 32
-INK, _AMBER, _RUST = "#1f2933", "#ffd98a", "#b36b00"
+_AMBER, _RUST = "#ffd98a", "#b36b00"
 
 
 @dataclass(frozen=True)

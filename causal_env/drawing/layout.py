@@ -10,9 +10,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 
 RADIUS = 11.0
 _GAP = 26.0  # between two labels: room for an arrowhead and some line
@@ -29,7 +28,7 @@ class Layout:
     centres: Floats
     reach: Floats
 
-    def clearance(self, points: Floats, labels: int | NDArray[np.intp]) -> Floats:
+    def clearance(self, points: Floats, labels: int | Integers) -> Floats:
         """Give the distance from points to the outlines of labels; it is negative inside."""
         across = np.abs(points[..., 0] - self.centres[labels, 0]) - self.reach[labels]
         down = points[..., 1] - self.centres[labels, 1]

@@ -1,4 +1,4 @@
-"""The one drawing of a graph, for the environment's frames, the report and ``design --draw``.
+"""The one drawing of a graph, for the environment's frames, the report, designs and advice.
 
 Describe what to show as a `Picture`, then `draw` it on axes, `save` it, or turn it `to_rgb`.
 Positions depend only on the names and on which pairs are joined. So a claim stays in place while
@@ -23,7 +23,6 @@ from causal_env.arrays import Floats
 from causal_env.atomic_write import write_whole
 from causal_env.drawing.arrangement import (
     FONT_SIZE,
-    INK,
     STROKES,
     Arrangement,
     Stroke,
@@ -33,6 +32,7 @@ from causal_env.drawing.arrangement import (
     key,
     label_of,
 )
+from causal_env.drawing.palette import INK, LITERAL
 from causal_env.errors import InputError, LimitError, unknown
 
 if TYPE_CHECKING:
@@ -78,9 +78,9 @@ class Picture:
 
     Notes
     -----
-    The kinds of edge are ``given``, ``undecided``, ``claimed``, ``right``, ``wrong`` and
-    ``confounded``. A picture takes up to 200 variables, and stays legible to about 60. Unless it is
-    `layered`, positions depend only on the names and on which pairs are joined.
+    The kinds of edge are ``given``, ``undecided``, ``possible``, ``claimed``, ``right``, ``wrong``
+    and ``confounded``. A picture takes up to 200 variables, and stays legible to about 60. Unless
+    it is `layered`, positions depend only on the names and on which pairs are joined.
 
     Examples
     --------
@@ -192,7 +192,7 @@ def _paint(picture: Picture, arranged: Arrangement, ax: Axes) -> None:
     right, top = middle + room / zoom / 2
     ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
     ax.set_axis_off()
-    ax.set_title(picture.title, fontsize=11, color=INK, parse_math=False, usetex=False)
+    ax.set_title(picture.title, fontsize=11, color=INK, **LITERAL)
     for kind, paths in arranged.paths.items():
         if paths:
             _paint_edges(paths, STROKES[kind], zoom, ax)
@@ -209,7 +209,7 @@ def _paint_notes(arranged: Arrangement, zoom: float, ax: Axes) -> None:
     spots = arranged.layout.spots([path for _, _, path in arranged.noted], every)
     for (note, kind, _), (x, y) in zip(arranged.noted, spots, strict=True):
         label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
-        label.set(color=STROKES[kind].colour, parse_math=False, usetex=False)
+        label.set(color=STROKES[kind].colour, **LITERAL)
         label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})
 
 
@@ -239,5 +239,4 @@ def _paint_node(
         shape.set(facecolor=fill, edgecolor=rim, linewidth=width * zoom, zorder=3)
         ax.add_artist(shape)
     label = ax.text(x, y, label_of(name), ha="center", va="center_baseline", zorder=4)
-    label.set(size=FONT_SIZE * zoom, color=ink_of(picture, name))
-    label.set(parse_math=False, usetex=False)
+    label.set(size=FONT_SIZE * zoom, color=ink_of(picture, name), **LITERAL)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_env.arrays import Bools
 from causal_env.graphs.bits import components, mask_of, members, reach
 
 if TYPE_CHECKING:
@@ -236,7 +237,7 @@ class PartialDAG:
         )
 
 
-def _row_masks(marks: NDArray[np.bool_]) -> list[int]:
+def _row_masks(marks: Bools) -> list[int]:
     packed = np.packbits(marks, axis=1, bitorder="little")
     rows = np.frombuffer(packed.tobytes(), f"V{packed.shape[1]}").tolist()
     return list(map(int.from_bytes, rows, repeat("little")))  # type: ignore[arg-type]

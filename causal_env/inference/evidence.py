@@ -11,7 +11,6 @@ from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.estimators.counts import CountsEstimator
-from causal_env.inference.estimators.linear import LinearEstimator
 
 Discrepancy = Literal["auto", "means", "distribution", "likelihood"]
 
@@ -58,7 +57,7 @@ def nearest_readings(
     and likelihoods under the others, whose predictions differ widely in their errors.
     Likelihoods within `margin` nats of the best count as tied.
     """
-    if estimator.task.exact or (discrepancy == "auto" and isinstance(estimator, LinearEstimator)):
+    if estimator.task.exact or (discrepancy == "auto" and estimator.straight):
         discrepancy = "means"
     if discrepancy in ("auto", "likelihood"):
         misfits = np.sum([_misfit(estimator, x, readings, batch) for batch in evidence], axis=0)

@@ -1,6 +1,5 @@
 """Inference: the half of an agent that turns results into a claim, whoever chose them."""
 
-import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -96,6 +95,5 @@ class Inference(ABC):
 
         It sets one variable, since readings say nothing about several at once.
         """
-        allowed = self.task.affordable(range(self.graph.size), math.inf)
-        shares = reading_shares(self.readings, self.working_graph, allowed)
+        shares = reading_shares(self.readings, self.working_graph, self.task.settable)
         return guessed_best(self.estimator, shares) or None

@@ -10,11 +10,12 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.drawing import arrangement
+from causal_env.drawing.palette import INK, MUTED, RULE
 from causal_env.drawing.picture import Picture
 from causal_env.drawing.svg_sheet import Look, Sheet, text_width
 from causal_env.report.charts import Axis, Chart
 from causal_env.report.stories import Story
-from causal_env.report.style import INK, MUTED, RULE, SIZE, Legend, legend_shape
+from causal_env.report.style import SIZE, Legend, legend_shape
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

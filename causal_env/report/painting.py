@@ -14,10 +14,11 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from causal_env.drawing.palette import INK, LITERAL, MUTED, RULE
 from causal_env.drawing.picture import draw, legend_handles
 from causal_env.report.charts import Chart
 from causal_env.report.stories import Story
-from causal_env.report.style import INK, LITERAL, MUTED, RULE, SIZE, Legend, legend_shape
+from causal_env.report.style import SIZE, Legend, legend_shape
 
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 

@@ -25,6 +25,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from causal_env.drawing.palette import INK, LITERAL, MUTED
 from causal_env.errors import InputError
 from causal_env.report.boards import SCORE, Column, accuracy_in
 from causal_env.report.charts import HALF_LABEL, recovery_chart, tradeoff_chart
@@ -35,7 +36,7 @@ from causal_env.report.selection import (
     of_variant,
     one,
 )
-from causal_env.report.style import INK, LITERAL, MUTED, NO_LINE, legend, styles
+from causal_env.report.style import NO_LINE, legend, styles
 from causal_env.report.sweep_drawing import SweptAxis, draw_panel
 from causal_env.report.sweep_layout import Panel, Sweep
 from causal_env.tournament.points import label

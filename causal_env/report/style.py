@@ -2,15 +2,11 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 import pandas as pd
 
 from causal_env.drawing.svg_sheet import Look
 from causal_env.wording import shortened
-
-INK, MUTED, RULE = "#1f2933", "#616e7c", "#e4e7eb"
-LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _COLOURS = (
     *("#0072b2", "#d55e00", "#009e73", "#882255", "#c58a00", "#332288"),

@@ -9,8 +9,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
+from causal_env.drawing.palette import LITERAL
 from causal_env.drawing.svg_sheet import Look
-from causal_env.report.style import LITERAL, NO_LINE, NO_MARKER
+from causal_env.report.style import NO_LINE, NO_MARKER
 from causal_env.report.sweep_layout import Series
 from causal_env.tournament.points import shown
 from causal_env.wording import shortened

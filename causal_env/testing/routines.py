@@ -53,7 +53,7 @@ def _with_rules(setup: Setup, **rules: float) -> Setup:
 
 
 def _unasked(task: Task, rng: np.random.Generator) -> Iterator[dict[int, Any]]:
-    allowed = rng.permutation(task.affordable(range(len(task.names)), math.inf)).tolist()[:4]
+    allowed = rng.permutation(task.settable).tolist()[:4]
     singles = [(x, float(task.values[x][0])) for x in allowed[:3]]
     bought: Counter[int] = Counter()
     for x, value in [*singles, *((x, RANDOMIZE) for x in allowed[::3])]:

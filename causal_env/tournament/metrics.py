@@ -24,7 +24,7 @@ from causal_env.catalog import agent_file
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.lab.episode_setup import Setup
-from causal_env.tournament.storage.columns import taken_names
+from causal_env.tournament.storage.columns import ENDINGS, taken_names
 from causal_env.usercode import pickling
 from causal_env.usercode.fingerprints import value_fingerprint
 from causal_env.usercode.modules import run_file
@@ -153,7 +153,7 @@ def check_names(metrics: Sequence[Metric]) -> None:
     """Refuse a name that a table has already. SQLite's names ignore case."""
     taken = {name.casefold(): name for name in taken_names()}
     for metric in metrics:
-        own = {(metric.name + end).casefold(): metric.name + end for end in ("", "_low", "_high")}
+        own = {(metric.name + end).casefold(): metric.name + end for end in ENDINGS}
         for folded in sorted(own.keys() & taken.keys()):
             raise InputError(
                 f"metric {metric.name!r}: the results have a column {taken[folded]!r} already; "

@@ -10,10 +10,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError, unknown
 from causal_env.tournament.statistics.resampling import Resampling
-from causal_env.tournament.statistics.sample import Ints, Sample, numbers, samples
+from causal_env.tournament.statistics.sample import Sample, numbers, samples
 
 Against = Literal["interventions", "cost"]
 
@@ -78,7 +78,7 @@ def _gains(
     return points, np.bincount(cells, gain, math.prod(shape)).astype(float).reshape(shape)
 
 
-def _steps_of(sample: Sample, steps: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
+def _steps_of(sample: Sample, steps: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
     """Keep the steps of the compared rows, in order, and give each one's row."""
     agent, names = pd.factorize(steps["agent"], use_na_sentinel=False)
     agent = pd.Index(sample.agents).get_indexer(names)[agent]

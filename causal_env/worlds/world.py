@@ -70,7 +70,8 @@ class Model(ABC):
 
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
         """Return each variable's default range, its mean plus or minus 2 sd, or its states."""
-        return ranges_around(*self.moments(data))
+        means, sds = self.moments(data)
+        return tuple(map(Range, (means - 2 * sds).tolist(), (means + 2 * sds).tolist()))
 
     def moments(self, data: Floats) -> tuple[Floats, Floats]:
         """Return the means and sds: exact ones if they are known, and else the observations'."""
@@ -91,11 +92,6 @@ class Model(ABC):
     def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
         """Return the total effects on Y in sd per sd, and the sds; None if not linear."""
         return None
-
-
-def ranges_around(means: Floats, sds: Floats) -> tuple[Range, ...]:
-    """Return each mean plus or minus 2 sd."""
-    return tuple(map(Range, (means - 2 * sds).tolist(), (means + 2 * sds).tolist()))
 
 
 @dataclass(frozen=True, eq=False)

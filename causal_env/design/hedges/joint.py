@@ -14,10 +14,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from causal_env.arrays import Floats
 from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
 from causal_env.design.hedges.sharing import SharedExperiment, merged, total_cost
 from causal_env.design.solver.obstacles import MAX_DISCOVERED
-from causal_env.design.solver.relaxation import VIOLATION, Constraint, Vector
+from causal_env.design.solver.relaxation import VIOLATION, Constraint
 from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.graphs.bits import mask_of, members, union
 
@@ -73,7 +74,7 @@ class JointModel:
                         if node in sets:
                             yield Constraint((serves[first],), (column, sets[node]), 0)
 
-    def cuts(self, values: Vector) -> Iterator[Constraint]:
+    def cuts(self, values: Floats) -> Iterator[Constraint]:
         for serves, sets in zip(self.serves, self.sets, strict=True):
             weights = [0.0] * len(self.requirements[0].costs)
             for node, column in sets.items():
@@ -94,7 +95,7 @@ class JointModel:
         light = itertools.islice(requirement.hedges.light(within, weights, below), MAX_DISCOVERED)
         return [*forced, *requirement.hedges.pairs(within), *light]
 
-    def round(self, values: Vector) -> None:
+    def round(self, values: Floats) -> None:
         assigned: dict[int, list[DistrictRequirement]] = {}
         for index, requirement in enumerate(self.requirements):
             shares = [values[serves[index]] if index in serves else -1 for serves in self.serves]

@@ -14,15 +14,14 @@ from typing import Protocol
 
 import numpy as np
 
+from causal_env.arrays import Bools, Floats
 from causal_env.design.solver.obstacles import Obstacles, common_unit, cutoff
 from causal_env.design.solver.packing import pack
 from causal_env.design.solver.relaxation import (
     VIOLATION,
     Constraint,
-    Flags,
     Relaxation,
     Solution,
-    Vector,
 )
 from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.graphs.bits import mask_of, members
@@ -38,8 +37,8 @@ LONG_SEARCH = 3
 class Programme(Protocol):
     """A problem in 0/1 variables, which keeps the best solution that it has seen."""
 
-    costs: Vector
-    decisive: Flags
+    costs: Floats
+    decisive: Bools
     """The variables to branch on first."""
 
     @property
@@ -49,18 +48,18 @@ class Programme(Protocol):
     def rows(self) -> Iterable[Constraint]:
         """Return the constraints known at the start."""
 
-    def cuts(self, values: Vector) -> Iterable[Constraint]:
+    def cuts(self, values: Floats) -> Iterable[Constraint]:
         """Return rows that `values` break: one at least if they are whole and no solution."""
 
-    def round(self, values: Vector) -> None:
+    def round(self, values: Floats) -> None:
         """Make a solution from `values`, no dearer than they are if they are one."""
 
 
 @dataclass
 class _Branch:
     bound: float
-    low: Flags
-    high: Flags
+    low: Bools
+    high: Bools
     # The variable that was fixed last, to what, and how far that moved it.
     move: tuple[int, int, float] | None = None
 
@@ -197,17 +196,17 @@ class HittingModel:
     def _row(self, obstacle: int) -> Constraint:
         return Constraint(tuple([self.column[member] for member in members(obstacle)]))
 
-    def _where(self, flags: Flags) -> int:
+    def _where(self, flags: Bools) -> int:
         return self.problem.given | mask_of(self.members[flags].tolist())
 
-    def cuts(self, values: Vector) -> list[Constraint]:
+    def cuts(self, values: Floats) -> list[Constraint]:
         weights = np.zeros(len(self.problem.costs))
         weights[self.members] = values
         taken = self._where(values > 1 - VIOLATION)
         found = self.problem.discover(taken, weights.tolist(), 1 - VIOLATION)
         return list(map(self._row, found))
 
-    def round(self, values: Vector) -> None:
+    def round(self, values: Floats) -> None:
         _, chosen, _ = pack(self.problem, self._where(values > VIOLATION))
         order = self.members[np.lexsort((-self.costs, values))].tolist()
         self.problem.offer(chosen, [member for member in order if chosen >> member & 1])

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 import highspy
 import numpy as np
-from numpy.typing import NDArray
 
-Vector = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from causal_env.arrays import Bools, Floats
 
 VIOLATION = 1e-4
 """A row that falls short by less is met, and a value this near to 0 or 1 is whole."""
@@ -29,15 +27,15 @@ class Constraint(NamedTuple):
 class Solution(NamedTuple):
     """A solve's values, its bound, and how much moving each variable off its value would add."""
 
-    values: Vector
+    values: Floats
     bound: float
-    reduced: Vector
+    reduced: Floats
 
 
 class Relaxation:
     """The programme. All rows stay in a pool; the solver holds those that matter lately."""
 
-    def __init__(self, costs: Vector) -> None:
+    def __init__(self, costs: Floats) -> None:
         self._costs = costs
         self._columns = np.arange(len(costs), dtype=np.int32)
         self._highs = highspy.Highs()  # type: ignore[no-untyped-call]
@@ -77,7 +75,7 @@ class Relaxation:
             self._sign = np.append(self._sign, signs)
             self._least = np.append(self._least, [row.least for row in new])
 
-    def enforce(self, values: Vector) -> bool:
+    def enforce(self, values: Floats) -> bool:
         """Hand the solver the pool's rows that `values` break most; say whether there were any."""
         terms = self._sign * values[self._column]
         shortfall = self._least - np.bincount(self._row, terms, len(self._least))
@@ -110,7 +108,7 @@ class Relaxation:
             self._highs.deleteRows(int(idle.sum()), np.flatnonzero(idle).astype(np.int32))
             self._held, self._idle = self._held[~idle], self._idle[~idle]
 
-    def solve(self, low: Flags, high: Flags, seconds: float) -> Solution | None:
+    def solve(self, low: Bools, high: Bools, seconds: float) -> Solution | None:
         """Solve between two bounds on the variables; return None if nothing fits."""
         highs = self._highs
         highs.changeColsBounds(len(low), self._columns, low.astype(float), high.astype(float))

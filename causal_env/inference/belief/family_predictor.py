@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from causal_env.agent import Experiment, Result
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.discovery.chain import Evidence, evidence_of
 from causal_env.discovery.predictions import fits_of
 from causal_env.discovery.sampling import Population
@@ -173,7 +173,7 @@ class FamilyPredictor(Predictor):
 
     def _readings(
         self, population: Population, targets: tuple[int, ...], listed: list[tuple[int, ...]]
-    ) -> np.typing.NDArray[np.intp]:
+    ) -> Integers:
         """Return each DAG's place among the listed parent sets, or the next for no effect."""
         size = len(self._task.names)
         rows = np.array([np.isin(np.arange(size), parents) for parents in listed])

@@ -115,8 +115,7 @@ class Improvement:
     def _candidates(self) -> list[_Candidate]:
         """Every single setting that may move Y, then larger ones grown from the most promising."""
         task, straight = self._task, self._posterior.straight
-        allowed = task.affordable(range(len(task.names)), np.inf)
-        singles = self._weighed([{x: v} for x in allowed for v in self._values_to_try(x)])
+        singles = self._weighed([{x: v} for x in task.settable for v in self._values_to_try(x)])
         found = last = singles
         # Only a linear model says what several targets do together.
         for _ in range(task.max_targets - 1 if straight else 0):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from numpy.typing import NDArray
 
+from causal_env.arrays import Bools
 from causal_env.errors import InputError
 from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import Edge, PartialDAG
@@ -39,7 +39,7 @@ class Knowledge:
         apart = [pair for pair in combinations(range(dag.size), 2) if not dag.adjacent(*pair)]
         return cls(arrows=dag.directed_edges(), absent=apart)
 
-    def matrices(self, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    def matrices(self, size: int) -> tuple[Bools, Bools]:
         """Mark the arrows that are allowed, and the pairs that must be joined."""
         arrows, joined, absent, barred = (
             _marks(pairs, size) for pairs in (self.arrows, self.joined, self.absent, self.barred)
@@ -52,7 +52,7 @@ class Knowledge:
         return allowed, required
 
 
-def _marks(pairs: Collection[Edge], size: int) -> NDArray[np.bool_]:
+def _marks(pairs: Collection[Edge], size: int) -> Bools:
     marks, ends = np.zeros((size, size), bool), np.array([*pairs]).reshape(-1, 2)
     wrong = (ends[:, 0] == ends[:, 1]) | ~np.isin(ends, range(size)).all(axis=1)
     for pair in ends[wrong][:1].tolist():

@@ -94,7 +94,7 @@ class ExactLikelihood(ReadingLikelihood):
         # Readings that predict the same mean, as all do at x's own mean, stay together.
         means = [self._estimator.mean(self._x, reading, value) for reading in self._readings]
         order, y = np.argsort(means), self._task.response
-        apart = np.diff(np.sort(means)) > _TIE * np.sqrt(self._task.covariance[y, y])
+        apart = np.diff(np.sort(means)) > _TIE * self._task.sds[y]
         return entropy(np.bincount(np.cumsum([0, *apart]), probabilities[order]).astype(float))
 
 

@@ -7,8 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from causal_env.agent import Experiment, Result
-from causal_env.arrays import Floats, Integers
-from causal_env.discovery.masks import Bools
+from causal_env.arrays import Bools, Floats, Integers
 from causal_env.discovery.sampling import Population, Sampler
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import Reading

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from causal_env.agent import Task
+from causal_env.arrays import Bools
 from causal_env.discovery.learning import check_learnable, learn_graph
-from causal_env.discovery.masks import Bools
 from causal_env.discovery.sampling import Population, Sampler
 from causal_env.discovery.scored_data import scores_of
 from causal_env.graphs.equivalence import any_member

@@ -142,4 +142,4 @@ class Estimator(ABC):
 
     def _ends(self, x: int) -> tuple[float, float]:
         low, high = self.task.values[x].low, self.task.values[x].high
-        return low, high if low < high else low + (float(np.sqrt(self.task.covariance[x, x])) or 1)
+        return low, high if low < high else low + (float(self.task.sds[x]) or 1)

@@ -58,7 +58,7 @@ class Cosines:
         return self._centred[v]
 
     def _sd(self, v: int) -> float:
-        return float(np.sqrt(self._task.covariance[v, v])) or 1.0
+        return float(self._task.sds[v]) or 1.0
 
     def _expand(self, v: int, values: Floats) -> Floats:
         standard = (values - self._task.means[v]) / self._sd(v)

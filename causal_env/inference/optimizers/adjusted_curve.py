@@ -48,8 +48,7 @@ def adjusted_curve(
     parents = sorted({p for v in targets for p in diagram.parents(v)}.difference(targets))
     if not set(targets).isdisjoint(diagram.ancestors(parents)):
         return None
-    sds = np.sqrt(task.covariance.diagonal())
-    sds = np.where(sds > 0, sds, 1)
+    sds = np.where(task.sds > 0, task.sds, 1)
     data, y = task.data[:MAX_ROWS] / sds, gains(task, task.data[:MAX_ROWS, task.response])
     x, context = data[:, list(targets)], data[:, parents]
     apart, contexts_apart = squared_distances(x, x), squared_distances(context, context)

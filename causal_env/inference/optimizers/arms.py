@@ -68,7 +68,7 @@ class SlopeArms:
     def __init__(self, task: Task, sets: list[Targets]) -> None:
         self.task, self.targets = task, [one for one in sets if one]
         self.places = {one: place for place, one in enumerate(self.targets)}
-        self.sds = np.sqrt(task.covariance.diagonal()) + 1e-300
+        self.sds = task.sds + 1e-300
         sizes = np.array([len(one) for one in self.targets], int)
         width = sizes.max(initial=1)
         self.used = np.arange(width) < sizes[:, None]

@@ -6,10 +6,9 @@ from itertools import combinations
 from numbers import Integral
 
 import numpy as np
-from numpy.typing import NDArray
 
 from causal_env.agent import Agent, Experiment, Result, Task
-from causal_env.arrays import Floats
+from causal_env.arrays import Bools, Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.graphs.intervention_sets import MAX_SETS, minimal_sets, possibly_optimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
@@ -45,21 +44,16 @@ class OptimizingAgent(Agent):
         """Return the price of an experiment on each set."""
         return np.array([Experiment(dict.fromkeys(one, 0)).price(self.task) for one in sets], float)
 
-    def payable(self, prices: Floats, budget: float) -> NDArray[np.bool_]:
+    def payable(self, prices: Floats, budget: float) -> Bools:
         """Say which of these prices may still be paid."""
         if self.done < self.trials:
             return prices <= budget
         return (prices <= budget) & (prices > 0) & (budget < math.inf)
 
 
-def settable(task: Task) -> list[int]:
-    """List the variables that are allowed."""
-    return task.affordable(range(len(task.names)), math.inf)
-
-
 def every_set(task: Task, sizes: Sequence[int] | None = None) -> list[Targets]:
     """List the sets of allowed variables with these sizes; by default, any that is legal."""
-    allowed, sizes = settable(task), sizes or range(task.max_targets + 1)
+    allowed, sizes = task.settable, sizes or range(task.max_targets + 1)
     if sum(math.comb(len(allowed), size) for size in sizes) > MAX_SETS:
         raise LimitError(f"there are over {MAX_SETS:,} sets to try; lower lab.max_targets")
     return [one for size in sizes for one in combinations(allowed, size)]
@@ -69,8 +63,8 @@ def promising_sets(task: Task) -> list[Targets]:
     """List the sets that can be best. Without a diagram, any can."""
     if not task.diagram:
         return every_set(task)
-    sets = possibly_optimal_sets(task.diagram, task.response, settable(task))
+    sets = possibly_optimal_sets(task.diagram, task.response, task.settable)
     if len(sets[-1]) <= task.max_targets:
         return sets
     # Where such a set is too large to be legal, the best legal one may be any minimal set.
-    return minimal_sets(task.diagram, task.response, settable(task), task.max_targets)
+    return minimal_sets(task.diagram, task.response, task.settable, task.max_targets)

@@ -111,7 +111,7 @@ class ResponseSurface:
 
 def gains(task: Task, y: Floats) -> Floats:
     """Return how much better than its observed mean each sample of Y is, in sds."""
-    sd = float(np.sqrt(task.covariance[task.response, task.response])) or 1.0
+    sd = float(task.sds[task.response]) or 1.0
     return np.asarray(task.sign * (y - task.means[task.response]) / sd, float)
 
 

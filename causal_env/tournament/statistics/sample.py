@@ -10,12 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError
-
-Ints = NDArray[np.intp]
 
 MAX_UNITS = 2000
 
@@ -40,8 +37,8 @@ class Sample:
     agents: list[str]
     played: pd.DataFrame
     rows: pd.DataFrame
-    agent: Ints
-    unit: Ints
+    agent: Integers
+    unit: Integers
     weight: Floats
     strata: list[int]
 

@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Bools, Floats
 from causal_env.errors import InputError, unknown
 from causal_env.goals.measure import SCORE, Measure
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.resampling import Resampling, holm
 from causal_env.tournament.statistics.sample import Sample, numbers, samples
-from causal_env.tournament.storage.columns import DIFFERENCE, STANDING
+from causal_env.tournament.storage.columns import DIFFERENCE, ENDINGS, STANDING
 
 Pairs = list[tuple[int, int]]
 Row = dict[str, Any]
@@ -26,7 +25,6 @@ Row = dict[str, Any]
 _WHO = ["scenario", "variant", "agent"]
 _PAIR_COLUMNS = [*_WHO, "other", *DIFFERENCE]
 _RANKS = ["rank", "rank_best", "rank_worst"]
-_ENDS = ("", "_low", "_high")
 
 
 def leaderboard(
@@ -95,7 +93,7 @@ def standings_and_pairs(
     for sample in samples(episodes, overall):
         pairs += (own := list(_differences(sample, SCORE, None, resampling)))
         rows += _standings(sample, list(measures.values()), own, resampling, undecided_as_half)
-    columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in _ENDS)]
+    columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in ENDINGS)]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64")), pairs
 
 
@@ -194,7 +192,7 @@ def _differences(
 
 def _parts(
     sample: Sample, measure: Measure, undecided_as_half: bool = False
-) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+) -> tuple[Floats, Floats, Bools]:
     """Return each row's numerator and denominator, and whether it has both."""
     top = numbers(sample.rows, measure.numerator)
     if undecided_as_half and measure.name == "recovered":
@@ -265,7 +263,7 @@ def _standings(
             row["rank"] = 1 + int((scores[ranked] > scores[a]).sum())
             row["rank_best"] = 1 + sum(win["other"] == name for win in wins)
             row["rank_worst"] = len(ranked) - sum(win["agent"] == name for win in wins)
-        for end, values in zip(_ENDS, estimates, strict=True):
+        for end, values in zip(ENDINGS, estimates, strict=True):
             row.update(zip((measure + end for measure in filled), values[a], strict=True))
         rows.append(row)
     return sorted(rows, key=lambda row: (fails_often(*failures[row["agent"]]), row["reference"]))

@@ -68,6 +68,8 @@ TABLES = {"episodes": EPISODES, "steps": STEPS}
 """The columns that this causal-env knows. An episode's row may bring more, which hold numbers."""
 
 
+ENDINGS = ("", "_low", "_high")
+"""What follows a measure's name in the columns of its value and of its interval."""
 STANDING = ["rank", "rank_best", "rank_worst", "episodes", "played", "failed"]
 DIFFERENCE = ["difference", "difference_low", "difference_high", "p", "p_adjusted", "apart"]
 """What a leaderboard adds to the measures, and what a paired test gives."""
@@ -76,7 +78,7 @@ DIFFERENCE = ["difference", "difference_low", "difference_high", "p", "p_adjuste
 def taken_names() -> list[str]:
     """List the names that mean something in the episodes, to SQLite or in a leaderboard."""
     measures = [*measures_of(all_goals().values()), "floor"]
-    ends = [name + end for name in measures for end in ("", "_low", "_high")]
+    ends = [name + end for name in measures for end in ENDINGS]
     return [*EPISODES, *ends, *STANDING, *DIFFERENCE, "rowid", "oid", "_rowid_"]
 
 

@@ -86,6 +86,17 @@ class AdditiveNoise(Mechanism):
 
 
 @dataclass(frozen=True, eq=False)
+class Resampled(Mechanism):
+    """A function of the parents, plus one of its residuals."""
+
+    function: Callable[[Floats], Floats]
+    residuals: Floats
+
+    def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
+        return self.function(causes) + self.residuals[rng.choice(len(self.residuals), len(causes))]
+
+
+@dataclass(frozen=True, eq=False)
 class ProbabilityTable(Mechanism):
     """A conditional probability table. States are numbered from 0, and stored as floats.
 

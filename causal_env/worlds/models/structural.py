@@ -4,7 +4,7 @@ A hard intervention replaces the targets' mechanisms by the set values. Each var
 random stream of its own, so leaving out those that cannot affect Y changes none of Y's samples.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -40,6 +40,11 @@ class StructuralModel(Model):
 
     parents: tuple[tuple[int, ...], ...]
     mechanisms: tuple[Mechanism, ...]
+
+    @classmethod
+    def on(cls, dag: PartialDAG, mechanisms: Iterable[Mechanism]) -> Self:
+        """Return the model whose mechanisms take their parents in increasing order."""
+        return cls(tuple(tuple(dag.parents(v)) for v in range(dag.size)), tuple(mechanisms))
 
     @cached_property
     def dag(self) -> PartialDAG:

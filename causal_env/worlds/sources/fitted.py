@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
@@ -13,7 +12,13 @@ from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
 from causal_env.worlds.models.kernel_regression import fit_curve
-from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS, Linear, Mechanism, ProbabilityTable
+from causal_env.worlds.models.mechanisms import (
+    MAX_TABLE_CELLS,
+    Linear,
+    Mechanism,
+    ProbabilityTable,
+    Resampled,
+)
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
 from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies
@@ -48,17 +53,6 @@ class FittedWorlds(MeasuredSource):
         return _fit(self.graph, self.matrix, self.data, self.mechanisms)
 
 
-@dataclass(frozen=True, eq=False)
-class Resampled(Mechanism):
-    """A function of the parents, plus one of its residuals."""
-
-    function: Callable[[Floats], Floats]
-    residuals: Floats
-
-    def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
-        return self.function(causes) + self.residuals[rng.choice(len(self.residuals), len(causes))]
-
-
 @lru_cache(KEPT_MODELS)
 def _extract(
     graph: UserFile, matrix: MatrixDirection | None, whole: WholeTable, discrete: bool
@@ -77,14 +71,13 @@ def _fit(
     names, dag = read_dag(graph, matrix)
     table = open_table(file, names)
     data = np.column_stack([table.numbers(name) for name in names])
-    parents = tuple(tuple(dag.parents(v)) for v in range(dag.size))
     mechanisms = []
     for v, name in enumerate(names):
         try:
-            mechanisms.append(_FITS[family](data[:, list(parents[v])], data[:, v]))
+            mechanisms.append(_FITS[family](data[:, dag.parents(v)], data[:, v]))
         except InputError as error:
             raise type(error)(f"{file.name}: cannot fit {name!r}: {error}") from None
-    model = StructuralModel(parents, tuple(mechanisms))
+    model = StructuralModel.on(dag, mechanisms)
     # A linear model's closed form samples faster, and can give exact evidence.
     return NamedModel(names, dag, model.gaussian_twin or model)
 

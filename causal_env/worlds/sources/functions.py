@@ -98,9 +98,8 @@ def function_model(graph: Any, source: str) -> NamedModel:
     edges = sorted((named[a], named[b]) for a, b in graph.edges())
     names, dag = checked_dag(source, named.values(), edges)
     nodes = sorted(named, key=named.__getitem__)
-    parents = tuple(tuple(dag.parents(v)) for v in range(dag.size))
     functions = [
-        _function(source, node, graph.nodes[node], tuple(nodes[p] for p in parents[v]))
+        _function(source, node, graph.nodes[node], tuple(nodes[p] for p in dag.parents(v)))
         for v, node in enumerate(nodes)
     ]
     continuous = [
@@ -110,7 +109,7 @@ def function_model(graph: Any, source: str) -> NamedModel:
         raise InputError(
             f"{source}: {continuous[0]!r} has no states; give them to every node or none"
         )
-    model = FunctionModel(parents, tuple(functions))
+    model = FunctionModel.on(dag, functions)
     data = model.observe(TRIAL_ROWS, np.random.default_rng(0))
     shown = [v for v, node in enumerate(nodes) if not _is_hidden(source, node, graph.nodes[node])]
     if continuous:  # a state may be too rare to show, but a range needs some spread

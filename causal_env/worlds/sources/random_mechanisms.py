@@ -78,7 +78,7 @@ def with_noises(model: LinearGaussian, dag: PartialDAG, noises: Sequence[Noise])
         Linear(model.weights[dag.parents(v), v], model.intercepts[v], model.noise_sd[v], noise)
         for v, noise in enumerate(noises)
     ]
-    return _model(dag, mechanisms)
+    return StructuralModel.on(dag, mechanisms)
 
 
 def nonlinear_model(
@@ -92,7 +92,7 @@ def nonlinear_model(
         if parents:
             mechanisms[v] = _curved(pilot[:, parents], weights[parents, v], noises[v], rng)
         pilot[:, v] = mechanisms[v].sample(pilot[:, parents], rng)
-    return _model(dag, mechanisms)
+    return StructuralModel.on(dag, mechanisms)
 
 
 def discrete_model(dag: PartialDAG, states: int, rng: np.random.Generator) -> StructuralModel:
@@ -111,11 +111,7 @@ def discrete_model(dag: PartialDAG, states: int, rng: np.random.Generator) -> St
         rng.dirichlet(np.full(states, _PRIOR_SAMPLE_SIZE / math.prod(shape)), shape[:-1])
         for shape in shapes
     )
-    return _model(dag, list(map(ProbabilityTable, rows)))
-
-
-def _model(dag: PartialDAG, mechanisms: Sequence[Mechanism]) -> StructuralModel:
-    return StructuralModel(tuple(tuple(dag.parents(v)) for v in range(dag.size)), tuple(mechanisms))
+    return StructuralModel.on(dag, map(ProbabilityTable, rows))
 
 
 def _curved(causes: Floats, weights: Floats, noise: Noise, rng: np.random.Generator) -> Mechanism:
