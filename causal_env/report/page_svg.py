@@ -79,7 +79,7 @@ def _chart(chart: Chart) -> Sheet:
         sheet.plot([start, end], {"color": RULE, "linewidth": 0.7})
         sheet.plot([start, start - (3, 0)], _FRAME)
         sheet.write(text, start - (6, 0), 9, INK, "end")
-    for text, tick in x_ticks.items():
+    for text, tick in _uncrowded(x_ticks, (right - left) / (x_high - x_low)):
         [start] = placed([tick], [y_low])
         sheet.plot([start, start - (0, 3)], _FRAME)
         sheet.write(text, start - (0, 11), 9, INK)
@@ -101,6 +101,15 @@ def _chart(chart: Chart) -> Sheet:
         at = right + 10 + across * column, top - 1.6 * size * (down + 0.5)
         _legend_entry(sheet, name, look, at, size)
     return sheet
+
+
+def _uncrowded(ticks: dict[str, float], points_per_unit: float) -> list[tuple[str, float]]:
+    """Keep as many evenly spaced ticks of a level axis as have room for their labels."""
+    listed = list(ticks.items())
+    if len(listed) < 2:
+        return listed
+    needed = 4 + max(text_width(text, 9) for text in ticks)
+    return listed[:: math.ceil(needed / ((listed[1][1] - listed[0][1]) * points_per_unit))]
 
 
 def _story(story: Story) -> Sheet:

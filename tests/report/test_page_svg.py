@@ -35,6 +35,19 @@ def test_any_values_get_a_few_short_ticks_within_the_axis(values):
     assert all(float(t.replace(",", "").replace("−", "-")) == v for t, v in ticks.items())
 
 
+@pytest.mark.parametrize("dearest", [6, 1.3e6, 6e10])
+def test_the_labels_of_large_costs_stay_apart(dearest):
+    legend = [("knowledge-gradient", {"color": "red", "linewidth": 1})]
+    chart = Chart(Axis("", (0, dearest)), Axis("", (0, 1), share=True), legend, [])
+    ends = [
+        float(part.get("transform")[10:].split()[0]) + side * text_width(part.text, 9) / 2
+        for part in ElementTree.fromstring(page_svg(chart))
+        if (part.text or "").replace(",", "").isdigit()
+        for side in (-1, 1)
+    ]
+    assert len(ends) >= 4 and ends == sorted(ends)
+
+
 @pytest.mark.parametrize("text", ["V11", "illicit_drug", "MMP9 WNT", "knowledge-gradient (ref.)"])
 def test_a_texts_width_is_near_the_fonts_own(text):
     measured = TextToPath().get_text_width_height_descent(text, FontProperties(size=10), False)
