@@ -28,7 +28,7 @@ def built_in_agents() -> dict[str, str]:
     }
 
 
-def agent_file(spec: str) -> Path | None:
+def file_in_spec(spec: str) -> Path | None:
     """Return the path in a spec such as ``./mine.py:Mine``, or None for another kind of spec."""
     path = spec if spec.endswith(".py") else spec.rpartition(":")[0]
     return Path(path).expanduser() if path.endswith(".py") else None
@@ -51,7 +51,7 @@ def load_agent(spec: str, source: UserFile | None = None) -> type[Agent]:
     'MinCost'
     """
     place, colon, class_name = spec.rpartition(":")
-    if path := agent_file(spec):
+    if path := file_in_spec(spec):
         module = run_file(source or UserFile.read(path))
         return _agent_in(module, "" if spec.endswith(".py") else class_name, spec)
     if colon:

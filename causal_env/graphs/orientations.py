@@ -22,8 +22,8 @@ NO_SOURCE = -1
 """Marks the one choice of a bundle, which only stands for the pieces in it."""
 
 
-Choice = tuple[int, int]
-"""A variable and all of its parents."""
+Family = tuple[int, int]
+"""What a choice fixes: a variable, and the mask of all its parents."""
 
 
 class Orientations:
@@ -87,7 +87,7 @@ class Orientations:
             totals[piece] = sum(counts[span.start : span.stop])
         return counts
 
-    def sample(self, rng: np.random.Generator, weights: Sequence[float] = ()) -> list[Choice]:
+    def sample(self, rng: np.random.Generator, weights: Sequence[float] = ()) -> list[Family]:
         """Draw one orientation: uniformly, or given the probability of each choice."""
         weights = weights or self._counts()
         drawn, pieces = [], [self._whole]
@@ -102,9 +102,9 @@ class Orientations:
             pieces += self._pieces_left(i)
         return drawn
 
-    def __iter__(self) -> Iterator[tuple[Choice, ...]]:
+    def __iter__(self) -> Iterator[tuple[Family, ...]]:
         """List every orientation; check `count` first."""
-        listed: dict[int, list[tuple[Choice, ...]]] = {}
+        listed: dict[int, list[tuple[Family, ...]]] = {}
         for piece, span in self.spans.items():
             listed[piece] = [
                 ((self.sources[i], self.parents[i]), *chain.from_iterable(below))
@@ -138,7 +138,7 @@ def sample_member(graph: PartialDAG, rng: np.random.Generator) -> PartialDAG:
     return dag
 
 
-def orient_by(choices: Iterable[Choice], graph: PartialDAG) -> None:
+def orient_by(choices: Iterable[Family], graph: PartialDAG) -> None:
     """Orient a component, in place, as its choices say."""
     for source, parents in choices:
         for parent in members(parents & graph.sibling_masks[source]):

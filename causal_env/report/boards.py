@@ -150,7 +150,7 @@ def grid(board: Board, every_interval: bool) -> list[list[str]]:
     return lines
 
 
-def key(shown: list[Board]) -> list[str]:
+def shared_notes(shown: list[Board]) -> list[str]:
     """Explain the ranks and failures that these tables show."""
     rows = [row for board in shown for row in board.rows]
     needed = {

@@ -85,6 +85,24 @@ class ReportFolder:
         return bool(re.fullmatch(_LOOKS[path.suffix], _unix_lines(content), re.DOTALL))
 
 
+def fresh_stem(text: str, taken: set[str]) -> str:
+    """Turn any text into a file name that is safe everywhere, and add it to those taken.
+
+    Examples
+    --------
+    >>> taken = set()
+    >>> fresh_stem("../Mine, lab.budget=2", taken), fresh_stem("mine lab budget 2", taken)
+    ('mine-lab-budget-2', 'mine-lab-budget-2_2')
+    """
+    stem = base = re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:150]
+    copy = 1
+    while stem in taken:
+        copy += 1
+        stem = f"{base}_{copy}"
+    taken.add(stem)
+    return stem
+
+
 def _checksum(content: bytes) -> str:
     return hashlib.sha256(_unix_lines(content)).hexdigest()[:16]
 

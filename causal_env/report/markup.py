@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from causal_env.report.boards import INTERVALS_NOTE, Board, boards, grid, is_ranked, key
+from causal_env.report.boards import INTERVALS_NOTE, Board, boards, grid, is_ranked, shared_notes
 from causal_env.report.summary import Cell, Summary, summary
 
 _BOOKTABS = r"% Needs \usepackage{booktabs}."
@@ -43,7 +43,7 @@ def markdown_tables(shown: list[Board]) -> str:
         parts.append(f"## {_markdown(board.title)}: {board.size}")
         parts.append(_markdown_table(lines))
         parts += map(_markdown, board.notes)
-    return "\n\n".join([*parts, " ".join([INTERVALS_NOTE, *key(shown)])]) + "\n"
+    return "\n\n".join([*parts, " ".join([INTERVALS_NOTE, *shared_notes(shown)])]) + "\n"
 
 
 def to_latex(episodes: pd.DataFrame) -> str:
@@ -56,7 +56,12 @@ def latex_tables(shown: list[Board]) -> str:
     tables = [_BOOKTABS]
     for board in shown:
         head, *body = grid(board, every_interval=False)
-        caption = [f"{board.title}: {board.size}.", INTERVALS_NOTE, *key([board]), *board.notes]
+        caption = [
+            f"{board.title}: {board.size}.",
+            INTERVALS_NOTE,
+            *shared_notes([board]),
+            *board.notes,
+        ]
         lines = [" & ".join(map(_latex, head)) + r" \\"]
         for index, (place, agent, *cells) in enumerate(body):
             if index == 0 or is_ranked(board.rows[index - 1]) > is_ranked(board.rows[index]):

@@ -12,9 +12,8 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from causal_env.atomic_write import fresh_stem
-from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, key, rank
-from causal_env.report.folder import ReportFolder
+from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, rank, shared_notes
+from causal_env.report.folder import ReportFolder, fresh_stem
 from causal_env.report.markup import latex_summary, latex_tables, markdown_summary, markdown_tables
 from causal_env.report.page_plots import (
     Plot,
@@ -65,7 +64,7 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         facts=_facts(episodes, variants),
         overall=[_section(board) for board in shown if board.overall],
         scenarios=scenarios,
-        key=key(shown),
+        shared_notes=shared_notes(shown),
         goals=goals_in(episodes),
         measures={column.name: column for board in shown for column in board.columns}.values(),
         failures=_failures(episodes, Secrets.of_study(results.config)),

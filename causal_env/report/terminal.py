@@ -14,8 +14,8 @@ from causal_env.report.boards import (
     Board,
     Column,
     abridged,
-    key,
     rank,
+    shared_notes,
 )
 from causal_env.wording import plain, wrapped
 
@@ -53,7 +53,7 @@ def print_leaderboard(shown: list[Board], console: Console) -> None:
     margin = max(map(len, gists)) + _GAP
     for heading, gist in gists.items():
         console.print(Text(wrapped(gist, console.width, heading.ljust(margin)), "dim"))
-    print_notes(key(shown) + closing, console)
+    print_notes(shared_notes(shown) + closing, console)
 
 
 def print_notes(notes: Iterable[str], console: Console) -> None:

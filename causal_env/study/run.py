@@ -12,7 +12,7 @@ from causal_env.errors import InputError
 from causal_env.study.results import Results
 from causal_env.tournament.execution import cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
-from causal_env.tournament.execution.jobs import Backlog, Outcome, pack
+from causal_env.tournament.execution.jobs import Backlog, Outcome, worker_inputs
 from causal_env.tournament.execution.local import play_locally, usable_cores
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.versions import Versions, recorded_versions
@@ -137,9 +137,11 @@ def run_tournament(
 
         save([], [])
         if backlog.missing and client:
-            cluster.play_on_cluster(pack(tournament, config), backlog, client, save)
+            cluster.play_on_cluster(worker_inputs(tournament, config), backlog, client, save)
         elif backlog.missing:
-            play_locally(pack(tournament, config), backlog, workers or usable_cores(), save, first)
+            play_locally(
+                worker_inputs(tournament, config), backlog, workers or usable_cores(), save, first
+            )
         store.flush()
         data_files.check_unchanged(finished=True)
     results = Results(folder)

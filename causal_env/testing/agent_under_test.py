@@ -18,7 +18,7 @@ from causal_env.files import UserFile
 from causal_env.lab.episode import Log, play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.scenario import Scenario, load_scenario
-from causal_env.testing.faults import AgentSource, Breach, Fault, FaultError, Raised
+from causal_env.testing.faults import AgentCode, Breach, Fault, FaultError, Raised
 from causal_env.testing.small_scenarios import AWKWARD, small_scenarios
 from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.global_state import (
@@ -76,7 +76,7 @@ class AgentUnderTest:
         if isinstance(table.use, str):
             [self.source] = home.process.run(_source, self._entrant)
         else:
-            self.source = AgentSource.of(table.use)
+            self.source = AgentCode.of(table.use)
         linecache.checkcache()
         self._outcomes: dict[tuple[Series, bool], list[Behaviour] | Fault] = {}
 
@@ -117,8 +117,8 @@ class AgentUnderTest:
         return [episode for episode in played if isinstance(episode, Behaviour)]
 
 
-def _source(entrant: Entrant) -> Iterator[AgentSource]:
-    yield AgentSource.of(entrant.load().agent)
+def _source(entrant: Entrant) -> Iterator[AgentCode]:
+    yield AgentCode.of(entrant.load().agent)
 
 
 def _play(

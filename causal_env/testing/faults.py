@@ -64,7 +64,7 @@ class Breach:
 
 
 @dataclass(frozen=True)
-class AgentSource:
+class AgentCode:
     """Where an agent is written, apart from the toolkit: its files, and each method's lines."""
 
     files: list[str]
@@ -120,7 +120,7 @@ class Raised:
     stack: list[str]
     has_graph: bool
 
-    def explained(self, source: AgentSource, fix: str) -> Fault:
+    def explained(self, source: AgentCode, fix: str) -> Fault:
         """Return the fault. `fix` is the advice if none is better."""
         place = source.innermost(self.stack)
         misses_state = re.search(r"attribute '(graph|task|rng)'|super\(\)\.reset", self.message)
@@ -135,7 +135,7 @@ class Raised:
             fix = 'Use result.y, or set needs = {"full-readout"} in the class to get result.data.'
         return Fault(self.kind, f"The agent raised {self.kind}: {self.message:.500}", fix, place)
 
-    def _refusal(self, source: AgentSource, place: Place | None) -> Fault:
+    def _refusal(self, source: AgentCode, place: Place | None) -> Fault:
         # The lab refuses after the agent has returned. Its message is "problem; fix".
         problem, _, advice = self.message.partition("; ")
         method = problem.partition("()")[0]

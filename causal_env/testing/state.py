@@ -10,7 +10,7 @@ from contextlib import suppress
 from causal_env.agent import Agent
 from causal_env.lab.episode import Log, play
 from causal_env.lab.episode_setup import Setup
-from causal_env.testing.faults import AgentSource, Breach
+from causal_env.testing.faults import AgentCode, Breach
 
 
 def name_shared(setup: Setup, agent: Agent, name: str) -> Log | Breach:
@@ -30,7 +30,7 @@ def name_carried(setup: Setup, agent: Agent, name: str) -> Log | Breach:
 
 
 def _shared(agent: type[Agent]) -> dict[str, object]:
-    files = AgentSource.of(agent).files
+    files = AgentCode.of(agent).files
     variables = {name: value for base in agent.__mro__[::-1] for name, value in vars(base).items()}
     for method in filter(inspect.isfunction, list(variables.values())):
         if method.__code__.co_filename in files:

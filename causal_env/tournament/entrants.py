@@ -14,7 +14,7 @@ from typing import Any
 import pydantic
 
 from causal_env.agent import Agent
-from causal_env.catalog import agent_file, agent_names, built_in_agents, load_agent
+from causal_env.catalog import agent_names, built_in_agents, file_in_spec, load_agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import Settings
@@ -38,7 +38,7 @@ class AgentTable(Settings):
     @classmethod
     def _expand_bare_agent(cls, given: Any) -> Any:
         named = isinstance(given, str) and re.fullmatch(r"([^/\\=]*?)\s*=\s*(.+)", given)
-        if named and not ((path := agent_file(given)) and path.is_file()):
+        if named and not ((path := file_in_spec(given)) and path.is_file()):
             return {"name": named[1], "use": named[2]}
         return given if isinstance(given, Mapping) else {"use": given}
 
@@ -61,7 +61,7 @@ class AgentTable(Settings):
         """Return whether the agent's code is not built in."""
         if not isinstance(self.use, str):
             return not _is_built_in(self.use)
-        return ":" in self.use or bool(agent_file(self.use)) or self._is_installed()
+        return ":" in self.use or bool(file_in_spec(self.use)) or self._is_installed()
 
     def _is_installed(self) -> bool:
         return self.use not in built_in_agents() and self.use in agent_names()
@@ -144,7 +144,7 @@ def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
     if not isinstance(use, str) and _is_built_in(use):
         use = use.__module__.rpartition(".")[2].replace("_", "-")
     spec, file = use if isinstance(use, str) else None, None
-    if spec and (path := agent_file(spec)):
+    if spec and (path := file_in_spec(spec)):
         file = UserFile.read(folder / path)
         spec = file.name if spec.endswith(".py") else f"{file.name}:{spec.rpartition(':')[2]}"
     agent = load_agent(spec, file) if spec else use

@@ -20,7 +20,7 @@ import numpy as np
 
 from causal_env.agent import Agent, Task
 from causal_env.arrays import Floats
-from causal_env.catalog import agent_file
+from causal_env.catalog import file_in_spec
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.lab.episode_setup import Setup
@@ -138,7 +138,7 @@ def _found(spec: str, folder: Path) -> tuple[str, UserFile | None, Any]:
     place, _, name = spec.rpartition(":")
     if not place or not name.isidentifier():
         raise InputError(f"metric {spec!r}: give ./file.py:function or package.module:function")
-    file = UserFile.read(folder / path) if (path := agent_file(spec)) else None
+    file = UserFile.read(folder / path) if (path := file_in_spec(spec)) else None
     try:
         module = run_file(file) if file else importlib.import_module(place)
     except Exception as error:

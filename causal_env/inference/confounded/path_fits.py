@@ -23,7 +23,7 @@ HOPELESS = 8
 LEAST_VARIANCE = 1e-4
 
 
-class Trial(NamedTuple):
+class SummedSamples(NamedTuple):
     """An experiment's samples, as the sums of squares and products of its targets and then Y."""
 
     targets: tuple[int, ...]
@@ -69,18 +69,18 @@ class PathFits:
         # The ridge keeps the likelihood bounded if some variables determine another.
         ridge = np.eye(len(self._sds)) * max(LEAST_VARIANCE, 1 / len(task.data))
         self._covariance = task.covariance / np.outer(self._sds, self._sds) + ridge
-        self._trials: list[Trial] = []
+        self._trials: list[SummedSamples] = []
         self._centres, self._parameters = self._draw_starts(starts)
         self._climb()
 
-    def trial(self, assigned: Mapping[int, Floats], y: Floats) -> Trial:
+    def trial(self, assigned: Mapping[int, Floats], y: Floats) -> SummedSamples:
         """Summarize samples about their own means, which no offset of the batch can change."""
         targets = tuple(sorted(assigned))
         samples = np.column_stack([*(assigned[v] for v in targets), y])
         samples = (samples - samples.mean(axis=0)) / self._sds[[*targets, self._model.response]]
-        return Trial(targets, len(y) - 1, samples.T @ samples)
+        return SummedSamples(targets, len(y) - 1, samples.T @ samples)
 
-    def add(self, trial: Trial) -> None:
+    def add(self, trial: SummedSamples) -> None:
         """Fit again, with one more experiment."""
         self._trials.append(trial)
         lost = self._behind > HOPELESS

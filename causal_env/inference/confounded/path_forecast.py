@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_env.agent import Query
 from causal_env.arrays import Floats
-from causal_env.inference.confounded.path_fits import PathFits, Trial
+from causal_env.inference.confounded.path_fits import PathFits, SummedSamples
 
 
 class ErrorForecast:
@@ -18,7 +18,7 @@ class ErrorForecast:
         The experiments on offer. Only their values and sample counts are used.
     """
 
-    def __init__(self, fits: PathFits, query: Query, trials: Sequence[Trial]) -> None:
+    def __init__(self, fits: PathFits, query: Query, trials: Sequence[SummedSamples]) -> None:
         paths, self._probabilities = fits.paths, fits.probabilities
         asked = [paths.predict(part.treatment) for part in query.parts]
         effects = np.hstack([part.slopes for part in asked])

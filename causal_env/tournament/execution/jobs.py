@@ -76,7 +76,7 @@ def this_build() -> tuple[int, str]:
     return STREAMS_VERSION, toolkit_fingerprint()
 
 
-def pack(tournament: Tournament, config: Mapping[str, Any]) -> WorkerInputs:
+def worker_inputs(tournament: Tournament, config: Mapping[str, Any]) -> WorkerInputs:
     """Gather the inputs of a tournament, which the store knows by this configuration."""
     worlds = worlds_of(config)
     return WorkerInputs(

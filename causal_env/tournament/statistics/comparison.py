@@ -16,7 +16,7 @@ from causal_env.tournament.storage.columns import DIFFERENCE
 from causal_env.tournament.storage.data_files import opened_by
 from causal_env.tournament.storage.format_1 import in_todays_terms, is_format_1
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.tournament.storage.resuming import changes
+from causal_env.tournament.storage.resuming import described_changes
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import some
 
@@ -85,7 +85,7 @@ def compare(
             "scenario": one["scenario"],
             "variant_a": one["variant"],
             "variant_b": other["variant"],
-            "changes": "; ".join(changes(_rules(one), _rules(other), {})),
+            "changes": "; ".join(described_changes(_rules(one), _rules(other), {})),
         }
         for row, p in zip(table, holm(np.array([row["p"] for row in table])), strict=True):
             rows.append(place | row | {"p_adjusted": p, "apart": bool(p <= 1 - confidence)})
@@ -162,7 +162,7 @@ def _why_unlike(a: StoredResults, b: StoredResults) -> str:
     one, other = ({key: world[key] for key in sorted(known)} for world in worlds)
     causes = [f"{file} has other content" for file in _other_data(a, b, name)]
     meanings = first.get("python_files", {}) | second.get("python_files", {})
-    causes += changes(one, other, meanings, "world.")
+    causes += described_changes(one, other, meanings, "world.")
     if not causes and variants[0]["imports"] != variants[1]["imports"]:
         if is_format_1(a.config) != is_format_1(b.config):
             return (

@@ -9,7 +9,7 @@ from causal_env.errors import InputError
 from causal_env.tournament.execution.jobs import Outcome
 from causal_env.tournament.plan import Tournament
 from causal_env.tournament.storage.columns import Record
-from causal_env.tournament.storage.resuming import family_of, replacing
+from causal_env.tournament.storage.resuming import family_of, how_to_replace
 from causal_env.usercode.opened_files import WRITTEN, LostWatch, OpenedFile, Owner
 
 _KEY = "opened_files"
@@ -107,9 +107,9 @@ class DataFiles:
         (kind, name), agents = file.owner, self._config["agents"]
         fixes = ["restore it" + " or run from where it is" * file.is_missing()]
         if kind == "metric":
-            fixes.append(replacing(*dict.fromkeys(map(family_of, agents, agents.values()))))
+            fixes.append(how_to_replace(*dict.fromkeys(map(family_of, agents, agents.values()))))
         else:
-            fixes += [replacing(family_of(name, agents[name]))] if kind == "agent" else []
+            fixes += [how_to_replace(family_of(name, agents[name]))] if kind == "agent" else []
             fixes.append(f"give the {kind} a new name")
         return InputError(
             f"{self._folder}: {file}, which {kind} {name!r} reads, {problem}; {', '.join(fixes)}, "

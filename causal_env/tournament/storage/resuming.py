@@ -70,7 +70,7 @@ def family_of(name: str, entry: Mapping[str, Any]) -> str:
     return str(entry.get("copy_of", name))
 
 
-def replacing(*names: str) -> str:
+def how_to_replace(*names: str) -> str:
     """Say how to have some agents' episodes played again."""
     return f"add --replace {shlex.quote(','.join(names))} to play the episodes again"
 
@@ -116,12 +116,12 @@ def _conflicts(old: Config, new: Config) -> Iterator[str]:
             yield f"its episodes have {key} {was}, not {new[key]}; set {key} to {was}{retry}"
     meanings = old["python_files"] | new["python_files"]
     for name, settings in new["scenarios"].items():
-        for change in changes(old["scenarios"].get(name, settings), settings, meanings):
+        for change in described_changes(old["scenarios"].get(name, settings), settings, meanings):
             yield f"scenario {name!r} has changed: {change}; restore it, give it a new name"
     stored = _variants(old)
     for (name, label), variant in _variants(new).items():
         before = stored.get((name, label), variant)
-        for change in changes(before["settings"], variant["settings"], meanings):
+        for change in described_changes(before["settings"], variant["settings"], meanings):
             yield f"scenario {name!r} has changed at {label}: {change}; restore it"
         if before["imports"] != variant["imports"]:
             yield f"a module that scenario {name!r} imports has changed; restore it"
@@ -134,13 +134,13 @@ def _metric_conflicts(old: Config, new: Config) -> Iterator[str]:
     played = dict.fromkeys(family_of(name, entry) for name, entry in old["agents"].items())
     for name in before | now if played else ():
         if name not in before:
-            yield f"its episodes lack the metric {name!r}; drop it, {replacing(*played)}"
+            yield f"its episodes lack the metric {name!r}; drop it, {how_to_replace(*played)}"
         elif name not in now:
-            yield f"its episodes have the metric {name!r}; list it again, {replacing(*played)}"
+            yield f"its episodes have the metric {name!r}; list it again, {how_to_replace(*played)}"
         elif before[name] != now[name]:
             yield (
                 f"the metric {name!r}, or code that it uses, has changed since its episodes were "
-                f"played; restore it, {replacing(*played)}"
+                f"played; restore it, {how_to_replace(*played)}"
             )
 
 
@@ -155,8 +155,8 @@ def _agent_conflicts(old: Config, new: Config) -> Iterator[str]:
             {key: value for key, value in one["options"].items() if key not in swept}
             for one in (before, agent)
         )
-        fixes = f"{replacing(family)}, give the agent a new name"
-        for change in changes(was, now, {}):
+        fixes = f"{how_to_replace(family)}, give the agent a new name"
+        for change in described_changes(was, now, {}):
             yield f"agent {name!r} has other options: {change}; restore them, {fixes}"
         if before["fingerprint"] != agent["fingerprint"]:
             yield (
@@ -171,14 +171,14 @@ def _variants(config: Config) -> dict[tuple[str, str], Config]:
     return {(variant["scenario"], variant["variant"]): variant for variant in config["variants"]}
 
 
-def changes(
+def described_changes(
     old: Mapping[str, Any], new: Mapping[str, Any], meanings: Mapping[str, str], prefix: str = ""
 ) -> Iterator[str]:
     """Describe what differs. Python files are the same if their `meanings` are."""
     for key in {**old, **new}:
         before, now = old.get(key), new.get(key)
         if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from changes(before, now, meanings, f"{prefix}{key}.")
+            yield from described_changes(before, now, meanings, f"{prefix}{key}.")
         elif str(before) in meanings and meanings[str(before)] == meanings.get(str(now)):
             continue
         elif (key in old, before) != (key in new, now):

@@ -34,7 +34,7 @@ def _by_kind(table: Any, info: pydantic.ValidationInfo) -> Any:
 AnySource = pydantic.SerializeAsAny[Annotated[WorldSource, pydantic.BeforeValidator(_by_kind)]]
 
 
-class Mixture(WorldSource):
+class MixedWorlds(WorldSource):
     """``kind = "mixture"``: episodes take turns among several ``[[world.parts]]``."""
 
     parts: tuple[AnySource, ...] = pydantic.Field(min_length=1)
@@ -71,5 +71,5 @@ KINDS: dict[str, type[WorldSource]] = {
     "replay": ReplayWorlds,
     "confounded": ConfoundedWorlds,
     "benchmark": BenchmarkWorlds,
-    "mixture": Mixture,
+    "mixture": MixedWorlds,
 }

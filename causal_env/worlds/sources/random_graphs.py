@@ -13,7 +13,7 @@ Edges = NDArray[np.bool_]
 Family = Literal["erdos-renyi", "scale-free", "chordal", "tree", "star", "line", "complete"]
 
 
-class GraphSource(WorldSource):
+class RandomGraphSource(WorldSource):
     """The keys that say how a DAG is drawn.
 
     Attributes
@@ -54,7 +54,7 @@ class GraphSource(WorldSource):
 
 
 def _default(key: str) -> object:
-    return GraphSource.model_fields[key].default
+    return RandomGraphSource.model_fields[key].default
 
 
 def _empty(size: int) -> Edges:
@@ -66,13 +66,13 @@ def _forwards(size: int) -> Edges:
     return positions[:, None] < positions
 
 
-def _erdos_renyi(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _erdos_renyi(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     size = source.variables
     density = source.mean_degree / (size - 1) if source.mean_degree else source.edge_probability
     return (rng.random((size, size)) < density) & _forwards(size)
 
 
-def _scale_free(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _scale_free(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     """Barabási and Albert's growth: earlier variables become parents in proportion to degree."""
     edges, degrees = _empty(source.variables), np.zeros(source.variables)
     degrees[0] = 1
@@ -85,7 +85,7 @@ def _scale_free(source: GraphSource, rng: np.random.Generator) -> Edges:
     return edges
 
 
-def _chordal(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _chordal(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     """Each variable's parents are a clique, so the essential graph is wholly undirected."""
     edges, families = _empty(source.variables), [[0]]
     for v in range(1, source.variables):
@@ -97,19 +97,19 @@ def _chordal(source: GraphSource, rng: np.random.Generator) -> Edges:
     return edges
 
 
-def _tree(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _tree(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     edges, later = _empty(source.variables), np.arange(1, source.variables)
     edges[rng.integers(later), later] = True
     return edges
 
 
-def _star(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _star(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     edges = _empty(source.variables)
     edges[0, 1:] = True
     return edges
 
 
-def _line(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _line(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     """Each edge points either way with equal chance, as in the ACI paper's Proposition 4."""
     heights = np.cumsum(rng.choice([-1, 1], source.variables))
     rank = np.argsort(np.argsort(heights, kind="stable"))
@@ -118,11 +118,11 @@ def _line(source: GraphSource, rng: np.random.Generator) -> Edges:
     return edges
 
 
-def _complete(source: GraphSource, rng: np.random.Generator) -> Edges:
+def _complete(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
     return _forwards(source.variables)
 
 
-_FAMILIES: dict[Family, Callable[[GraphSource, np.random.Generator], Edges]] = {
+_FAMILIES: dict[Family, Callable[[RandomGraphSource, np.random.Generator], Edges]] = {
     "erdos-renyi": _erdos_renyi,
     "scale-free": _scale_free,
     "chordal": _chordal,

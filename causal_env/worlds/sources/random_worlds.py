@@ -14,7 +14,7 @@ from causal_env.graphs.readings import relevant_components
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.mechanisms import Noise
 from causal_env.worlds.sources.costs import Pricing
-from causal_env.worlds.sources.random_graphs import Edges, GraphSource
+from causal_env.worlds.sources.random_graphs import Edges, RandomGraphSource
 from causal_env.worlds.sources.random_mechanisms import discrete_model, nonlinear_model, with_noises
 from causal_env.worlds.sources.sealing import sealed
 from causal_env.worlds.world import Model, World
@@ -23,7 +23,7 @@ MAX_DRAWS = 200
 _MIXED_NOISES: tuple[Noise, ...] = ("exponential", "gumbel", "laplace", "student-t")
 
 
-class WeightedGraphSource(GraphSource, Pricing):
+class WeightedGraphSource(RandomGraphSource, Pricing):
     """The keys that random linear worlds share.
 
     Attributes
