@@ -86,5 +86,6 @@ class Bayes(InferringAgent):
 
     def merit(self, offer: Offer) -> float:
         """Rank an experiment that is worth its price."""
+        # The belief's own task counts, since one that was lent may doubt a graph that was given.
         gain = offer.information * (offer.stakes if self.inference.task.learned else 1)
         return float(gain / max(offer.experiment.price(self.task), 1e-12) ** COST_EXPONENT)

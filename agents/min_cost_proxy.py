@@ -58,7 +58,7 @@ class MinCostProxy(FitOnly):
             ]
             if not plans:
                 break
-            losses = forecast.after(plans) / task.tolerance**2 + charges[plans,].sum(axis=1)
+            losses = forecast.after(plans) / task.tolerance**2 + charges.take(plans).sum(axis=1)
             beam = [plans[i] for i in losses.argsort(kind="stable")[:BEAM]]
             if losses.min() < least_loss:
                 best, least_loss = beam[0], losses.min()

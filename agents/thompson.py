@@ -51,17 +51,18 @@ class Thompson(OptimizingAgent):
     def choose(self, budget: float) -> Setting | None:
         task = self.task
         # Watching takes its share of the budget, which on a bandit counts the pulls.
-        while (
-            payable := self.payable(self.prices, budget - task.sample_cost * self.watched)
-        ).any():
+        while True:
+            payable = self.payable(self.prices, budget - task.sample_cost * self.watched)
+            if not payable.any():
+                return None
             drawn = self.posterior.draw(self.rng)
             if do := self.posterior.setting(int(np.where(payable, drawn, -np.inf).argmax())):
                 return do
-            if not len(y := task.data[self.watched : self.watched + task.samples, task.response]):
-                break
+            y = task.data[self.watched : self.watched + task.samples, task.response]
+            if not len(y):
+                return None
             self.watched += len(y)
             self.posterior.learn({}, y)
-        return None
 
     def update(self, result: Result) -> None:
         super().update(result)

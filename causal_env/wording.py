@@ -46,7 +46,7 @@ def cause(traceback: str) -> str:
     'ValueError: NaN'
     """
     _, found, last_frame = traceback.rpartition('\n  File "')
-    lines = last_frame.splitlines()[bool(found) :]
+    lines = last_frame.splitlines()[1 if found else 0 :]
     return next((line for line in lines if line[:1].strip()), "")
 
 

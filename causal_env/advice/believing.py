@@ -110,7 +110,8 @@ def _believed(
     # A probability levels off by its nature, and its misfit allows for that.
     shows_a_curve = estimator == "linear" and not two_state and belief.curves
     if shows_a_curve or (estimator == "linear" and _hides_a_curve(belief, suspects)):
-        belief = new_belief(task, start.copy(), estimator := "flexible")
+        estimator = "flexible"
+        belief = new_belief(task, start.copy(), estimator)
     if results:
         belief.update(*results)
     return Believed(belief, drawn, [_CURVED] if estimator == "flexible" else [])

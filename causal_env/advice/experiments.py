@@ -131,7 +131,8 @@ def _split(table: Table, value: str, count: int) -> list[Table]:
         [cell] * count if fold(cell) == "unknown" else _VALUES_APART.split(cell)
         for cell in table.text(value)
     ]
-    for row in (row for row, parts in enumerate(cells) if len(parts) != count):
+    row = next((row for row, parts in enumerate(cells) if len(parts) != count), None)
+    if row is not None:
         raise InputError(
             f"{table.place(row, value)}: {count} targets need {count} values, in their order, as "
             "in 2 + -1"

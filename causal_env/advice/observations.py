@@ -100,8 +100,10 @@ class Observations:
         meant = {**(words or {}), **known.words}
         if known.words.keys() == {"no", "yes"}:
             meant |= {"0": 0.0, "1": 1.0, "0.0": 0.0, "1.0": 1.0}
-        keys = list(map(label_key, cells := table.text(column)))
-        for row in (row for row, key in enumerate(keys) if key not in meant):
+        cells = table.text(column)
+        keys = list(map(label_key, cells))
+        row = next((row for row, key in enumerate(keys) if key not in meant), None)
+        if row is not None:
             raise InputError(
                 f"{table.place(row, column)}: in {self.name}, {name} is never {cells[row][:60]!r}; "
                 f"write one of: {some([*known.labels, *(words or ())], 14)}"

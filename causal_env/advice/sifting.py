@@ -99,9 +99,9 @@ class Sieve:
         amounts = [c for c in self.columns.values() if c.kind == "amount" and not has_few_levels(c)]
         for name, column in list(self.columns.items()):
             if name not in self.needed and column.kind == "category" and len(column.levels) > 2:
-                for amount in (each for each in amounts if _bands(column, each)):
-                    self.leave_out(name, f"as mere bands of {amount.name}")
-                    break
+                banded = next((amount for amount in amounts if _bands(column, amount)), None)
+                if banded:
+                    self.leave_out(name, f"as mere bands of {banded.name}")
 
     def losses(self) -> Iterator[str]:
         """Say what was left out, once for each reason."""

@@ -39,9 +39,9 @@ def _next(advice: Advice) -> str:
     record = (
         "Add a row for each sample to your --experiments file, under the columns target, value"
         f"{', batch' * paired} and {advice.response}, and ask again."
-        + " Give the samples of one batch the same label, such as the date."
-        * paired
     )
+    if paired:
+        record += " Give the samples of one batch the same label, such as the date."
     return "\n".join([_wrap(instruction(advice), "Next: "), why, _wrap(record, "Then: ")])
 
 

@@ -54,11 +54,10 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
             bar.live.stop()
     except KeyboardInterrupt:
         if latest:
+            without = ", and without --replace" if replacing else ""
             _say(
                 "Interrupted. The finished episodes are stored; to resume, run the same command "
-                f"with --out {shlex.quote(str(latest.folder))}"
-                + ", and without --replace"
-                * replacing
+                f"with --out {shlex.quote(str(latest.folder))}{without}"
             )
         raise typer.Exit(130) from None
 

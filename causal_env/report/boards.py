@@ -221,7 +221,9 @@ def _notes(
             f"{count(aside, 'episode')}. Resume the run to use them."
         )
     own = own_measures(episodes)
-    for column in (column for column in columns if not column.paired or column.name in own):
+    for column in columns:
+        if column.paired and column.name not in own:
+            continue
         missing = episodes["agent"][episodes[column.numerator].isna()].value_counts()
         # An agent with no value at all shows a dash, which needs no note.
         partly = missing[missing < episodes["agent"].value_counts()[missing.index]]

@@ -56,12 +56,8 @@ def latex_tables(shown: list[Board]) -> str:
     tables = [_BOOKTABS]
     for board in shown:
         head, *body = grid(board, every_interval=False)
-        caption = [
-            f"{board.title}: {board.size}.",
-            INTERVALS_NOTE,
-            *shared_notes([board]),
-            *board.notes,
-        ]
+        notes = [INTERVALS_NOTE, *shared_notes([board]), *board.notes]
+        caption = [f"{board.title}: {board.size}.", *notes]
         lines = [" & ".join(map(_latex, head)) + r" \\"]
         for index, (place, agent, *cells) in enumerate(body):
             if index == 0 or is_ranked(board.rows[index - 1]) > is_ranked(board.rows[index]):

@@ -50,9 +50,10 @@ def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
         caption += " The floor is the least cost that settles a world, known in hindsight."
     yield Plot("accuracy-by-cost", caption, tradeoff_chart(rows, board.rows, accuracy, looks))
     own = own_measures(rows)
-    for column in (column for column in board.columns if column.name in own):
-        chart = tradeoff_chart(rows, board.rows, column, looks)
-        yield Plot(f"{column.name}-by-cost", f"{column.label} against cost.", chart)
+    for column in board.columns:
+        if column.name in own:
+            chart = tradeoff_chart(rows, board.rows, column, looks)
+            yield Plot(f"{column.name}-by-cost", f"{column.label} against cost.", chart)
 
 
 def pairwise_plots(results: StoredResults, board: Board) -> Iterator[Plot]:

@@ -1,5 +1,6 @@
 """An episode as a row of pictures, a panel a step, and which episodes are worth showing so."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -33,9 +34,9 @@ def story_of(sketch: Sketch, steps: list[dict[str, Any]]) -> Story:
     most = MAX_PANELS if len(sketch.nodes) <= _SMALL else MAX_PANELS_IF_LARGE
     if len(steps) > most:
         steps = [*steps[: most - 1], steps[-1]]
-    columns = max(3, len(steps) if len(steps) <= most // 2 else -(-len(steps) // 2))
+    columns = max(3, len(steps) if len(steps) <= most // 2 else math.ceil(len(steps) / 2))
     side, margin = _WIDTH / columns, max(0, columns - len(steps)) / 2
-    height = -(-len(steps) // columns) * side + _TEXT_ROOM
+    height = math.ceil(len(steps) / columns) * side + _TEXT_ROOM
     pictures, boxes = [], []
     for index, step in enumerate(steps):
         bought = f"{step['step']}. do({shortened(', '.join(step['targets']), 18)})"

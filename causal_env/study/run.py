@@ -100,7 +100,8 @@ def run_tournament(
     with global_generators_kept(), ExitStack() as stack:
         # The first worker starts while the plan is checked, unless there may be nothing to play.
         resuming = out is not None and (Path(out).expanduser() / FILE_NAME).exists()
-        if first := None if scheduler or resuming else WorkerProcess():
+        first = None if scheduler or resuming else WorkerProcess()
+        if first:
             stack.callback(first.close, patience=0)
         tournament = plan_tournament(
             scenarios,
@@ -136,12 +137,12 @@ def run_tournament(
                 progress(Progress(folder, stored, backlog.total))
 
         save([], [])
-        if backlog.missing and client:
-            cluster.play_on_cluster(worker_inputs(tournament, config), backlog, client, save)
-        elif backlog.missing:
-            play_locally(
-                worker_inputs(tournament, config), backlog, workers or usable_cores(), save, first
-            )
+        if backlog.missing:
+            inputs = worker_inputs(tournament, config)
+            if client:
+                cluster.play_on_cluster(inputs, backlog, client, save)
+            else:
+                play_locally(inputs, backlog, workers or usable_cores(), save, first)
         store.flush()
         data_files.check_unchanged(finished=True)
     results = Results(folder)

@@ -92,7 +92,8 @@ class AgentUnderTest:
         return outcome
 
     def _play(self, series: Series, loader: Loader) -> list[Behaviour] | Fault:
-        scenarios = [(s.dump(), s.files()) for s in (self._plain, self._awkward)[series.awkward]]
+        chosen = self._awkward if series.awkward else self._plain
+        scenarios = [(scenario.dump(), scenario.files()) for scenario in chosen]
         try:
             played = list(
                 loader.process.run(_play, self._entrant, scenarios, series, self._timeout)

@@ -53,10 +53,9 @@ class TournamentFile(Settings):
     @pydantic.field_validator("scenarios", "agents", mode="before")
     @classmethod
     def _one_or_more(cls, given: Any) -> Any:
-        single = isinstance(given, str | Mapping | Scenario | type) or not isinstance(
-            given, Iterable
-        )
-        if not (listed := [given] if single else list(given)):
+        whole = isinstance(given, str | Mapping | Scenario | type)
+        listed = list(given) if isinstance(given, Iterable) and not whole else [given]
+        if not listed:
             raise ValueError("list at least one")
         return listed
 

@@ -24,7 +24,7 @@ from causal_env.usercode.libraries import is_installed, is_users_own
 from causal_env.usercode.outlines import outline
 
 Owner = tuple[str, str]
-"""Whose code runs: ``("agent", name)`` or ``("scenario", name)``."""
+"""Whose code runs: ``"agent"``, ``"metric"`` or ``"scenario"``, and its name."""
 
 ABSENT = "absent"
 WRITTEN = "written"
@@ -151,7 +151,7 @@ class FileWatch:
                 if asked := listings.asked_for(event, arguments, sys._getframe(1)):
                     self._list(owner, *asked)
                 return
-            path = _data_path(arguments[event == "os.rename"])
+            path = _data_path(arguments[1 if event == "os.rename" else 0])
             if not path or _is_bookkeeping(sys._getframe(1)):
                 return
             if event in _FOLDER_CHANGES:
@@ -213,7 +213,8 @@ class FileWatch:
 
     def _wrote(self, owner: Owner, path: Path, existed: bool) -> None:
         # A file that nobody can have taken for data needs no entry; there may be one an episode.
-        if self._known[path][1] != WRITTEN if path in self._known else existed:
+        may_be_data = self._known[path][1] != WRITTEN if path in self._known else existed
+        if may_be_data:
             self._note(owner, self._name(path), WRITTEN)
         self._known[path] = (None, WRITTEN)
 

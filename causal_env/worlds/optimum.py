@@ -68,7 +68,7 @@ class TrueMeans:
     def simulated(self, targets: Targets, values: Sequence[float | Floats], draws: int) -> Floats:
         """Draw the response, always from the same noise."""
         assigned = {
-            v: np.tile(x, -(-draws // np.size(x)))[:draws]
+            v: np.tile(x, math.ceil(draws / np.size(x)))[:draws]
             for v, x in zip(targets, values, strict=True)
         }
         rng = np.random.default_rng(draws)

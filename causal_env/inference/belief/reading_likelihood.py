@@ -158,10 +158,10 @@ class ForecastLikelihood(ReadingLikelihood):
     def _imagine(
         cls, likelihoods: Sequence[Self], places: Sequence[list[int]], questions: Sequence[Question]
     ) -> None:
-        estimator, predictions, stop = likelihoods[0]._estimator, [], 0
+        estimator, predictions, rows = likelihoods[0]._estimator, [], slice(0, 0)
         mean, noise, error = estimator.forecast_all(questions)
         for likelihood, readings in zip(likelihoods, places, strict=True):
-            rows = slice(stop, stop := stop + len(readings))
+            rows = slice(rows.stop, rows.stop + len(readings))
             own = Forecast(mean[rows], noise[rows], error[rows])
             predictions.append(likelihood._predict(own, readings)[:2])
         for i, ratios in likelihood_ratios(estimator, predictions):

@@ -175,10 +175,8 @@ class ClassPosterior(Posterior):
         for place, experiment in enumerate(experiments):
             ((x, value),) = experiment.do.items()
             if likelihood := self._likelihoods.get(x):
-                shares, count = (
-                    self._home[x].reading_probabilities(x),
-                    experiment.sample_count(task),
-                )
+                shares = self._home[x].reading_probabilities(x)
+                count = experiment.sample_count(task)
                 for v in _typical_values(task, x, value):
                     prospects.append(Prospect(likelihood, shares, v, count))
                     places.append(place)

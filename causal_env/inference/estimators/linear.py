@@ -179,7 +179,9 @@ def _shape(task: Task, targets: list[int], slopes: Floats) -> tuple[Floats, Floa
     e, x, ee, ex, xx = terms
     np.subtract(task.data.T[xs], task.means[xs, None], out=x)
     np.subtract(task.data[:, y] - task.means[y], plain[:, None] * x, out=e)
-    np.multiply(e, e, out=ee), np.multiply(e, x, out=ex), np.multiply(x, x, out=xx)
+    np.multiply(e, e, out=ee)
+    np.multiply(e, x, out=ex)
+    np.multiply(x, x, out=xx)
     products = (terms.swapaxes(0, 1) @ terms.transpose(1, 2, 0))[place] / len(task.data)
     # Under do(x), Y is e + t x, and its square is ee + 2 t ex + t² xx.
     t, weights = plain[place] - slopes, np.zeros((len(slopes), 2, 5))

@@ -91,7 +91,8 @@ def standings_and_pairs(
     """Return the `leaderboard`, and the rows of `pairwise` that its ranks rest on."""
     measures, rows, pairs = measures_in(episodes), [], []
     for sample in samples(episodes, overall):
-        pairs += (own := list(_differences(sample, SCORE, None, resampling)))
+        own = list(_differences(sample, SCORE, None, resampling))
+        pairs += own
         rows += _standings(sample, list(measures.values()), own, resampling, undecided_as_half)
     columns = [*_WHO, "reference", *STANDING, *(name + end for name in measures for end in ENDINGS)]
     return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64")), pairs

@@ -28,6 +28,7 @@ def world_id(worlds: str, episode: int) -> str:
 
 def is_python(variant: Config) -> bool:
     """Say whether a stored variant's worlds, or any of their sources, are written in Python."""
+    # The table's text covers the parts of a mixture, at any depth.
     return "'kind': 'python'" in repr(variant["settings"]["world"])
 
 

@@ -58,9 +58,8 @@ class ConfoundedWorlds(WeightedGraphSource):
             treatment = tuple(sorted(causes[: self.treatments].tolist()))
             costs = self.draw_costs(names, response, rng)
             diagram = Diagram(range(size), dag.directed_edges(), pairs)
-            if len(treatment) < self.treatments or not _worth_asking(
-                diagram, treatment, costs.tolist()
-            ):
+            too_few = len(treatment) < self.treatments
+            if too_few or not _worth_asking(diagram, treatment, costs.tolist()):
                 continue
             model = self._model(edges, pairs, rng)
             if not self.open_if_linear or _left_open(diagram, model, treatment):
@@ -93,9 +92,8 @@ def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[floa
     outcome = [diagram.nodes[-1]]
     allowed = {v for v in diagram.nodes if costs[v] < np.inf}
     widest = [allowed - set(part) for part in diagram.query_districts(treatment, outcome)]
-    return not diagram.identifies(treatment, outcome) and diagram.identifies(
-        treatment, outcome, widest
-    )
+    is_observable = diagram.identifies(treatment, outcome)
+    return not is_observable and diagram.identifies(treatment, outcome, widest)
 
 
 def _left_open(diagram: Diagram, model: LinearGaussian, treatment: tuple[int, ...]) -> bool:
