@@ -34,7 +34,7 @@ class Drawn:
 
 def read_drawn(file: GraphFile, observations: Observations) -> Drawn:
     """Match the user's graph to the columns, and refuse one that no DAG fits."""
-    if hidden := [*file.latent, *(f"{a} <-> {b}" for a, b in file.bidirected)]:
+    if hidden := file.hidden_causes():
         raise InputError(
             f"{file.name}: advice takes a graph of measured variables only, but this one has "
             f"{some(hidden)}; for known hidden confounders, use causal-env design"

@@ -61,6 +61,10 @@ class GraphFile:
     exposure: tuple[str, ...] = ()
     outcome: tuple[str, ...] = ()
 
+    def hidden_causes(self) -> list[str]:
+        """List the latent variables and the confounded pairs, as a message writes them."""
+        return [*self.latent, *(f"{a} <-> {b}" for a, b in self.bidirected)]
+
     def diagram(self) -> Diagram:
         """Give the diagram of the measured variables, refusing undirected edges and cycles.
 

@@ -67,7 +67,7 @@ def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str,
             f"{file.name}: a world's graph is the truth, but this has undirected edges, {edges}; "
             "give each a direction"
         )
-    if hidden := [*graph.latent, *(f"{a} <-> {b}" for a, b in graph.bidirected)]:
+    if hidden := graph.hidden_causes():
         raise InputError(
             f"{file.name}: this kind of world has no hidden causes, but the graph has "
             f"{some(hidden)}; remove them"
