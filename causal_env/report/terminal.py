@@ -25,6 +25,7 @@ _FIRST_TO_GO = (
     "brier",
     "interventions",
     "best gain",
+    "cumulative regret",
     "solved",
     "/floor",
     "effect error",

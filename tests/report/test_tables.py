@@ -43,6 +43,13 @@ def test_the_terminal_explains_just_the_columns_that_fit(hostile):
     assert " \n" not in narrow[narrow.index("\nscore ") :]
 
 
+def test_cost_outlasts_cumulative_regret_in_a_narrow_terminal(hostile):
+    episodes = hostile.episodes.assign(goal="optimize", regret=0.5, cumulative_regret=1e5)
+    wide, narrow = (printed(episodes, width).splitlines()[1] for width in (140, 80))
+    assert "cumulative regret" in wide and "cumulative regret" not in narrow
+    assert {"regret", "cost"} <= set(narrow.split())
+
+
 def test_an_unfinished_study_says_what_it_left_out(hostile):
     assert "leaves out 3 episodes" in " ".join(printed(hostile.episodes[:-1]).split())
 
