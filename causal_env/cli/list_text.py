@@ -15,6 +15,7 @@ from causal_env.settings import read_toml
 from causal_env.wording import TIE, plain, wrapped
 
 _ANY_GOAL, _TOURNAMENTS, _UNAVAILABLE = "Agents for any goal", "Tournaments", "Unavailable"
+_LONGEST_ALIGNED = 24
 _CLOSING = (
     "An option shown without a value is left to the agent. To set one, add "
     f"--set{TIE}agents.NAME.OPTION=VALUE to run or play."
@@ -34,16 +35,14 @@ def catalog_text(width: int) -> str:
     """List all that can be named. An agent with several goals is described under the first."""
     entries = [_agent(name) for name in sorted(agent_names())]
     entries += [_file(name, path) for name, path in sorted(listed_files().items())]
-    margin = max(len(plain(entry.name)) for entry in entries) + 4
+    lengths = (len(plain(entry.name)) for entry in entries)
+    margin = max(length for length in lengths if length <= _LONGEST_ALIGNED) + 4
     under: dict[str, list[str]] = defaultdict(list)
     for entry in entries:
         first, *later = entry.headings
-        label = f"  {plain(entry.name)}".ljust(margin)
-        for paragraph in entry.paragraphs:
-            under[first].append(wrapped(plain(paragraph), width, label) or label.rstrip())
-            label = " " * margin
+        under[first] += _lines(entry.name, entry.paragraphs, margin, width)
         for heading in later:
-            under[heading].append(f"  {plain(entry.name)}".ljust(margin) + "See above.")
+            under[heading] += _lines(entry.name, ["See above."], margin, width)
 
     def section(heading: str) -> list[str]:
         return ["\n".join([heading, *under[heading]])] if under[heading] else []
@@ -56,6 +55,18 @@ def catalog_text(width: int) -> str:
     for heading in (_ANY_GOAL, _TOURNAMENTS, _UNAVAILABLE):
         blocks += section(heading)
     return "\n\n".join([*blocks, wrapped(_CLOSING, width)])
+
+
+def _lines(name: str, paragraphs: list[str], margin: int, width: int) -> Iterator[str]:
+    """Write paragraphs beside a name, or below one that is too long for the margin."""
+    label = f"  {plain(name)}  ".ljust(margin)
+    if len(label) > margin:
+        yield label.rstrip()
+        label = " " * margin
+    for paragraph in paragraphs:
+        if line := wrapped(plain(paragraph), width, label) or label.rstrip():
+            yield line
+        label = " " * margin
 
 
 def _agents_for(goal: str) -> str:

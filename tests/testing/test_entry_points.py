@@ -1,5 +1,6 @@
 """Another distribution, laid out as pip installs it, adds agents and scenarios."""
 
+import re
 import sys
 
 import pytest
@@ -13,6 +14,7 @@ FILES = {
 [causal_env.agents]
 idle = petri_dish.agents:Idle
 aci = petri_dish.agents:Idle
+an-idle-agent-with-a-name-that-fills-most-of-a-line = petri_dish.agents:Idle
 broken = petri_dish.absent:Broken
 
 [causal_env.scenarios]
@@ -65,3 +67,17 @@ def test_it_is_listed_even_with_a_broken_agent(capsys):
     )
     with pytest.raises(InputError, match=r"cannot import 'petri_dish\.absent'"):
         load_agent("broken")
+
+
+def test_a_long_name_does_not_squeeze_the_list(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "60")
+    list_command.command()
+    text = capsys.readouterr().out
+    assert max(map(len, text.splitlines())) <= 60
+    assert re.search(r"most-of-a-line\n +Waits for the mould.\n", text)
+
+
+def test_scenarios_that_cannot_be_imported_are_named(tmp_path):
+    (tmp_path / "petri_dish/scenarios/__init__.py").write_text("import agar")
+    with pytest.raises(InputError, match=r"cannot import 'petri_dish\.scenarios'.*agar"):
+        list_command.command()
