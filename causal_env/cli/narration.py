@@ -64,6 +64,8 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
             lines += _moves(setup, log.steps[number - 1], step)
         elif changes:
             lines += [_line("Step 0", "before any experiment"), *changes]
+    if setup.task.goal != "orient" and any(_changes({}, step) for step in log.steps):
+        lines.append("These edges show what the agent believes. This goal does not score them.")
     if log.steps and not results:
         lines.append("The agent buys no experiment.")
     lines += ["", *_outcome(setup, log)]

@@ -39,7 +39,7 @@ class Optimize(Goal):
             "regret",
             "Regret",
             "How much of the best gain the recommendation misses, in the response's units.",
-            gist="how much of the best possible gain was missed",
+            gist="the best possible gain less the gain found, in Y's units",
         ),
         Measure(
             "best_gain",

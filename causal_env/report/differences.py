@@ -13,6 +13,10 @@ from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, nearby, plain, title
 
 _TEST_NOTE = "p is from a paired test, Holm-corrected within its table; * marks 0.05 or less."
+_INTERVAL_NOTE = (
+    "Go by the *, even where an interval leaves out 0. Intervals are not corrected for the number "
+    "of pairs, and are rough with few worlds."
+)
 
 
 def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: Console) -> None:
@@ -42,7 +46,7 @@ def print_comparison(a: StoredResults, b: StoredResults, measure: str, console: 
         {name for study in (a, b) for name in study.config["scenarios"]} - set(found["scenario"])
     ):
         print_notes([plain(f"No world in common: {', '.join(unmatched)}.")], console)
-    print_notes([_TEST_NOTE], console)
+    print_notes(_test_notes(found), console)
 
 
 def print_against(results: StoredResults, baseline: str, console: Console) -> None:
@@ -54,7 +58,12 @@ def print_against(results: StoredResults, baseline: str, console: Console) -> No
         cells = {"agent": rows["agent"].map(plain).tolist(), **_lead(rows, SCORE, "lead")}
         console.print(_table(cells, names=1))
     console.print()
-    print_notes([_TEST_NOTE], console)
+    print_notes(_test_notes(found), console)
+
+
+def _test_notes(pairs: pd.DataFrame) -> list[str]:
+    clear_of_zero = (pairs["difference_low"] > 0) | (pairs["difference_high"] < 0)
+    return [_TEST_NOTE] + [_INTERVAL_NOTE] * bool((clear_of_zero & ~pairs["apart"]).any())
 
 
 def _lead(rows: pd.DataFrame, column: Column, heading: str) -> dict[str, list[str]]:

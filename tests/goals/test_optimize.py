@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from causal_env import BOTH_ENDS, RANDOMIZE, Agent, InputError, load_scenario, play, set_up
+from causal_env import (
+    BOTH_ENDS,
+    RANDOMIZE,
+    Agent,
+    InputError,
+    load_agent,
+    load_scenario,
+    play,
+    set_up,
+)
 from causal_env.cli.narration import story
 from causal_env.errors import IllegalChoiceError, LimitError
 from causal_env.lab.episode import failed
@@ -140,6 +149,16 @@ def test_a_failed_episode_gains_nothing_and_is_told():
     log = failed(setup, "broken", "error", "Oops", 0)
     assert log.episode["regret"] == log.episode["best_gain"] == row_of(setup)["regret"] > 0
     assert "recommends to set nothing" in story(setup, log, [])
+
+
+@pytest.mark.parametrize("goal", ["optimize", "orient"])
+def test_the_story_says_when_the_edges_that_it_judges_are_not_scored(goal):
+    (setup,) = setups("chordal", 1, LINEAR | {"goal": goal})
+    results = []
+    log = play(setup, load_agent("aci")(), "aci", watch=results.append)
+    told = story(setup, log, results)
+    assert "right: " in told or "WRONG: " in told
+    assert ("does not score them" in told) == (goal == "optimize")
 
 
 def test_too_many_sets_are_refused_before_play():
