@@ -37,8 +37,8 @@ def _next(advice: Advice) -> str:
         return f"{instruction(advice)}\n{why}"
     paired = chosen.contrast is not None
     record = (
-        "Add a row for each sample to your --experiments file, under the columns target, value"
-        f"{', batch' * paired} and {advice.response}, and ask again."
+        "Add a row for each sample to a table with the columns target, value"
+        f"{', batch' * paired} and {advice.response}, and ask again with --experiments FILE."
     )
     if paired:
         record += " Give the samples of one batch the same label, such as the date."

@@ -16,6 +16,7 @@ from causal_env.wording import price, shortened
 MAX_PANELS = 10
 MAX_PANELS_IF_LARGE = 6
 _WIDTH, _TEXT_ROOM = 12.0, 0.35  # inches
+_LETTERS_ACROSS = 160  # of the panels' titles, in one line
 _SMALL = 12  # variables
 _PLEASANT_SIZE = 8
 
@@ -37,10 +38,11 @@ def story_of(sketch: Sketch, steps: list[dict[str, Any]]) -> Story:
     columns = max(3, len(steps) if len(steps) <= most // 2 else math.ceil(len(steps) / 2))
     side, margin = _WIDTH / columns, max(0, columns - len(steps)) / 2
     height = math.ceil(len(steps) / columns) * side + _TEXT_ROOM
+    letters = min(18, _LETTERS_ACROSS // columns - len("1. do(), total cost 10.0"))
     pictures, boxes = [], []
     for index, step in enumerate(steps):
-        bought = f"{step['step']}. do({shortened(', '.join(step['targets']), 18)})"
-        heading = f"{bought}, cost {price(step['cost'])}" if step["step"] else "Start"
+        bought = f"{step['step']}. do({shortened(', '.join(step['targets']), letters)})"
+        heading = f"{bought}, total cost {price(step['cost'])}" if step["step"] else "Start"
         pictures.append(sketch.step_picture(step, heading))
         line, column = divmod(index, columns)
         left, bottom = (margin + column + 0.02) * side, height - (line + 1) * side
