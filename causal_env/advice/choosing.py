@@ -111,8 +111,8 @@ def next_experiment(
         return None
     ((x, asked),) = experiment.checked(task, budget).do.items()
     value, other = _values(task, x, None if isinstance(asked, Varied) else asked, results)
-    if task.goal == "optimize" and x in belief.curves and not isinstance(asked, Varied):
-        value, other = asked, belief.curves[x].contrast(asked)
+    if task.goal == "optimize" and x in belief.possible_curves and not isinstance(asked, Varied):
+        value, other = asked, belief.possible_curves[x].contrast(asked)
     paired = task.samples > 1 and not task.ideal
     return NextExperiment(
         target=task.names[x],

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 from causal_env.inference.belief.curve_posterior import CurvePosterior
 from causal_env.inference.belief.effect import Effect, Source
 
@@ -36,11 +36,12 @@ class Curve:
     shape
         What the response does as the cause grows, such as ``"falls, then rises"``.
     share
-        The curve's variance over the observed values, as a share of the response's; at most 1.
+        The curve's variance over its values, as a share of the response's; at most 1.
     strength
         ``"strong"`` for a share above a quarter, ``"weak"`` below 5%, or else ``"moderate"``.
     points
-        The curve at values that span the middle 95% of the observations.
+        The curve at values that span the middle 95% of the observations, or at the tested values
+        if only experiments show it.
     source
         ``"observations"``, or ``"experiments"`` once the cause has been set alone to known values.
     """
@@ -55,23 +56,34 @@ class Curve:
         """Put the curve in a sentence."""
         return (
             f"{cause} has a {self.strength}, curved effect: as it grows, {response} {self.shape}. "
-            f"The curve accounts for {self.share:.0%} of the variance of {response}, and rests "
-            f"on {_RESTS_ON[self.source]}."
+            f"Over these values, the curve's variance is {'at least ' * (self.share == 1)}"
+            f"{self.share:.0%} of that of {response}. It rests on {_RESTS_ON[self.source]}."
         )
 
 
-def curve_of(posterior: CurvePosterior, observed_mean: float) -> Curve:
-    """Summarize what is believed of a curve, given the response's mean in the observations."""
+def curve_of(posterior: CurvePosterior, observed_mean: float, *, chance: bool = False) -> Curve:
+    """Summarize what is believed of a curve, given the response's mean in the observations.
+
+    `chance` says that the mean is a probability, which a spline may overshoot.
+    """
     values, points = posterior.spline.grid(_POINTS), []
     for value, shift in zip(values.tolist(), posterior.shifts(values), strict=True):
         effect = Effect.of_mixture(*shift, posterior.source)
-        means = (observed_mean + each for each in (effect.estimate, effect.low, effect.high))
-        points.append(CurvePoint(value, *means))
+        means = observed_mean + np.array([effect.estimate, effect.low, effect.high])
+        points.append(CurvePoint(value, *(means.clip(0, 1) if chance else means).tolist()))
     share = posterior.share()
     strength = "strong" if share > _STRONG else "moderate" if share > _MODERATE else "weak"
     likeliest = posterior.normals(values)[1][posterior.weights.argmax()]
-    shape = _shape(np.array([point.mean for point in points]), likeliest)
+    heights = np.array([point.mean for point in points])
+    # Few samples stand behind each tested value, so steps that go one way are judged together.
+    kept = _turns(heights) if posterior.source == "experiments" else np.arange(len(heights))
+    shape = _shape(heights[kept], likeliest[np.ix_(kept, kept)])
     return Curve(shape, share, strength, tuple(points), posterior.source)
+
+
+def _turns(means: Floats) -> Integers:
+    """Return the places of the first and last points, and of each peak and trough."""
+    return np.flatnonzero([True, *np.diff(np.diff(means) > 0), True])
 
 
 def _shape(means: Floats, covariance: Floats) -> str:

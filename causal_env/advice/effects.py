@@ -58,16 +58,19 @@ def effects_of(
     """
     task, slopes = belief.task, belief.effects()
     observed = float(task.means[task.response])
+    chance = bool(np.isin(task.data[:, task.response], (0, 1)).all())
     sds, tested = np.sqrt(task.covariance.diagonal()), {x for result in results for x in result.do}
     effects: dict[int, Effect | None] = {}
     for x in variables:
         slope, shares = slopes[x], belief.reading_probabilities(x)
         likeliest, none = max(shares, key=shares.__getitem__), shares.get(None, 0.0)
         acts = 1 - none > IDENTIFIED_ABOVE
-        curve = curve_of(belief.curves[x], observed) if x in belief.curves else None
+        curve = curve_of(belief.curves[x], observed, chance=chance) if x in belief.curves else None
         if acts:
             agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high >= 0
             identified = agreed or x in tested or curve is not None
+        elif x in belief.tested:  # its results bend, though batch offsets may be the reason
+            identified = False
         elif x in tested:
             identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
         elif learned and _associated(task, x):

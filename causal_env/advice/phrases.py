@@ -72,7 +72,7 @@ def effects_left(advice: Advice) -> dict[str, list[str]]:
 
 def curve_rows(name: str, response: str, curve: Curve) -> Rows:
     """Tabulate a curved effect."""
-    width = min(point.high - point.low for point in curve.points)
+    width = min(filter(None, (point.high - point.low for point in curve.points)), default=0)
     rows = [(f"{p.value:.12g}", *_rounded(p.mean, p.low, p.high, width)) for p in curve.points]
     return [(f"{name} held at", f"mean {response}", "95% interval"), *rows]
 

@@ -128,3 +128,57 @@ def test_a_category_of_words_is_no_curve():
     y = rng.normal(x + np.array([0, 3, -2, 6])[site])
     advice = advise(pd.DataFrame({"site": np.array(list("abcd"))[site], "x": x, "y": y}), "y")
     assert not any("linear" in warning for warning in advice.warnings)
+
+
+def narrow_lab(rng):
+    """Observations in which x varies too little to show any effect."""
+    x = rng.normal(0, 0.15, 100)
+    return pd.DataFrame({"x": x, "y": rng.normal(x**2)})
+
+
+@pytest.mark.parametrize("graph", [ARROW, nx.Graph(ARROW), None])
+def test_a_curve_that_only_experiments_show_is_a_curve_and_has_a_best_point(graph):
+    rng = np.random.default_rng(0)
+    results = done([-2, -1, 0, 1, 2.2] * 10, lambda x: x**2 + 1, rng, batch=1)
+    advice = advise(narrow_lab(rng), "y", graph, experiments=results, optimize="max")
+    curve = advice.effects["x"].curve
+    assert (curve.shape, curve.source) == ("falls, then rises", "experiments")
+    assert sum(covers(curve, np.square)) >= 4 and advice.no_effect["x"] < 0.05
+    assert advice.best.value == 2.2 and advice.best.low < 2.2**2 < advice.best.high
+
+
+@pytest.mark.parametrize("design", ["control", "two batches", "randomized", "no labels"])
+def test_a_u_in_any_design_is_never_a_flat_line(design):
+    rng = np.random.default_rng(1)
+    results = {
+        "control": done([-2, 2, 0] * 10, np.square, rng, batch=1).assign(
+            target=["x", "x", "control"] * 10
+        ),
+        "two batches": done([-2, 0, 0, 2] * 8, np.square, rng, batch=[1, 1, 2, 2] * 8),
+        "randomized": done(rng.uniform(-2, 2, 40), np.square, rng),
+        "no labels": done([-2, 0, 2] * 10, np.square, rng),
+    }[design]
+    effect = advise(narrow_lab(rng), "y", experiments=results).effects["x"]
+    assert (design == "no labels" and effect is None) or effect.curve.shape == "falls, then rises"
+
+
+def test_a_straight_dose_series_stays_a_slope():
+    rng = np.random.default_rng(0)
+    results = done([-2, -1, 0, 1, 2] * 8, lambda x: 2 * x + 1, rng, batch=1)
+    effect = advise(narrow_lab(rng), "y", ARROW, experiments=results).effects["x"]
+    assert effect.curve is None and effect.low < 2 < effect.high
+
+
+def test_optimize_follows_the_curve_of_a_doubtful_cause():
+    x, own, noise = np.random.default_rng(0).normal(size=(3, 200))
+    data = pd.DataFrame({"x": x, "m": (x - 0.5) ** 2 + own})
+    data["y"] = data.m + noise
+    graph, costs = nx.Graph([("x", "m"), ("m", "y")]), {"x": 1, "m": np.inf}
+    advice = advise(data, "y", graph, costs, optimize="min")
+    assert advice.no_effect["x"] > 0.1 and abs(advice.best.value - 0.5) < 0.5
+
+
+def test_a_curve_of_probabilities_stays_between_0_and_1():
+    x, noise = np.random.default_rng(0).normal(size=(2, 200))
+    curve = curve_of(x, np.where(x**2 + noise / 2 > 1, "yes", "no"))
+    assert min(p.low for p in curve.points) == 0 and max(p.high for p in curve.points) == 1

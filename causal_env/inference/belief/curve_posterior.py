@@ -64,7 +64,7 @@ class CurvePosterior:
     Attributes
     ----------
     values
-        The values among which the best is sought.
+        The values among which the best is sought. They go no further than x's ends or its tests.
     weights
         The probability of each normal of the mixture.
     source
@@ -82,9 +82,10 @@ class CurvePosterior:
         self._task, self._centre = task, task.means[x]
         self._sd = float(np.sqrt(task.covariance[task.response, task.response]))
         self.spline = next(iter(fits)).spline
-        self.values = np.unique(self.spline.grid(_VALUES).clip(*task.values[x]))
         self._smooth = self._smooth_curves()
         groups = _grouped(results, x, task.means[task.response], self._sd)
+        legal = [*task.values[x], *groups.values]
+        self.values = np.unique(self.spline.grid(_VALUES).clip(np.nanmin(legal), np.nanmax(legal)))
         self.source: Source = "observations" if np.isnan(groups.values).all() else "experiments"
         labs = _as_they_bear_on(x, conditions)
         self._parts = [

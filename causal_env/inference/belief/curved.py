@@ -1,6 +1,7 @@
 """A belief that gives clearly curved effects as curves, and finds the best point along them."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -11,58 +12,107 @@ from causal_env.arrays import Floats
 from causal_env.inference.belief.belief import Belief
 from causal_env.inference.belief.curve_posterior import CurvePosterior
 from causal_env.inference.belief.improvement import Improvement
+from causal_env.inference.belief.linear_predictor import LinearPredictor
 from causal_env.inference.belief.posterior import Mixture, Posterior
 from causal_env.inference.belief.predictors import Forecasts, Outlook, Setting
-from causal_env.inference.estimators.splines import Splines
+from causal_env.inference.belief.sampled import SampledPosterior
+from causal_env.inference.belief.tested_curve import TestedCurve, curve_in, in_parts
+from causal_env.inference.estimators.splines import SplineFit, Splines
 
 _MOST_BACK_DOORS, _LEAST_SHARE = 3, 0.05
 _SAME_VALUE = 0.1
 """In observed sds."""
+_SPARE_BATCH = 10**7
+"""Labels from here on are free for experiments that have none."""
 
 
 class CurvedBelief(Belief):
     """Weighs graphs by lines, as any belief does where the lab's conditions are in doubt.
 
-    It also keeps a curve for each likely cause whose effect is clearly not straight. Those curves,
+    It also keeps a curve for each cause whose effect is clearly not straight. Those curves,
     in place of the lines, decide what is best to set and which experiment could change that.
 
     Parameters
     ----------
     targets
         The variables that may get a curve. The other parameters are those of `Belief`.
+
+    Attributes
+    ----------
+    tested
+        The curves that experiments suggest, by variable.
     """
 
     def __init__(self, *arguments: Any, targets: Collection[int], **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._targets = targets
         self.splines = Splines(self.task.data, self.task.response)
+        self.tested: dict[int, TestedCurve] = {}
         self._results: tuple[Result, ...] = ()
 
     def update(self, result: Result, *more: Result) -> None:
-        super().update(result, *more)
-        self._results += (result, *more)
-        vars(self).pop("curves", None)
+        earlier, self._results = len(self._results), (*self._results, result, *more)
+        found = ((x, curve_in(self._results, self.task, x)) for x in self._targets)
+        self.tested = {x: curve for x, curve in found if curve}
+        self._allow_for_bends()
+        parts = []
+        for number, each in enumerate((result, *more), _SPARE_BATCH + earlier):
+            bent = self.tested.keys() & each.do.keys()
+            parts += in_parts(each, min(bent), number) if bent and len(each.y) else [each]
+        super().update(*parts)
+        self._bought = Counter(x for each in self._results if len(each.y) for x in each.do)
+        for outdated in ("curves", "possible_curves"):
+            vars(self).pop(outdated, None)
+
+    def _allow_for_bends(self) -> None:
+        """Let a cause's results leave its line, or a U would count as a sign of no effect."""
+        bends, posterior = np.zeros(len(self.task.names)), self.posterior
+        bends[list(self.tested)] = [curve.bend for curve in self.tested.values()]
+        if isinstance(posterior, SampledPosterior) and isinstance(
+            posterior.predictor, LinearPredictor
+        ):
+            posterior.predictor = posterior.predictor.bent_by(bends)
 
     @cached_property
     def curves(self) -> dict[int, CurvePosterior]:
         """The curve of each likely cause that has one."""
+        return self._curves_of(x for x in self._targets if self._acts(x) > self.confidence)
+
+    @cached_property
+    def possible_curves(self) -> dict[int, CurvePosterior]:
+        """Those and the curves of doubtful causes, which allow for no effect at all."""
+        doubtful = (x for x in self._targets if 0 < self._acts(x) <= self.confidence)
+        return self.curves | self._curves_of(doubtful)
+
+    def _acts(self, x: int) -> float:
+        return sum(p for reading, p in self.reading_probabilities(x).items() if reading is not None)
+
+    def _curves_of(self, variables: Iterable[int]) -> dict[int, CurvePosterior]:
         curves = {}
-        for x in sorted(self._targets):
+        for x in sorted(variables):
             shares = {r: p for r, p in self.reading_probabilities(x).items() if r is not None}
-            if sum(shares.values()) <= self.confidence:
-                continue
             first, *rivals = sorted(shares, key=lambda reading: -shares[reading])[:_MOST_BACK_DOORS]
+            labs, acts = self._conditions, self._acts(x)
             if (fit := self.splines.fit(x, first)).curved:
                 fits = {fit: shares[first]}
                 fits |= {
                     self.splines.fit(x, r): shares[r] for r in rivals if shares[r] > _LEAST_SHARE
                 }
-                curves[x] = CurvePosterior(self.task, x, fits, self._conditions, self._results)
+            elif x in self.tested and self.tested[x].clear:
+                fits = {(fit := self.tested[x].prior): acts}
+                # With no observed curve to compare, a weak dose is part of what a value does.
+                labs = [lab._replace(dose=1.0, dose_sd=0.0) for lab in labs]
+            else:
+                continue
+            if acts <= self.confidence:
+                flat = SplineFit(fit.spline, 0 * fit.weights, 0 * fit.covariance, 0, 1, False)
+                fits[flat] = sum(fits.values()) * (1 - acts) / acts
+            curves[x] = CurvePosterior(self.task, x, fits, labs, self._results)
         return curves
 
     @cached_property
     def _improvement(self) -> Improvement:
-        return _AlongCurves(self.posterior, self.task, self.curves, self._results)
+        return _AlongCurves(self.posterior, self.task, self.possible_curves, self._results)
 
 
 class _AlongCurves(Improvement):
@@ -79,14 +129,20 @@ class _AlongCurves(Improvement):
         self._curves, self._unlabelled = curves, [r for r in results if r.batch is None]
 
     def values(self, experiments: Sequence[Experiment]) -> list[float]:
-        """A repeat with no batch label would be read as the same batch, so it has no value."""
-        pairs = zip(experiments, super().values(experiments), strict=True)
-        return [0.0 if self._is_repeat(experiment) else value for experiment, value in pairs]
+        """Give no value to what cannot be advised.
 
-    def _is_repeat(self, experiment: Experiment) -> bool:
+        That is a value beyond the ends, or a repeat with no batch label, which would be read as
+        the same batch.
+        """
+        pairs = zip(experiments, super().values(experiments), strict=True)
+        return [0.0 if self._is_barred(experiment) else value for experiment, value in pairs]
+
+    def _is_barred(self, experiment: Experiment) -> bool:
         ((x, value),) = experiment.do.items()
         if x not in self._curves or isinstance(value, Varied):
             return False
+        if not self._task.values[x].admits(value):
+            return True
         near = _SAME_VALUE * np.sqrt(self._task.covariance[x, x])
         return any((abs(r.assigned[x] - value) < near).any() for r in self._unlabelled if x in r.do)
 

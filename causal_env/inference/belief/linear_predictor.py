@@ -73,6 +73,12 @@ class LinearPredictor(Predictor):
         doubting._fits = self._fits._replace(tilts=tilts, bends=bends)
         return doubting
 
+    def bent_by(self, bends: Floats) -> Self:
+        """Return a predictor whose causes may leave their lines at least this far, in sds of Y."""
+        doubting = copy.copy(self)
+        doubting._fits = self._fits._replace(bends=np.maximum(self._fits.bends, bends))
+        return doubting
+
     def after(self, results: Sequence[Result], population: Population) -> Self:
         later = copy.copy(self)
         later._earlier = len(self._done)

@@ -14,7 +14,7 @@ from scipy.special import fdtri, ndtri, stdtrit
 from causal_env.arrays import Floats
 
 _FALSE_ALARM_RATE = 1e-4
-_LEAST_BEND = 0.02
+LEAST_BEND = 0.02
 """The share of what a line leaves unexplained that a curve must explain, to count as curved."""
 _MOST_ROWS = 20_000
 _ROWS_PER_TERM = 5
@@ -132,7 +132,7 @@ class Splines:
             limit = bends * fdtri(bends, freedom, 1 - _FALSE_ALARM_RATE)
             # Either test alone is fooled: the plain one by unequal noise, the robust one by skew.
             curved = (
-                gain >= _LEAST_BEND * (gain + unexplained)
+                gain >= LEAST_BEND * (gain + unexplained)
                 and gain * freedom > limit * unexplained
                 and _quadratic(weights[2:], robust[2:, 2:]) > limit
             )
