@@ -21,6 +21,7 @@ from causal_env.advice.effects import (
     chance_of_no_effect,
     corrected_curves,
     effects_of,
+    weakened_curves,
 )
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Observations
@@ -196,6 +197,12 @@ def _caveats(belief: CurvedBelief, results: Sequence[Result]) -> Iterator[str]:
         yield (
             f"The experiments on {some(corrected)} do not bear out the curve in the observations, "
             "so the curve shown follows the experiments. A hidden cause can fake or distort one."
+        )
+    if weakened := [names[x] for x in weakened_curves(belief)]:
+        yield (
+            f"The experiments on {some(weakened)} differ from the curve in the observations. "
+            "Either the doses fell short or a hidden cause distorts the curve, and its intervals "
+            "allow for both. Check that the values were reached."
         )
     if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
         yield (

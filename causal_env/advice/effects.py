@@ -8,6 +8,7 @@ import numpy as np
 from causal_env.advice.curves import Curve, curve_of
 from causal_env.agent import Result, Task
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.conditions import Conditions
 from causal_env.inference.belief.curved import CurvedBelief
 from causal_env.inference.belief.effect import Source
 
@@ -69,7 +70,7 @@ def effects_of(
         if acts:
             agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high >= 0
             identified = agreed or x in tested or curve is not None
-        elif x in belief.tested:  # its results bend, though batch offsets may be the reason
+        elif x in belief.bends:  # its results bend, though batch offsets may be the reason
             identified = False
         elif x in tested:
             identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
@@ -91,6 +92,22 @@ def corrected_curves(belief: CurvedBelief) -> list[int]:
         if sum(p for lab, p in curve.condition_probabilities() if lab.bias or lab.misfit > _SLIGHT)
         > IDENTIFIED_ABOVE
     ]
+
+
+def weakened_curves(belief: CurvedBelief) -> list[int]:
+    """Return the variables whose experiments fall short of their curve, for a reason in doubt."""
+    corrected = corrected_curves(belief)
+    return [
+        x
+        for x, curve in belief.curves.items()
+        if x not in corrected
+        if sum(p for lab, p in curve.condition_probabilities() if _as_observed(lab))
+        < 1 - IDENTIFIED_ABOVE
+    ]
+
+
+def _as_observed(lab: Conditions) -> bool:
+    return lab.dose == 1 and not lab.bias and lab.misfit <= _SLIGHT
 
 
 def chance_of_no_effect(belief: Belief, x: int) -> float:

@@ -182,3 +182,22 @@ def test_a_curve_of_probabilities_stays_between_0_and_1():
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     curve = curve_of(x, np.where(x**2 + noise / 2 > 1, "yes", "no"))
     assert min(p.low for p in curve.points) == 0 and max(p.high for p in curve.points) == 1
+
+
+def test_a_large_change_at_an_unknown_value_shows_a_cause_whose_line_is_flat():
+    rng = np.random.default_rng(0)
+    rows = {"target": ["x", "control"] * 6, "value": ["unknown", ""] * 6, "batch": 1}
+    results = pd.DataFrame(rows).assign(y=rng.normal([4, 0] * 6))
+    advice = advise(narrow_lab(rng), "y", experiments=results)
+    assert advice.no_effect["x"] < 0.1
+    assert not any("no candidate" in warning for warning in advice.warnings)
+
+
+def test_flat_experiments_cast_doubt_on_a_curve_that_a_hidden_cause_fakes():
+    rng = np.random.default_rng(2)
+    hidden, own, noise = rng.normal(size=(3, 300))
+    data = pd.DataFrame({"x": 0.7 * hidden + 0.4 * own, "y": 2 * hidden**2 + noise})
+    results = done([-1.5, 0, 1.5] * 100, lambda x: 0 * x + 2, rng, 3, batch=1)
+    advice = advise(data, "y", ARROW, experiments=results)
+    assert sum(covers(advice.effects["x"].curve, lambda x: 2)) >= 6
+    assert any("hidden cause" in warning for warning in advice.warnings)

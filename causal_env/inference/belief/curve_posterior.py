@@ -8,6 +8,7 @@ mixture of those. Inside, everything is in sds of Y.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -89,9 +90,11 @@ class CurvePosterior:
         self.source: Source = "observations" if np.isnan(groups.values).all() else "experiments"
         labs = _as_they_bear_on(x, conditions)
         self._parts = [
-            self._updated(fit, lab, share * prior, groups)
+            self._updated(each, lab, share * prior / len(versions), groups)
             for fit, share in fits.items()
             for lab, prior in labs.items()
+            for versions in [[fit, _straightened(fit)] if lab.misfit >= 1 else [fit]]
+            for each in versions
         ]
         self.weights: Floats = softmax([part.log_weight for part in self._parts])
 
@@ -187,6 +190,14 @@ class CurvePosterior:
         projection = np.linalg.pinv(terms - terms.mean(axis=0))
         kernel = np.outer(z, z) + np.exp(-((z[:, None] - z) ** 2) / 2)
         return np.asarray(projection @ kernel @ projection.T, float)
+
+
+def _straightened(fit: SplineFit) -> SplineFit:
+    """Return the fit without its bends. Where it is far off, a hidden cause may fake them all."""
+    line = np.arange(len(fit.weights)) < 2
+    return replace(
+        fit, weights=fit.weights * line, covariance=fit.covariance * np.outer(line, line)
+    )
 
 
 def _as_they_bear_on(x: int, conditions: Sequence[Conditions]) -> dict[Conditions, float]:

@@ -16,7 +16,7 @@ from causal_env.inference.belief.linear_predictor import LinearPredictor
 from causal_env.inference.belief.posterior import Mixture, Posterior
 from causal_env.inference.belief.predictors import Forecasts, Outlook, Setting
 from causal_env.inference.belief.sampled import SampledPosterior
-from causal_env.inference.belief.tested_curve import TestedCurve, curve_in, in_parts
+from causal_env.inference.belief.tested_curve import TestedCurve, curve_in, in_parts, jump_in
 from causal_env.inference.estimators.splines import SplineFit, Splines
 
 _MOST_BACK_DOORS, _LEAST_SHARE = 3, 0.05
@@ -39,27 +39,32 @@ class CurvedBelief(Belief):
 
     Attributes
     ----------
-    tested
-        The curves that experiments suggest, by variable.
+    bends
+        For each variable whose results leave any likely line, how far they do, in sds of Y.
     """
 
     def __init__(self, *arguments: Any, targets: Collection[int], **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._targets = targets
         self.splines = Splines(self.task.data, self.task.response)
-        self.tested: dict[int, TestedCurve] = {}
+        self.bends: dict[int, float] = {}
+        self._tested: dict[int, TestedCurve] = {}
         self._results: tuple[Result, ...] = ()
 
     def update(self, result: Result, *more: Result) -> None:
         earlier, self._results = len(self._results), (*self._results, result, *more)
         found = ((x, curve_in(self._results, self.task, x)) for x in self._targets)
-        self.tested = {x: curve for x, curve in found if curve}
+        self._tested = {x: curve for x, curve in found if curve}
+        jumps = {x: jump_in(self._results, self.task, x) for x in self._targets}
+        self.bends = {x: jump for x, jump in jumps.items() if jump}
+        self.bends |= {x: max(curve.bend, jumps[x]) for x, curve in self._tested.items()}
         self._allow_for_bends()
         parts = []
         for number, each in enumerate((result, *more), _SPARE_BATCH + earlier):
-            bent = self.tested.keys() & each.do.keys()
-            parts += in_parts(each, min(bent), number) if bent and len(each.y) else [each]
-        super().update(*parts)
+            bent = self.bends.keys() & each.do.keys()
+            parts += in_parts(each, self.task, min(bent), number) if bent else [each]
+        if parts:
+            super().update(*parts)
         self._bought = Counter(x for each in self._results if len(each.y) for x in each.do)
         for outdated in ("curves", "possible_curves"):
             vars(self).pop(outdated, None)
@@ -67,7 +72,7 @@ class CurvedBelief(Belief):
     def _allow_for_bends(self) -> None:
         """Let a cause's results leave its line, or a U would count as a sign of no effect."""
         bends, posterior = np.zeros(len(self.task.names)), self.posterior
-        bends[list(self.tested)] = [curve.bend for curve in self.tested.values()]
+        bends[list(self.bends)] = list(self.bends.values())
         if isinstance(posterior, SampledPosterior) and isinstance(
             posterior.predictor, LinearPredictor
         ):
@@ -98,8 +103,8 @@ class CurvedBelief(Belief):
                 fits |= {
                     self.splines.fit(x, r): shares[r] for r in rivals if shares[r] > _LEAST_SHARE
                 }
-            elif x in self.tested and self.tested[x].clear:
-                fits = {(fit := self.tested[x].prior): acts}
+            elif x in self._tested and self._tested[x].clear:
+                fits = {(fit := self._tested[x].prior): acts}
                 # With no observed curve to compare, a weak dose is part of what a value does.
                 labs = [lab._replace(dose=1.0, dose_sd=0.0) for lab in labs]
             else:

@@ -17,6 +17,8 @@ from causal_env.inference.estimators.splines import LEAST_BEND, Spline, SplineFi
 
 _SUGGESTED, _CLEAR = 0.05, 0.01
 """How often a straight effect may be doubted, and how often shown as a curve."""
+_FAR, _SURPRISING = 2.0, 3.0
+"""The sds by which an unknown value may move x, and those by which a result is a surprise."""
 _MOST_PARTS = 8
 _LEAST_VARIANCE = 1e-6
 _STIFFNESS = 0.1
@@ -65,19 +67,39 @@ def curve_in(results: Sequence[Result], task: Task, x: int) -> TestedCurve | Non
     return TestedCurve(float(np.sqrt((straight - left) / len(y))), bool(chance < _CLEAR), prior)
 
 
-def in_parts(result: Result, x: int, batch: int) -> Iterator[Result]:
+def jump_in(results: Sequence[Result], task: Task, x: int) -> float:
+    """Return how far unknown values of x moved Y from its controls, if x's line is too flat for it.
+
+    Otherwise return 0.
+    """
+    y, variances = task.response, task.covariance.diagonal()
+    squared_slope = task.covariance[x, y] ** 2 / (variances[x] * variances[y])
+    jumps = [0.0]
+    for result in results:
+        controls = [r.y for r in results if not r.do and r.batch == result.batch]
+        unknown = set(result.do) == {x} and np.isnan(result.assigned[x]).all()
+        if unknown and controls and result.batch is not None:
+            untreated = np.concatenate(controls)
+            jump = abs(result.y.mean() - untreated.mean()) / np.sqrt(variances[y])
+            expected = _FAR**2 * squared_slope + 1 / len(result.y) + 1 / len(untreated)
+            jumps.append(jump * (jump > _SURPRISING * np.sqrt(expected)))
+    return float(max(jumps))
+
+
+def in_parts(result: Result, task: Task, x: int, batch: int) -> Iterator[Result]:
     """Split an experiment by x's value, so that each part may leave the line on its own.
 
-    The parts share an offset. `batch` labels them if the experiment has no label.
+    The parts share an offset. `batch` labels them if the experiment has no label. An unknown value
+    becomes x's mean, so that the whole change counts as leaving the line.
     """
-    held = result.assigned[x]
+    held = np.nan_to_num(result.assigned[x], nan=task.means[x])
     levels, places = np.unique(held, return_inverse=True)
-    parts = places * _MOST_PARTS // len(levels)
+    parts = places * _MOST_PARTS // max(len(levels), 1)
     for rows in (parts == part for part in np.unique(parts)):
         yield replace(
             result,
             y=result.y[rows],
-            assigned={v: values[rows] for v, values in result.assigned.items()},
+            assigned={v: values[rows] for v, values in {**result.assigned, x: held}.items()},
             batch=batch if result.batch is None else result.batch,
         )
 
