@@ -21,6 +21,7 @@ from causal_env.advice.effects import (
     chance_of_no_effect,
     corrected_curves,
     effects_of,
+    guessed_arrows,
     weakened_curves,
 )
 from causal_env.advice.experiments import cost_so_far, read_experiments
@@ -127,13 +128,21 @@ def advise(
     names = observations.names
     effects = effects_of(belief, observations.targets, results, learned=learned)
     chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
-    directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
+    guessed = {(names[a], names[b]) for a, b in guessed_arrows(belief) if learned}
+    guessed -= {*kept.arrows, *kept.joined, *(pair[::-1] for pair in kept.joined)}
+    directed = [
+        p for p, chance in chances.items() if chance > IDENTIFIED_ABOVE and p not in guessed
+    ]
     probabilities = _both_ways(chances, kept.arrows)
 
     spent = cost_so_far(results, prices)
     left = math.inf if budget is None else max(float(f"{budget - spent:.12g}"), 0.0)
     chosen = next_experiment(policy, belief, observations, results, left, graph_given=not learned)
     unidentified = [x for x, effect in effects.items() if effect is None]
+    warnings += [
+        f"The experiments show that {a} acts, but not through what, so {a} -> {b} is only a guess."
+        for a, b in sorted(guessed)
+    ]
     return Advice(
         response=names[observations.response],
         next=chosen,

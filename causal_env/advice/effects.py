@@ -7,10 +7,12 @@ import numpy as np
 
 from causal_env.advice.curves import Curve, curve_of
 from causal_env.agent import Result, Task
+from causal_env.graphs.partial_dag import Edge
 from causal_env.inference.belief import Belief
 from causal_env.inference.belief.conditions import Conditions
 from causal_env.inference.belief.curved import CurvedBelief
 from causal_env.inference.belief.effect import Source
+from causal_env.inference.estimators.splines import Splines
 
 IDENTIFIED_ABOVE = 0.9
 """The probability above which a cause, or an edge's direction, counts as known."""
@@ -74,7 +76,7 @@ def effects_of(
             identified = False
         elif x in tested:
             identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
-        elif learned and _associated(task, x):
+        elif learned and _associated(task, x, task.response):
             # Only colliders clear it, and a hidden cause fakes those, so experiments must agree.
             identified = bool(tested) and none == 1
         else:
@@ -115,6 +117,23 @@ def chance_of_no_effect(belief: Belief, x: int) -> float:
     return belief.reading_probabilities(x).get(None, 0.0)
 
 
-def _associated(task: Task, x: int) -> bool:
-    cov, y = task.covariance, task.response
+def guessed_arrows(belief: CurvedBelief) -> list[Edge]:
+    """Return the likely arrows that only the prior picks, out of a cause whose lines are flat.
+
+    Experiments show that such a variable acts, but not through what.
+    """
+    return [
+        (x, v)
+        for (x, v), chance in belief.edge_probabilities().items()
+        if x in belief.bends and v != belief.task.response and chance > 0.5
+        if not (_associated(belief.task, x, v) or _curved_in(belief.task, x, v))
+    ]
+
+
+def _curved_in(task: Task, x: int, v: int) -> bool:
+    return Splines(task.data, v).fit(x).curved
+
+
+def _associated(task: Task, x: int, y: int) -> bool:
+    cov = task.covariance
     return bool(len(task.data) * cov[x, y] ** 2 > _ASSOCIATED**2 * cov[x, x] * cov[y, y])

@@ -201,3 +201,14 @@ def test_flat_experiments_cast_doubt_on_a_curve_that_a_hidden_cause_fakes():
     advice = advise(data, "y", ARROW, experiments=results)
     assert sum(covers(advice.effects["x"].curve, lambda x: 2)) >= 6
     assert any("hidden cause" in warning for warning in advice.warnings)
+
+
+def test_no_path_is_claimed_for_a_cause_that_only_experiments_reveal():
+    rng = np.random.default_rng(0)
+    data = narrow_lab(rng).assign(z=rng.normal(size=100))
+    data["y"] += data.z
+    on_x = done([-2, 0, 2] * 10, np.square, rng, 1.4, batch=1)
+    on_z = done([-2, 2] * 10, lambda z: z, rng, batch=2).assign(target="z")
+    advice = advise(data, "y", experiments=pd.concat([on_x, on_z]))
+    assert advice.directed == (("z", "y"),)
+    assert any("x -> z is only a guess" in warning for warning in advice.warnings)
