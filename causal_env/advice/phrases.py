@@ -148,4 +148,6 @@ def _rounded(middle: float, low: float, high: float, width: float = 0) -> tuple[
 
 
 def _percent(probability: float) -> str:
+    if probability < 0.01:
+        return "<1%"
     return ">99%" if probability > 0.99 else f"{probability:.0%}"

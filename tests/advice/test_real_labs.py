@@ -1,5 +1,7 @@
 """Advice where experiments are not ideal, or refute what the lab believed."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pandas as pd
@@ -77,6 +79,12 @@ def test_known_and_unknown_values_share_a_file(lab):
     advice = advise(lab.sample(300), "y", CHAIN, None, done.assign(batch=1))
     assert advice.directed == (("a", "b"), ("b", "y"))
     assert advice.effects["b"].estimate == pytest.approx(2, abs=0.1)
+
+
+def test_an_unidentified_effect_is_never_given_no_chance_at_all():
+    advice = advise(lab_of([("a", "b", 1), ("b", "y", 1)]).sample(300), "y", CHAIN)
+    nearly_cleared = replace(advice, no_effect={**advice.no_effect, "a": 0.999})
+    assert "the chance of any effect: a (<1%)" in explain(nearly_cleared)
 
 
 def test_undirected_edges_allow_a_collider_that_the_data_show():
