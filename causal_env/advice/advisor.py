@@ -35,7 +35,7 @@ from causal_env.errors import InputError
 from causal_env.formats.costs import read_costs
 from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphSource, MatrixDirection, read_graph
-from causal_env.inference.belief.curved import CurvedBelief
+from causal_env.inference.belief.curved_belief import CurvedBelief
 from causal_env.wording import some
 
 CostSource = TableSource | Mapping[str, float]

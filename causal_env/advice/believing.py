@@ -16,7 +16,7 @@ from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief.conditions import Conditions, unknown_conditions
 from causal_env.inference.belief.curve_posterior import CurvePosterior
-from causal_env.inference.belief.curved import CurvedBelief
+from causal_env.inference.belief.curved_belief import CurvedBelief
 from causal_env.inference.belief.sampled_setup import estimator_given
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=2, prior=0.02)

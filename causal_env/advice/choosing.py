@@ -16,7 +16,7 @@ from causal_env.agent import Agent, Experiment, Result, Task, Varied
 from causal_env.arrays import Floats
 from causal_env.catalog import load_agent
 from causal_env.errors import InputError
-from causal_env.inference.belief.curved import CurvedBelief
+from causal_env.inference.belief.curved_belief import CurvedBelief
 
 AgentSource = str | type[Agent] | Agent
 

@@ -10,7 +10,7 @@ from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import Edge
 from causal_env.inference.belief import Belief
 from causal_env.inference.belief.conditions import Conditions
-from causal_env.inference.belief.curved import CurvedBelief
+from causal_env.inference.belief.curved_belief import CurvedBelief
 from causal_env.inference.belief.effect import Source
 from causal_env.inference.estimators.splines import Splines
 
@@ -62,7 +62,7 @@ def effects_of(
     task, slopes = belief.task, belief.effects()
     observed = float(task.means[task.response])
     chance = bool(np.isin(task.data[:, task.response], (0, 1)).all())
-    sds, tested = np.sqrt(task.covariance.diagonal()), {x for result in results for x in result.do}
+    sds, tested = task.sds, {x for result in results for x in result.do}
     effects: dict[int, Effect | None] = {}
     for x in variables:
         slope, shares = slopes[x], belief.reading_probabilities(x)

@@ -15,12 +15,11 @@ from causal_env.errors import InputError, unknown
 from causal_env.formats.missing import likely_codes
 from causal_env.formats.names import fold, matcher
 from causal_env.formats.table import Table
+from causal_env.inference.belief.curved_belief import SAME_VALUE
 
 MOST_FIXED_VALUES = 8
 """With more values than this, a target's rows are one experiment with a randomized value."""
 
-SAME_VALUE = 0.1
-"""Values this close, in observed sds, are one setting, as when each sample's value is measured."""
 
 _TARGET = ("target", "variable", "intervention")
 _VALUE = ("value", "dose")

@@ -7,7 +7,8 @@
   with the results.
 
 Under either, `offers` values experiments for the graph, and `improvement` for the best setting.
-For advice, `curved` adds a `curve_posterior` for each effect that is not straight.
+For advice, `curved_belief` adds a `curve_posterior` for each effect that is not straight, in the
+observations or, by `tested_curve`, in the experiments.
 """
 
 from causal_env.inference.belief.belief import Belief

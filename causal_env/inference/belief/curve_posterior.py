@@ -81,7 +81,7 @@ class CurvePosterior:
         results: Sequence[Result] = (),
     ) -> None:
         self._task, self._centre = task, task.means[x]
-        self._sd = float(np.sqrt(task.covariance[task.response, task.response]))
+        self._sd = float(task.sds[task.response])
         self.spline = next(iter(fits)).spline
         self._smooth = self._smooth_curves()
         groups = _grouped(results, x, task.means[task.response], self._sd)

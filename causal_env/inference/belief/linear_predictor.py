@@ -46,7 +46,7 @@ class LinearPredictor(Predictor):
 
     def __init__(self, task: Task, conditions: Sequence[Conditions], kurtosis: float = 3.0) -> None:
         self._task, self._gain = task, _EXACT if task.exact else 1.0
-        self._sds = np.sqrt(task.covariance.diagonal())
+        self._sds = task.sds
         self._sds[self._sds == 0] = 1
         correlation = task.covariance / np.outer(self._sds, self._sds)
         rows, size = len(task.data) * self._gain, len(correlation)
@@ -200,10 +200,8 @@ class LinearPredictor(Predictor):
         stacked = self._stacked([*self._done, *asked])
         answers = np.zeros((3, len(population), len(asked)))
         covariances = np.zeros((len(population) * together, len(asked), len(asked)))
-        conditions, room = (
-            self._conditions[population.conditions],
-            room_for(stacked, len(self._done)),
-        )
+        conditions = self._conditions[population.conditions]
+        room = room_for(stacked, len(self._done))
         forecast(self._fits, population.dags, conditions, stacked, room, answers, covariances)
         return answers, covariances
 

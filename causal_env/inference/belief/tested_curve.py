@@ -42,7 +42,7 @@ def curve_in(results: Sequence[Result], task: Task, x: int) -> TestedCurve | Non
     counts, centre = [len(r.y) for r in used], task.means[x]
     held = np.concatenate([r.assigned.get(x, np.full(len(r.y), centre)) for r in used])
     y = np.concatenate([r.y for r in used]) - task.means[task.response]
-    y /= np.sqrt(task.covariance[task.response, task.response])
+    y /= task.sds[task.response]
     labels = np.repeat([-1 if r.batch is None else r.batch for r in used], counts)
     batches = labels[:, None] == np.unique(labels)
     if len(np.unique(held)) < 3:

@@ -20,8 +20,8 @@ from causal_env.inference.belief.tested_curve import TestedCurve, curve_in, in_p
 from causal_env.inference.estimators.splines import SplineFit, Splines
 
 _MOST_BACK_DOORS, _LEAST_SHARE = 3, 0.05
-_SAME_VALUE = 0.1
-"""In observed sds."""
+SAME_VALUE = 0.1
+"""Values this close, in observed sds, are one setting, as when each sample's value is measured."""
 _SPARE_BATCH = 10**7
 """Labels from here on are free for experiments that have none."""
 
@@ -59,7 +59,7 @@ class CurvedBelief(Belief):
         self.bends = {x: jump for x, jump in jumps.items() if jump}
         self.bends |= {x: max(curve.bend, jumps[x]) for x, curve in self._tested.items()}
         self._allow_for_bends()
-        parts = []
+        parts: list[Result] = []
         for number, each in enumerate((result, *more), _SPARE_BATCH + earlier):
             bent = self.bends.keys() & each.do.keys()
             parts += in_parts(each, self.task, min(bent), number) if bent else [each]
@@ -148,7 +148,7 @@ class _AlongCurves(Improvement):
             return False
         if not self._task.values[x].admits(value):
             return True
-        near = _SAME_VALUE * np.sqrt(self._task.covariance[x, x])
+        near = SAME_VALUE * self._task.sds[x]
         return any((abs(r.assigned[x] - value) < near).any() for r in self._unlabelled if x in r.do)
 
     def _values_to_try(self, x: int) -> list[float]:
