@@ -102,10 +102,10 @@ def find_logged(
     with reading(folder) as store:
         files = store.files()
     if (row := results.row_of(*key)) is None:
-        raise InputError(
-            f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}; the "
-            f"study's episodes run from 0 to {config['episodes'] - 1}"
-        )
+        problem = f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}"
+        if episode not in range(config["episodes"]):
+            problem += f"; the study's episodes run from 0 to {config['episodes'] - 1}"
+        raise InputError(problem)
     for file in opened_by(config, ("scenario", scenario)):
         # Without trust, no file that the results name is opened: they are refused below.
         if trust and file.has_changed():
