@@ -17,7 +17,7 @@ from causal_env.inference.estimators.splines import Splines
 IDENTIFIED_ABOVE = 0.9
 """The probability above which a cause, or an edge's direction, counts as known."""
 
-_ASSOCIATED = 3.0
+_HINTED, _ASSOCIATED = 2.0, 3.0
 """In standard errors of a correlation."""
 _SLIGHT = 0.5
 """A smaller misfit is only the usual allowance for a two-state response."""
@@ -67,20 +67,21 @@ def effects_of(
     for x in variables:
         slope, shares = slopes[x], belief.reading_probabilities(x)
         likeliest, none = max(shares, key=shares.__getitem__), shares.get(None, 0.0)
-        acts = 1 - none > IDENTIFIED_ABOVE
+        acts, zero = 1 - none > IDENTIFIED_ABOVE, slope.low == slope.high == 0
         curve = curve_of(belief.curves[x], observed, chance=chance) if x in belief.curves else None
         if acts:
             agreed = shares[likeliest] > IDENTIFIED_ABOVE or slope.low * slope.high >= 0
             identified = agreed or x in tested or curve is not None
         elif x in belief.bends:  # its results bend, though batch offsets may be the reason
             identified = False
+        elif zero and learned and _associated(task, x, task.response, _HINTED):
+            # Mostly colliders clear it, which a hidden cause fakes and a small experiment hardly
+            # checks. So it takes some experiment, and every sampled graph.
+            identified = bool(tested) and none == 1
         elif x in tested:
             identified = (slope.high - slope.low) * sds[x] < _NARROW * sds[task.response]
-        elif learned and _associated(task, x, task.response):
-            # Only colliders clear it, and a hidden cause fakes those, so experiments must agree.
-            identified = bool(tested) and none == 1
         else:
-            identified = none > IDENTIFIED_ABOVE and slope.low == slope.high == 0
+            identified = zero and none > IDENTIFIED_ABOVE
         effect = Effect(slope.estimate, slope.low, slope.high, curve, slope.source)
         effects[x] = effect if identified else None
     return effects
@@ -134,6 +135,6 @@ def _curved_in(task: Task, x: int, v: int) -> bool:
     return Splines(task.data, v).fit(x).curved
 
 
-def _associated(task: Task, x: int, y: int) -> bool:
+def _associated(task: Task, x: int, y: int, least: float = _ASSOCIATED) -> bool:
     cov = task.covariance
-    return bool(len(task.data) * cov[x, y] ** 2 > _ASSOCIATED**2 * cov[x, x] * cov[y, y])
+    return bool(len(task.data) * cov[x, y] ** 2 > least**2 * cov[x, x] * cov[y, y])

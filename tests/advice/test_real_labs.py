@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.advice import Lab, Troubles
+from benchmarks.advice import Lab, Troubles, follow_tunnel, tunnel_table
 from causal_env import InputError, advise
 from causal_env.cli.advice_text import explain
 
@@ -162,3 +162,11 @@ def test_optimize_finds_the_peak_of_a_curved_effect():
     data = pd.DataFrame({"dose": dose, "other": other, "y": other / 4 - 2 * dose**2 + noise})
     best = advise(data, "y", nx.DiGraph([("dose", "y"), ("other", "y")]), optimize="max").best
     assert (best.target, best.value, best.gain) == pytest.approx(("dose", 0, 2), abs=0.35)
+
+
+def test_one_small_experiment_does_not_clear_a_weakly_associated_lamp(shared):
+    table, rng = tunnel_table(), np.random.default_rng(0)
+    *_, unlucky = (table.sample(frac=1, random_state=rng) for _ in range(19))
+    history, done = follow_tunnel(unlucky, 100, "vis_2", budget=3)
+    assert "red" in set(done["target"]) and history[-1].no_effect["red"] > 0.9
+    assert history[-1].effects["red"] is None
