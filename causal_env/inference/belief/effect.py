@@ -1,5 +1,6 @@
 """An effect on Y, with an interval that allows for doubt about the graph."""
 
+from statistics import NormalDist
 from typing import Literal, Self
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from causal_env.arrays import Floats
 
 Source = Literal["observations", "experiments"]
+
+_REACH = NormalDist().inv_cdf(0.975)
 
 
 class Effect(float):
@@ -52,6 +55,10 @@ class Effect(float):
     @classmethod
     def of_mixture(cls, means: Floats, sds: Floats, weights: Floats, source: Source) -> Self:
         """Summarize a mixture of normals by its median and its middle 95%."""
+        if len(means) == 1:  # as for most variables of a large world
+            reach = _REACH * sds[0]
+            return cls(means[0] + 0.0, means[0] - reach, means[0] + reach, source)
+
         from scipy.special import ndtr
 
         distinct, places = np.unique(means + 1j * sds, return_inverse=True)
