@@ -95,7 +95,7 @@ def command(
         )
 
     from causal_env.report.boards import boards
-    from causal_env.report.page import write_report
+    from causal_env.report.freshness import current_page
     from causal_env.report.terminal import print_leaderboard
     from causal_env.wording import nearby
 
@@ -104,6 +104,9 @@ def command(
     for line in failure_lines(results):
         print(line)
     print(f"\nResults: {nearby(results.folder)}", flush=True)
-    with Console(stderr=True).status("Drawing the report"):
-        page = write_report(results, shown)
+    if not (page := current_page(results)):
+        from causal_env.report.page import write_report
+
+        with Console(stderr=True).status("Drawing the report"):
+            page = write_report(results, shown)
     print(f"Report:  {nearby(page)}")

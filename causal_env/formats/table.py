@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Self, TypeVar
 
 import numpy as np
@@ -164,17 +165,16 @@ class Table:
         if isinstance(cells, TypedCells) and cells.numeric:
             return True
         sample = Counter(cells[:: len(cells) // _ENOUGH_CELLS + 1])
-        filled = [cell for cell in sample if fold(cell) not in MISSING_MARKS]
-        if not filled:
-            filled = [cell for cell in set(cells) if fold(cell) not in MISSING_MARKS]
-            sample = Counter(filled)
-        parsed = [np.isnan(parse_column("\n".join(filled), mark)) for mark in _MARK_NAMES]
-        worded = np.all(parsed, axis=0).tolist()
+        if all(fold(cell) in MISSING_MARKS for cell in sample):
+            sample = Counter(set(cells))
+        unread = list(sample)
+        for mark in _MARK_NAMES:
+            unread = list(compress(unread, np.isnan(parse_column("\n".join(unread), mark))))
+        numbers = sample.keys() - unread
+        words = [cell for cell in unread if fold(cell) not in MISSING_MARKS]
         # Many different numbers outweigh a word that is repeated, such as "below limit".
-        votes = sum(
-            sample[cell] * (-1 if word else 1) for cell, word in zip(filled, worded, strict=False)
-        )
-        return votes > 0 or worded.count(False) > max(worded.count(True), 5)
+        votes = sum(map(sample.__getitem__, numbers)) - sum(map(sample.__getitem__, words))
+        return votes > 0 or len(numbers) > max(len(words), 5)
 
     def measurements(self, column: str, *, gaps: bool = False) -> Floats:
         """Do as `numbers`, but read True and False as 1 and 0, and refuse codes such as -999.

@@ -14,6 +14,7 @@ import pandas as pd
 
 from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, rank, shared_notes
 from causal_env.report.folder import ReportFolder, fresh_stem
+from causal_env.report.freshness import PAGE, stamp
 from causal_env.report.markup import latex_summary, latex_tables, markdown_summary, markdown_tables
 from causal_env.report.page_plots import (
     Plot,
@@ -61,6 +62,7 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
     page = _template().render(
         name=results.folder.resolve().name,
         description=results.config.get("description"),
+        stamp=stamp(results),
         facts=_facts(episodes, variants),
         overall=[_section(board) for board in shown if board.overall],
         scenarios=scenarios,
@@ -71,7 +73,6 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         metric_errors=results.metric_errors(),
         config=json.dumps(_shown(results.config), indent=2, ensure_ascii=False, default=str),
     )
-    path = folder.write("report.html", page.encode(errors="replace"))
     if complete:
         folder.drop_outdated("figures")
         folder.write("leaderboard.md", markdown_tables(shown).encode())
@@ -80,7 +81,8 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         scores = summary(shown, "score")
         folder.write("summary.md", markdown_summary(scores).encode())
         folder.write("summary.tex", latex_summary(scores).encode())
-    return path
+    # Last, since its stamp vouches for the other files too.
+    return folder.write(PAGE, page.encode(errors="replace"))
 
 
 @dataclass(frozen=True)
