@@ -12,10 +12,18 @@ and a hedge is given by its variables outside the district, so 0 means that ther
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from causal_env.graphs.bits import first_nodes, lowest, members, neighbours_of
+from causal_env.graphs.bits import (
+    components,
+    first_nodes,
+    lowest,
+    mask_of,
+    members,
+    neighbours_of,
+    reach,
+)
 
 
 @dataclass(frozen=True)
@@ -154,6 +162,16 @@ class Hedges:
             for node in members(hull & ~holding):
                 yield from self.every(hull ^ 1 << node, holding)
                 holding |= 1 << node
+
+
+def only_experiments_identify(
+    graph: Adjacency, treatment: Iterable[int], outcome: int, forbidden: Iterable[int]
+) -> bool:
+    """Say whether the effect has hedges, and each of them has a variable that may be set."""
+    ancestors = reach(1 << outcome, graph.parents, ~mask_of(treatment))
+    districts = [Hedges(graph, district) for district in components(ancestors, graph.siblings)]
+    unset = mask_of(forbidden)
+    return any(d.hull() for d in districts) and not any(d.hull(unset) for d in districts)
 
 
 class _Paths:

@@ -19,6 +19,15 @@ from causal_env.graphs.diagram import Diagram
 MAX_PARAMETERS = 400
 
 
+def check_parameters(count: int) -> None:
+    """Refuse a diagram with too many variables and edges."""
+    if count > MAX_PARAMETERS:
+        raise LimitError(
+            f"a linear model is fitted to at most {MAX_PARAMETERS} variables and edges in all, "
+            f"and this diagram has {count:,}"
+        )
+
+
 class PathModel:
     """Says where each parameter belongs, in a diagram whose nodes are the positions.
 
@@ -34,11 +43,7 @@ class PathModel:
     def __init__(self, diagram: Diagram, response: int) -> None:
         self.size, self.response = len(diagram.nodes), response
         places = [*diagram.directed, *diagram.bidirected, *((v, v) for v in diagram.nodes)]
-        if len(places) > MAX_PARAMETERS:
-            raise LimitError(
-                f"a linear model is fitted to at most {MAX_PARAMETERS} variables and edges in all, "
-                f"and this diagram has {len(places):,}"
-            )
+        check_parameters(len(places))
         self.count = len(places)
         self.rows, self.columns = np.array(places).T
         self.is_weight = np.arange(self.count) < len(diagram.directed)

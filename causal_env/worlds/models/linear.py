@@ -65,8 +65,13 @@ class LinearGaussian(Model):
         """The matrix that turns independent standard normals into centred observations."""
         if self.confounders is None:
             return self.noise_sd[:, None] * self.effects
-        noise_covariance = np.diag(self.noise_sd**2) + self.confounders.T @ self.confounders
-        return np.asarray(np.linalg.cholesky(noise_covariance).T @ self.effects, float)
+        return np.asarray(np.linalg.cholesky(self.noise_covariance).T @ self.effects, float)
+
+    @cached_property
+    def noise_covariance(self) -> Floats:
+        """The covariance of the variables' noises, their hidden causes included."""
+        own = np.diag(self.noise_sd**2)
+        return own if self.confounders is None else own + self.confounders.T @ self.confounders
 
     @cached_property
     def sds(self) -> Floats:

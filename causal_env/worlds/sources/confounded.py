@@ -3,12 +3,13 @@
 import numpy as np
 import pydantic
 
+from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram
-from causal_env.graphs.partial_dag import Edge, PartialDAG
-from causal_env.inference.confounded.path_model import PathModel
+from causal_env.graphs.hedges import Adjacency, only_experiments_identify
+from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.inference.confounded.path_model import PathModel, check_parameters
 from causal_env.worlds.models.linear import LinearGaussian
-from causal_env.worlds.sources.hidden_causes import with_hidden_causes
 from causal_env.worlds.sources.random_graphs import Edges
 from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
 from causal_env.worlds.sources.sealing import with_unit_variances
@@ -18,6 +19,8 @@ LEAST_OPEN = 0.1
 """How far an open effect moves, per unit of a change that the observations cannot show."""
 _UNSEEN = 1e-12
 """A change is unseen if its Fisher information is under this share of the largest."""
+_FAINT = 1e-8
+"""Far above what an unseen change does to the squared covariances of the noises."""
 
 
 class ConfoundedWorlds(WeightedGraphSource):
@@ -56,56 +59,73 @@ class ConfoundedWorlds(WeightedGraphSource):
             edges = self.draw_edges(rng)
             dag = PartialDAG.from_matrix(edges)
             shared = np.triu(rng.random((size, size)) < self.confounding_probability, 1)
-            pairs = tuple((a, b) for a, b in np.argwhere(shared).tolist())
             causes = rng.permutation(dag.ancestors(response)[:-1])
-            treatment = tuple(sorted(causes[: self.treatments].tolist()))
+            treatment = sorted(causes[: self.treatments].tolist())
             costs = self.draw_costs(names, response, rng)
             costs[response] = np.inf
-            diagram = Diagram(range(size), dag.directed_edges(), pairs)
-            too_few = len(treatment) < self.treatments
-            if too_few or not _worth_asking(diagram, treatment, costs.tolist()):
+            if len(treatment) < self.treatments or not _worth_asking(dag, shared, treatment, costs):
                 continue
-            model = self._model(edges, pairs, rng)
+            model = self._model(edges, np.argwhere(shared), rng)
+            if self.open_if_linear and _surely_settled(model, shared, treatment):
+                continue
+            pairs = tuple((a, b) for a, b in np.argwhere(shared).tolist())
+            diagram = Diagram(range(size), dag.directed_edges(), pairs)
             if not self.open_if_linear or _left_open(diagram, model, treatment):
                 name = f"confounded-{size}-{episode}"
-                return World(name, names, response, costs, dag, model, pairs, treatment)
+                return World(name, names, response, costs, dag, model, pairs, tuple(treatment))
         raise InputError(
             "world: no draw gave a query that needs an experiment and allows one; raise "
             "edge_probability or confounding_probability, or lower treatments or forbidden_share"
         )
 
-    def _model(
-        self, edges: Edges, pairs: tuple[Edge, ...], rng: np.random.Generator
-    ) -> LinearGaussian:
-        whole = with_hidden_causes(edges, pairs)
-        weights, noise_sd, _ = with_unit_variances(
-            self.draw_weights(whole, rng), PartialDAG.from_matrix(whole)
-        )
-        return LinearGaussian(weights, np.zeros(len(whole)), noise_sd).hiding_first(len(pairs))
+    def _model(self, edges: Edges, pairs: Integers, rng: np.random.Generator) -> LinearGaussian:
+        """Build the DAG with the hidden causes as its first variables, then hide them."""
+        hidden = len(pairs)
+        whole = np.zeros((hidden + len(edges),) * 2, bool)
+        whole[hidden:, hidden:] = edges
+        whole[np.arange(hidden)[:, None], hidden + pairs] = True
+        weights, noise_sd, _ = with_unit_variances(self.draw_weights(whole, rng))
+        return LinearGaussian(weights, np.zeros(len(whole)), noise_sd).hiding_first(hidden)
 
 
-def _worth_asking(diagram: Diagram, treatment: tuple[int, ...], costs: list[float]) -> bool:
+def _worth_asking(dag: PartialDAG, shared: Edges, treatment: list[int], costs: Floats) -> bool:
     """Return whether identifying the effect takes an experiment, and the allowed ones will do."""
-    outcome = [diagram.nodes[-1]]
-    allowed = {v for v in diagram.nodes if costs[v] < np.inf}
-    widest = [allowed - set(part) for part in diagram.query_districts(treatment, outcome)]
-    is_observable = diagram.identifies(treatment, outcome)
-    return not is_observable and diagram.identifies(treatment, outcome, widest)
+    siblings = PartialDAG.from_matrix(shared | shared.T).sibling_masks
+    graph = Adjacency(dag.parent_masks, dag.child_masks, siblings)
+    return only_experiments_identify(
+        graph, treatment, dag.size - 1, np.flatnonzero(costs == np.inf)
+    )
 
 
-def _left_open(diagram: Diagram, model: LinearGaussian, treatment: tuple[int, ...]) -> bool:
+def _surely_settled(model: LinearGaussian, shared: Edges, treatment: list[int]) -> bool:
+    """Return whether the effect is far from open, which is far quicker to tell than `_left_open`.
+
+    The noises of two variables that share no hidden cause are uncorrelated. An unseen change of
+    the weights must keep them so, which leaves the noises' own parameters out of the question.
+    """
+    import scipy.linalg
+
+    causes, effects = np.nonzero(model.weights)
+    check_parameters(len(shared) + len(causes) + int(shared.sum()))
+    unconfounded = ~(shared | shared.T | np.eye(len(shared), dtype=bool))
+    # For each edge, how its weight moves the covariance of its effect's noise with each other's.
+    moved = (model.effects.T @ model.noise_covariance)[causes] * unconfounded[effects]
+    across = moved[:, effects]
+    seen = (moved @ moved.T) * (effects[:, None] == effects) + across * across.T
+    to_y = model.effects[:, -1] - model.effects[:, treatment] @ model.slopes(treatment, -1)
+    gradients = (model.joint_effects(treatment)[:, causes] * to_y[effects]).T
+    # A ridge keeps the part of a gradient that lies along the directions weaker than itself.
+    seen[np.diag_indices_from(seen)] += _FAINT
+    factor = scipy.linalg.cho_factor(seen, check_finite=False)
+    faint_part = _FAINT * scipy.linalg.cho_solve(factor, gradients, check_finite=False)
+    return bool(np.linalg.norm(faint_part) < LEAST_OPEN / 4)
+
+
+def _left_open(diagram: Diagram, model: LinearGaussian, treatment: list[int]) -> bool:
     """Return whether the effect moves with some change that no observation would show."""
     paths = PathModel(diagram, diagram.nodes[-1])
-    noise = model.mixing - model.mixing @ model.weights
-    truth = paths.at(paths.pack(model.weights, noise.T @ noise)[None])
-    information, gradients = truth.information[0], truth.predict(treatment).gradients[0, :-1]
-    least = LEAST_OPEN * len(treatment) ** 0.5
-    # Most draws fail this bound, which needs no eigenvectors: a ridge that is above the threshold
-    # keeps at least half of each gradient's part along the unseen directions.
-    ridge = _UNSEEN * information.trace()
-    kept = ridge * np.linalg.solve(information + ridge * np.eye(len(information)), gradients.T)
-    if 2 * np.linalg.norm(kept) < least:
-        return False
-    eigenvalues, directions = np.linalg.eigh(information)
-    unseen = directions[:, eigenvalues < _UNSEEN * eigenvalues[-1]]
-    return bool(np.linalg.norm(gradients @ unseen) > least)
+    truth = paths.at(paths.pack(model.weights, model.noise_covariance)[None])
+    strengths, directions = np.linalg.eigh(truth.information[0])
+    unseen = directions[:, strengths < _UNSEEN * strengths[-1]]
+    movements = truth.predict(treatment).gradients[0, :-1] @ unseen
+    return bool(np.linalg.norm(movements) > LEAST_OPEN * len(treatment) ** 0.5)

@@ -18,7 +18,7 @@ def sealed(
 ) -> tuple[PartialDAG, LinearGaussian]:
     """Draw the hidden DAG and its model from upper-triangular weights and their DAG."""
     hidden = sample_member(essential, rng)  # first, as it refuses a huge class at once
-    weights, noise_sd, loadings = with_unit_variances(weights, dag)
+    weights, noise_sd, loadings = with_unit_variances(weights)
     for v in essential.undirected_variables():
         if (parents := hidden.parents(v)) != dag.parents(v):
             causes = loadings[parents]
@@ -29,17 +29,17 @@ def sealed(
     return hidden, LinearGaussian(weights, np.zeros(dag.size), noise_sd)
 
 
-def with_unit_variances(weights: Floats, dag: PartialDAG) -> tuple[Floats, Floats, Floats]:
+def with_unit_variances(weights: Floats) -> tuple[Floats, Floats, Floats]:
     """Scale each variable to variance 1 as it is built from its parents and unit noise.
 
     Returns the weights, scaled in place, the noise sds, and each variable's loadings on the noises.
     """
     loadings, scales = np.eye(len(weights)), np.ones(len(weights))
-    for v in range(dag.size):
-        if parents := dag.parents(v):
-            row = loadings[v]
-            row += weights[parents, v] @ loadings.take(parents, axis=0)
-            scales[v] = scale = row.dot(row) ** -0.5
-            row *= scale
+    edges = weights.T != 0
+    for v in np.flatnonzero(edges.any(axis=1)).tolist():
+        (parents,), row = edges[v].nonzero(), loadings[v]
+        row += weights[:, v][parents].dot(loadings.take(parents, axis=0))
+        scales[v] = scale = row.dot(row) ** -0.5
+        row *= scale
     weights *= scales
     return weights, scales, loadings
