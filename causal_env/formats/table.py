@@ -104,9 +104,10 @@ class Table:
         """Name a row as the user would find it. Rows count from 0."""
         return f"{self.row_word} {self.lines[row]}"
 
-    def place(self, row: int, column: str) -> str:
-        """Name a cell, to begin a message."""
-        return f"{self.name}, {self.row_name(row)}, column {self.column(column)!r}"
+    def place(self, row: int, column: str | None = None) -> str:
+        """Name a row or one of its cells, to begin a message."""
+        place = f"{self.name}, {self.row_name(row)}"
+        return place if column is None else f"{place}, column {self.column(column)!r}"
 
     def with_rows(self, rows: Sequence[int]) -> Self:
         """Keep only these rows."""

@@ -71,7 +71,7 @@ def _declared(table: Table, row: int) -> Declared:
         values=tuple(map(str.strip, values.split(".."))) if is_range else _listed(values),
         is_range=is_range,
         missing=_listed(missing),
-        place=f"{table.name}, {table.row_name(row)}",
+        place=table.place(row),
     )
 
 

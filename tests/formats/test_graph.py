@@ -164,7 +164,7 @@ def test_tetrad_marks_latent_variables_with_parentheses():
         ("graph [ node [id 0] edge [source 0 target 1] ]", "not valid GML"),
         ('graph [ node [id 0 label "a"] node [id 1 label "a"] ]', "a name of its own"),
         ("<graphml><graph>", "not valid XML"),
-        (graphml('<node id="a"/><edge source="a" target="b"/>'), "unknown node 'b'"),
+        (graphml('<node id="a"/><edge source="a" target="b"/>'), "unknown variable 'b'"),
         ("x", "found no graph"),
         ("a,b\nb,c\n", "needs the header from,to"),
         ("a,b\nfrom,to\nb,c\n", "line 1: this looks like data"),
@@ -186,7 +186,7 @@ def test_refusals_name_the_cause(text, message):
     [
         ("a,b\n0,-1\n1,0\n", "entries both ways"),
         ("a,b,c\n0,1,0\n0,0,1\n", "3 columns and 2 rows"),
-        (",a,b\na,0,1\nc,0,0\n", "line 3: unknown variable 'c'"),
+        (",a,b\na,0,1\nc,0,0\n", "no row is labelled 'b'"),
         (",a,b\na,0,\nb,0,0\n", "line 2, column 'b': this cell is empty"),
         ("a,b\n1,1\n0,0\n", "self-loop"),
         ("0,1\n0,0\n", "2 columns and 1 rows"),

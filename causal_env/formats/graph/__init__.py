@@ -12,13 +12,8 @@ from causal_env.formats.graph.dot import read_dot
 from causal_env.formats.graph.dot_text import find_opening
 from causal_env.formats.graph.edge_list import FROM, TO, has_edge_header, read_edge_list
 from causal_env.formats.graph.exchange import GML_OPENING, GRAPHML_OPENING, read_gml, read_graphml
-from causal_env.formats.graph.graph_file import GraphFile
-from causal_env.formats.graph.matrix import (
-    MatrixDirection,
-    is_matrix,
-    missing_direction,
-    read_matrix,
-)
+from causal_env.formats.graph.graph_file import GraphFile, no_graph
+from causal_env.formats.graph.matrix import MatrixDirection, read_matrix
 from causal_env.formats.graph.model_string import MODEL_STRING, read_model_string
 from causal_env.formats.graph.node_link import JSON_OPENING, read_node_link
 from causal_env.formats.graph.objects import graph_of_object
@@ -120,21 +115,14 @@ def read_graph(
             if matrix:
                 raise InputError(f"{file.name}: this is not a matrix; leave out its direction")
             return reader(file.name, text)
-    return read_matrix(read_table(file), matrix) if matrix else _read_edge_table(file, variables)
-
-
-def _read_edge_table(file: UserFile, variables: Collection[str]) -> GraphFile:
+    if matrix:
+        return read_matrix(read_table(file), matrix)
     with suppress(MissingColumnError):
         return read_edge_list(read_table(file, expect=[FROM, TO]))
-    table = None
-    with suppress(InputError):
+    try:
         table = read_table(file)
-    if table is not None and is_matrix(table):
-        raise missing_direction(file.name)
-    if table is not None and variables and len(table.columns) == 2 and not table.labels:
+    except InputError:
+        raise no_graph(file.name) from None
+    if variables and len(table.columns) == 2 and not table.labels:
         return read_pairs(table, variables)
-    raise InputError(
-        f"{file.name}: found no graph. Write arrows such as x -> y, one to a line. An edge list "
-        "needs the header from,to; a matrix needs a header of names, and its direction (--matrix). "
-        "dagitty, DOT, GML, GraphML, node-link JSON, Tetrad text and model strings are read too"
-    )
+    raise no_graph(file.name)

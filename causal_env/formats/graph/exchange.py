@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 from xml.etree import ElementTree
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
 from causal_env.formats.graph.markup import shown_text
 from causal_env.formats.graph.yed_live import LiveStyles, live_labels
@@ -97,15 +97,12 @@ def read_graphml(name: str, text: str) -> GraphFile:
         default = "--" if holder.get("edgedefault") == "undirected" else "->"
         tail, head = edge.get("source", ""), edge.get("target", "")
         place = f"{name}, edge from {tail} to {head}"
-        for end in (tail, head):
-            if end in groups:
-                raise _edge_to_group(place)
-            if end not in graph.nodes:
-                raise InputError(f"{place}: {unknown('node', end, graph.nodes)}")
+        if tail in groups or head in groups:
+            raise _edge_to_group(place)
         stated = _data(edge, "edge", keys)
         if ends := styles.arrowheads(edge):
             stated |= _drawn_ends(*ends)
-        graph.add_edge(tail, arrow_from(stated, default, place), head)
+        graph.join(tail, arrow_from(stated, default, place), head, place)
     return graph.finish(labelled=True)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from causal_env.errors import InputError
+from causal_env.errors import InputError, unknown
 from causal_env.formats.names import fold, tidy
 from causal_env.formats.numerals import loose_number
 from causal_env.graphs.diagram import Diagram, project_latents
@@ -110,6 +110,13 @@ class GraphBuilder:
         self.add_node(head)
         self.edges.append((head, "->", tail) if arrow == "<-" else (tail, arrow, head))
 
+    def join(self, tail: str, arrow: str, head: str, place: str) -> None:
+        """Add an edge between two nodes that the file must have listed."""
+        for node in (tail, head):
+            if node not in self.nodes:
+                raise InputError(f"{place}: {unknown('variable', node, self.nodes)}")
+        self.add_edge(tail, arrow, head)
+
     def finish(self, *, labelled: bool = False) -> GraphFile:
         """Give the graph. If ``labelled``, a node's label is its name, and not its id."""
         if not self.nodes:
@@ -192,6 +199,15 @@ def is_no_plain_arrow(cell: str) -> bool:
     """Say whether a cell must be read as its edge's kind, whatever its column is called."""
     word = fold(cell)
     return ARROW_OF.get(word) == "<->" or bool(_OTHER_KIND.fullmatch(word))
+
+
+def no_graph(name: str) -> InputError:
+    """Make the error for a file or a table that is in none of the formats."""
+    return InputError(
+        f"{name}: found no graph. If this is a matrix, say --matrix row-to-column if a row's "
+        "variable is the cause (networkx, bnlearn, igraph), or column-to-row if it is the effect "
+        "(pcalg, lingam). An edge list needs the header from,to. Or write arrows such as x -> y"
+    )
 
 
 def circle_mark(place: str) -> InputError:

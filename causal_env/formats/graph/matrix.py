@@ -5,31 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile
 from causal_env.formats.names import matcher
 from causal_env.formats.table import TRUTH_VALUES, Table
+from causal_env.wording import some
 
 MatrixDirection = Literal["row-to-column", "column-to-row"]
-
-
-def is_matrix(table: Table) -> bool:
-    """Say whether a table is square, and holds numbers."""
-    try:
-        _, columns = _matrix_names(table)
-        table.numbers(columns[-1], TRUTH_VALUES)
-    except InputError:
-        return False
-    return True
-
-
-def missing_direction(name: str) -> InputError:
-    """Make the error for a matrix that was given without its direction."""
-    return InputError(
-        f"{name}: this is a matrix, and programs disagree on which way its edges point; "
-        "say --matrix row-to-column if a row's variable is the cause (networkx, bnlearn, igraph), "
-        "or --matrix column-to-row if it is the effect (pcalg's amat, lingam)"
-    )
 
 
 def read_matrix(table: Table, direction: MatrixDirection) -> GraphFile:
@@ -76,11 +58,9 @@ def _matrix_names(table: Table) -> tuple[Sequence[str], Sequence[str]]:
     counting = [[str(row + first) for row in range(len(table))] for first in (0, 1)]
     if not labels or (list(labels) in counting and not any(map(match, labels))):
         return columns, columns
-    rows: dict[str, None] = {}
-    for line, label in zip(table.lines, labels, strict=True):
-        if (name := match(label)) is None:
-            raise InputError(f"{table.name}, line {line}: {unknown('variable', label, columns)}")
-        if name in rows:
-            raise InputError(f"{table.name}, line {line}: {name!r} has a second row; keep one")
-        rows[name] = None
-    return list(rows), columns
+    rows = [match(label) or label for label in labels]
+    if missing := [repr(name) for name in columns if name not in rows]:
+        raise InputError(
+            f"{table.name}: no row is labelled {some(missing)}; a matrix has one for each column"
+        )
+    return rows, columns

@@ -2,7 +2,7 @@
 
 import re
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile
 from causal_env.formats.names import tidy
 
@@ -20,16 +20,10 @@ def read_model_string(name: str, text: str) -> GraphFile:
     model, *others = MODEL_STRING.findall(text)
     if others or re.search(r"\[[^\[\]\n]*\||\|[^\[\]\n]*\]", text.replace(model, "")):
         raise InputError(f"{name}: expected one unbroken model string, such as [a][b|a][c|a:b]")
-    graph, parents = GraphBuilder(name), {}
-    for typed, given in re.findall(r"\[([^|\]]*)\|?([^\]]*)\]", model):
-        if (node := tidy(typed)) in parents:
-            raise InputError(f"{name}: the model string gives {node!r} twice; keep one")
-        parents[node] = given.split(":") if given else []
-        graph.add_node(node)
-    for node, causes in parents.items():
-        for cause in map(tidy, causes):
-            if cause not in parents:
-                fault = unknown("variable", cause, parents)
-                raise InputError(f"{name}: each parent of {node!r} needs its own brackets: {fault}")
-            graph.add_edge(cause, "->", node)
+    graph, families = GraphBuilder(name), re.findall(r"\[([^|\]]*)\|?([^\]]*)\]", model)
+    for node, _ in families:
+        graph.add_new_node(tidy(node))
+    for node, causes in families:
+        for cause in causes.split(":") if causes else []:
+            graph.join(tidy(cause), "->", tidy(node), f"{name}, the parents of {node!r}")
     return graph.finish()

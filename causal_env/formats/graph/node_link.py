@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
 
 JSON_OPENING = re.compile(r'\A\s*\{\s*"[^"]*"\s*:')
@@ -36,10 +36,7 @@ def read_node_link(name: str, text: str) -> GraphFile:
     for edge in edges:
         tail, head = str(edge["source"]), str(edge["target"])
         place = f"{name}, edge from {tail} to {head}"
-        for end in (tail, head):
-            if end not in graph.nodes:
-                raise InputError(f"{place}: {unknown('node', end, graph.nodes)}")
-        graph.add_edge(tail, arrow_from(as_text(edge), default, place), head)
+        graph.join(tail, arrow_from(as_text(edge), default, place), head, place)
     return graph.finish(labelled=all(map(str.isdecimal, graph.nodes)))
 
 

@@ -16,13 +16,9 @@ from causal_env.formats.graph.graph_file import (
     arrow_from,
     as_text,
     is_no_plain_arrow,
+    no_graph,
 )
-from causal_env.formats.graph.matrix import (
-    MatrixDirection,
-    is_matrix,
-    missing_direction,
-    read_matrix,
-)
+from causal_env.formats.graph.matrix import MatrixDirection, read_matrix
 from causal_env.formats.names import fold
 from causal_env.formats.table import Table
 
@@ -95,6 +91,4 @@ def _of_table(table: Table, matrix: MatrixDirection | None) -> GraphFile:
         return read_matrix(table, matrix)
     if table.find(*FROM) and table.find(*TO):
         return read_edge_list(table)
-    if is_matrix(table):
-        raise missing_direction(_NAME)
-    raise InputError(f"{_NAME}: a DataFrame of edges needs the columns from and to")
+    raise no_graph(_NAME)

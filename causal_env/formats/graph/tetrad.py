@@ -2,7 +2,7 @@
 
 import re
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.formats.graph.graph_file import ARROW_OF, GraphBuilder, GraphFile, circle_mark
 
 NODES_HEADING = re.compile(r"(?im)^[ \t]*Graph Nodes:")
@@ -49,7 +49,4 @@ def _add_edge(graph: GraphBuilder, edge: re.Match[str], place: str) -> None:
         head, _ = head.rsplit(maxsplit=1)  # properties, such as "dd nl", may follow the name
     if "o" in arrow:
         raise circle_mark(f"{place}, {tail} {arrow} {head}")
-    for node in (tail, head):
-        if node not in graph.nodes:
-            raise InputError(f"{place}: {unknown('variable', node, graph.nodes)}")
-    graph.add_edge(tail, ARROW_OF[arrow], head)
+    graph.join(tail, ARROW_OF[arrow], head, place)
