@@ -24,7 +24,10 @@ def written(folder, text, name="mine.toml"):
         ("[world]\n[lab]\nvalues = [2, -2]", r"lab.values: give \[low, high\]"),
         ("[world]\nvariables = 100000", "world.variables: .* 2000"),
         ("[world]\n[lab]\nsamples = 1000000000", "a table may hold"),
-        ('[world]\ngraph = "tree"\nedge_probability = 0.5', "world: edge_probability applies to"),
+        (
+            '[world]\ngraph = "tree"\nedge_probability = 0.5',
+            "world: edge_probability does not",
+        ),
         ('[world]\npath = "gone.jsonl"', "world.path: .*gone.jsonl: cannot read"),
         ('[world]\nkind = "confounded"', "worlds with hidden common causes need"),
         ("[world]\n[lab]\nbudget = true", "lab: budget takes a number"),

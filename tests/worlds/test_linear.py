@@ -103,8 +103,8 @@ def test_variances_betray_the_paper_scenario():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"edges": [*CHAIN["edges"], ["Y", "A", 1]]}, "cycle, A -> B -> Y -> A"),
-        ({"edges": [["A", "A", 1]]}, "cycle, A -> A"),
+        ({"edges": [*CHAIN["edges"], ["Y", "A", 1]]}, "cycle A -> B -> Y -> A"),
+        ({"edges": [["A", "A", 1]]}, "A -> A is a self-loop"),
         ({"edges": [["A", "b", 1]]}, "unknown variable 'b'; did you mean 'B'"),
         ({"edges": [["A", "B", 1], ["A", "B", 2]]}, "listed twice"),
         ({"edges": [["A", "B", math.nan]]}, "finite number"),

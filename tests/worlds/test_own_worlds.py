@@ -126,8 +126,8 @@ def test_files_and_objects_give_the_same_fitted_world(tmp_path):
 @pytest.mark.parametrize(
     ("dot", "change", "family", "message"),
     [
-        ("u -> x -> y -> u", None, "linear", r"g\.dot: the edges form a cycle"),
-        ("x -> y -> x", None, "linear", r"g\.dot: the edges form a cycle"),
+        ("u -> x -> y -> u", None, "linear", r"g\.dot: the directed edges form the cycle"),
+        ("x -> y -> x", None, "linear", r"g\.dot: the directed edges form the cycle"),
         ("u -> x; x -> y [dir=none]", None, "linear", r"g\.dot: .* undirected edges, x -- y"),
         ("u -> x; x -> y [dir=both]", None, "linear", "no hidden causes, .* x <-> y"),
         ("u -> x", None, "linear", "response: unknown variable 'y'"),

@@ -10,7 +10,7 @@ from causal_env.graphs.hedges import Adjacency, only_experiments_identify
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.confounded.path_model import PathModel, check_parameters
 from causal_env.worlds.models.linear import LinearGaussian
-from causal_env.worlds.sources.random_graphs import Edges
+from causal_env.worlds.sources.random_graphs import Edges, with_hidden_pairs
 from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
 from causal_env.worlds.sources.sealing import with_unit_variances
 from causal_env.worlds.world import World
@@ -79,13 +79,9 @@ class ConfoundedWorlds(WeightedGraphSource):
         )
 
     def _model(self, edges: Edges, pairs: Integers, rng: np.random.Generator) -> LinearGaussian:
-        """Build the DAG with the hidden causes as its first variables, then hide them."""
-        hidden = len(pairs)
-        whole = np.zeros((hidden + len(edges),) * 2, bool)
-        whole[hidden:, hidden:] = edges
-        whole[np.arange(hidden)[:, None], hidden + pairs] = True
+        whole = with_hidden_pairs(edges, pairs)
         weights, noise_sd, _ = with_unit_variances(self.draw_weights(whole, rng))
-        return LinearGaussian(weights, np.zeros(len(whole)), noise_sd).hiding_first(hidden)
+        return LinearGaussian(weights, np.zeros(len(whole)), noise_sd).hiding_first(len(pairs))
 
 
 def _worth_asking(dag: PartialDAG, shared: Edges, treatment: list[int], costs: Floats) -> bool:

@@ -5,6 +5,7 @@ name, so the order in which a file lists them changes no episode.
 """
 
 from abc import abstractmethod
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -16,7 +17,6 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.formats.names import matcher
 from causal_env.graphs.diagram import Diagram, project_latents
-from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import Edge, PartialDAG, named
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.partly_hidden import PartlyHidden
@@ -141,29 +141,19 @@ def checked_dag(
     if len(names) < 2:
         raise InputError(f"{source}: a world needs at least 2 variables; this has {len(names)}")
     try:
-        return names, dag_over(names, edges)
+        return names, dag_over(names, list(edges))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
 
 
-def dag_over(names: Sequence[str], edges: Iterable[tuple[str, str]]) -> PartialDAG:
+def dag_over(names: Sequence[str], edges: Sequence[tuple[str, str]]) -> PartialDAG:
     """Return the DAG with these variables in this order, or say why there is none."""
-    positions = {name: v for v, name in enumerate(names)}
-    dag = PartialDAG.from_edges(len(names))
-    for cause, effect in edges:
-        edge = f"{cause} -> {effect}"
-        for name in (cause, effect):
-            if name not in positions:
-                raise InputError(f"edges: {edge}: {unknown('variable', name, names)}")
-        a, b = positions[cause], positions[effect]
-        if a == b or dag.points(b, a):
-            loop = edge if a == b else f"{edge} -> {cause}"
-            raise InputError(f"the edges form a cycle, {loop}; remove one of them")
-        if dag.points(a, b):
-            raise InputError(f"edges: {edge} is listed twice; keep one")
-        dag.add(a, b)
-    topological_order(dag, names)
-    return dag
+    diagram = Diagram(names, edges)
+    if len(diagram.directed) < len(edges):
+        [((cause, effect), _)] = Counter(edges).most_common(1)
+        raise InputError(f"the edge {cause} -> {effect} is listed twice; keep one")
+    positions = [(diagram.position(cause), diagram.position(effect)) for cause, effect in edges]
+    return PartialDAG.from_edges(len(names), positions)
 
 
 def check_varies(source: str, names: Sequence[str], data: Floats) -> None:

@@ -1,12 +1,12 @@
 """Random DAGs, as boolean matrices in which ``edges[a, b]`` means a → b and a < b."""
 
-from collections.abc import Callable
 from typing import Literal, Self
 
 import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
+from causal_env.arrays import Integers
 from causal_env.worlds.world import MAX_VARIABLES, WorldSource
 
 Edges = NDArray[np.bool_]
@@ -33,101 +33,80 @@ class RandomGraphSource(WorldSource):
 
     @pydantic.model_validator(mode="after")
     def _keys_suit_the_graph(self) -> Self:
-        users = {
-            "edge_probability": ["erdos-renyi"],
-            "mean_degree": ["erdos-renyi"],
-            "attachments": ["scale-free", "chordal"],
-        }
-        for key, families in users.items():
-            if self.graph not in families and getattr(self, key) != _default(key):
-                raise ValueError(f"{key} applies to {' and '.join(families)} graphs only")
-        if self.mean_degree and self.edge_probability != _default("edge_probability"):
-            raise ValueError("give edge_probability or mean_degree, not both")
+        of_other_graphs = []
+        if self.graph != "erdos-renyi":
+            of_other_graphs += ["edge_probability", "mean_degree"]
+        if self.graph not in ("scale-free", "chordal"):
+            of_other_graphs += ["attachments"]
+        self.refuse_unused(of_other_graphs, f'graph = "{self.graph}"')
+        if self.mean_degree:
+            self.refuse_unused(["edge_probability"], "a graph with a mean_degree")
         return self
+
+    def refuse_unused(self, keys: list[str], case: str) -> None:
+        """Refuse any of these keys that is not at its default."""
+        for key in keys:
+            if getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} does not apply to {case}")
 
     def largest(self) -> int:
         return self.variables
 
     def draw_edges(self, rng: np.random.Generator) -> Edges:
         """Draw one DAG."""
-        return _FAMILIES[self.graph](self, rng)
+        size = self.variables
+        forwards = ~np.tri(size, dtype=bool)
+        edges = np.zeros((size, size), dtype=bool)
+        match self.graph:
+            case "erdos-renyi":
+                degree = self.mean_degree
+                chance = degree / (size - 1) if degree else self.edge_probability
+                edges = (rng.random((size, size)) < chance) & forwards
+            case "scale-free":
+                _attach_by_degree(edges, self.attachments, rng)
+            case "chordal":
+                _attach_to_cliques(edges, self.attachments, rng)
+            case "tree":
+                later = np.arange(1, size)
+                edges[rng.integers(later), later] = True
+            case "star":
+                edges[0, 1:] = True
+            case "line":  # each edge points either way, as in the ACI paper's Proposition 4
+                heights = np.cumsum(rng.choice([-1, 1], size))
+                rank = np.argsort(np.argsort(heights, kind="stable"))
+                edges[np.minimum(rank[:-1], rank[1:]), np.maximum(rank[:-1], rank[1:])] = True
+            case "complete":
+                edges = forwards
+        return edges
 
 
-def _default(key: str) -> object:
-    return RandomGraphSource.model_fields[key].default
+def with_hidden_pairs(edges: Edges, pairs: Integers) -> Edges:
+    """Put a cause of each pair before the measured variables. It is hidden later."""
+    hidden = len(pairs)
+    whole = np.zeros((hidden + len(edges),) * 2, bool)
+    whole[hidden:, hidden:] = edges
+    whole[np.arange(hidden)[:, None], hidden + pairs] = True
+    return whole
 
 
-def _empty(size: int) -> Edges:
-    return np.zeros((size, size), dtype=bool)
-
-
-def _forwards(size: int) -> Edges:
-    positions = np.arange(size)
-    return positions[:, None] < positions
-
-
-def _erdos_renyi(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
-    size = source.variables
-    density = source.mean_degree / (size - 1) if source.mean_degree else source.edge_probability
-    return (rng.random((size, size)) < density) & _forwards(size)
-
-
-def _scale_free(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
+def _attach_by_degree(edges: Edges, attachments: int, rng: np.random.Generator) -> None:
     """Barabási and Albert's growth: earlier variables become parents in proportion to degree."""
-    edges, degrees = _empty(source.variables), np.zeros(source.variables)
+    degrees = np.zeros(len(edges))
     degrees[0] = 1
-    for v in range(1, source.variables):
+    for v in range(1, len(edges)):
         shares = degrees[:v] / degrees[:v].sum()
-        parents = rng.choice(v, min(v, source.attachments), replace=False, p=shares)
+        parents = rng.choice(v, min(v, attachments), replace=False, p=shares)
         edges[parents, v] = True
         degrees[parents] += 1
         degrees[v] = len(parents)
-    return edges
 
 
-def _chordal(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
+def _attach_to_cliques(edges: Edges, attachments: int, rng: np.random.Generator) -> None:
     """Each variable's parents are a clique, so the essential graph is wholly undirected."""
-    edges, families = _empty(source.variables), [[0]]
-    for v in range(1, source.variables):
+    families = [[0]]
+    for v in range(1, len(edges)):
         *others, anchor = families[rng.integers(v)]
-        size = int(rng.integers(source.attachments)) + 1
+        size = int(rng.integers(attachments)) + 1
         parents = [*rng.permutation(others)[: size - 1].tolist(), anchor]
         edges[parents, v] = True
         families.append([*parents, v])
-    return edges
-
-
-def _tree(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
-    edges, later = _empty(source.variables), np.arange(1, source.variables)
-    edges[rng.integers(later), later] = True
-    return edges
-
-
-def _star(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
-    edges = _empty(source.variables)
-    edges[0, 1:] = True
-    return edges
-
-
-def _line(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
-    """Each edge points either way with equal chance, as in the ACI paper's Proposition 4."""
-    heights = np.cumsum(rng.choice([-1, 1], source.variables))
-    rank = np.argsort(np.argsort(heights, kind="stable"))
-    edges = _empty(source.variables)
-    edges[np.minimum(rank[:-1], rank[1:]), np.maximum(rank[:-1], rank[1:])] = True
-    return edges
-
-
-def _complete(source: RandomGraphSource, rng: np.random.Generator) -> Edges:
-    return _forwards(source.variables)
-
-
-_FAMILIES: dict[Family, Callable[[RandomGraphSource, np.random.Generator], Edges]] = {
-    "erdos-renyi": _erdos_renyi,
-    "scale-free": _scale_free,
-    "chordal": _chordal,
-    "tree": _tree,
-    "star": _star,
-    "line": _line,
-    "complete": _complete,
-}

@@ -30,46 +30,35 @@ _PILOT_SAMPLES = 4_000
 _CHANCE_OF_A_PRODUCT = 0.5
 _PRIOR_SAMPLE_SIZE = 10
 
-_SHAPES: dict[str, Callable[[Floats], Floats]] = {
-    "saturation": np.tanh,
-    "wave": np.sin,
-    "bump": lambda t: np.exp(-t * t / 2),
-    "threshold": lambda t: np.maximum(t, 0),
-    "bowl": lambda t: np.sqrt(1 + t * t),
-}
-
-
-@dataclass(frozen=True)
-class _Curve:
-    parent: int
-    shape: str
-    steepness: float
-    centre: float
-
-    def __call__(self, causes: Floats) -> Floats:
-        return _SHAPES[self.shape](self.steepness * (causes[:, self.parent] - self.centre))
-
-
-@dataclass(frozen=True)
-class _Product:
-    """One parent gates another. A plain product would make tails heavier with every generation."""
-
-    gate: int
-    parent: int
-
-    def __call__(self, causes: Floats) -> Floats:
-        return np.tanh(causes[:, self.gate]) * causes[:, self.parent]
+_SHAPES: list[Callable[[Floats], Floats]] = [
+    np.tanh,  # saturation
+    np.sin,  # wave
+    lambda t: np.exp(-t * t / 2),  # bump
+    lambda t: np.maximum(t, 0),  # threshold
+    lambda t: np.sqrt(1 + t * t),  # bowl
+]
 
 
 @dataclass(frozen=True, eq=False)
 class _Sum:
-    terms: Sequence[_Curve | _Product]
+    """A curve of each parent, as its shape, steepness and centre, and at most one product."""
+
+    curves: list[tuple[int, float, float]]
+    products: list[list[int]]
     weights: Floats
     intercept: float = 0.0
 
+    def terms(self, causes: Floats) -> Floats:
+        curves = [
+            _SHAPES[shape](steepness * (cause - centre))
+            for cause, (shape, steepness, centre) in zip(causes.T, self.curves, strict=True)
+        ]
+        # One parent gates another. A plain product would make tails heavier with every generation.
+        products = [np.tanh(causes[:, gate]) * causes[:, gated] for gate, gated in self.products]
+        return np.array(curves + products)
+
     def __call__(self, causes: Floats) -> Floats:
-        terms: Floats = np.array([term(causes) for term in self.terms])
-        return self.intercept + self.weights @ terms
+        return self.intercept + self.weights @ self.terms(causes)
 
 
 def with_noises(model: LinearGaussian, dag: PartialDAG, noises: Sequence[Noise]) -> StructuralModel:
@@ -115,16 +104,15 @@ def discrete_model(dag: PartialDAG, states: int, rng: np.random.Generator) -> St
 
 
 def _curved(causes: Floats, weights: Floats, noise: Noise, rng: np.random.Generator) -> Mechanism:
-    terms: list[_Curve | _Product] = [
-        _Curve(parent, str(rng.choice(list(_SHAPES))), rng.uniform(1, 2), rng.uniform(-1, 1))
-        for parent in range(len(weights))
+    curves = [
+        (int(rng.integers(len(_SHAPES))), rng.uniform(1, 2), rng.uniform(-1, 1)) for _ in weights
     ]
+    products = []
     if len(weights) > 1 and rng.random() < _CHANCE_OF_A_PRODUCT:
-        gate, parent = rng.choice(len(weights), 2, replace=False).tolist()
-        terms.append(_Product(gate, parent))
-        weights = np.append(weights, weights[gate])
-    function = _Sum(terms, weights / [term(causes).std() or 1.0 for term in terms])
-    signal = function(causes)
+        products.append(rng.choice(len(weights), 2, replace=False).tolist())
+    function = _Sum(curves, products, np.append(weights, [weights[gate] for gate, _ in products]))
+    weights = function.weights / [term.std() or 1.0 for term in function.terms(causes)]
+    signal = weights @ function.terms(causes)
     scale = float(signal.var() + 1) ** -0.5
-    function = replace(function, weights=scale * function.weights, intercept=-scale * signal.mean())
+    function = replace(function, weights=scale * weights, intercept=-scale * signal.mean())
     return AdditiveNoise(function, scale, noise)

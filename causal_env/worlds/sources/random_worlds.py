@@ -1,7 +1,7 @@
 """``kind = "random"``: a fresh world for each episode."""
 
 import math
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 import pydantic
@@ -14,19 +14,13 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.mechanisms import Noise
+from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.costs import Pricing
-from causal_env.worlds.sources.hidden_causes import (
-    equivalent_dags,
-    measured_dag,
-    measured_model,
-    random_pairs,
-    with_hidden_causes,
-)
-from causal_env.worlds.sources.random_graphs import Edges, RandomGraphSource
+from causal_env.worlds.sources.random_graphs import Edges, RandomGraphSource, with_hidden_pairs
 from causal_env.worlds.sources.random_mechanisms import discrete_model, nonlinear_model, with_noises
 from causal_env.worlds.sources.sealing import sealed
-from causal_env.worlds.world import MAX_VARIABLES, HiddenCause, World
+from causal_env.worlds.world import MAX_VARIABLES, Model, World
 
 MAX_DRAWS = 200
 _FACTOR = 0
@@ -60,15 +54,6 @@ class WeightedGraphSource(RandomGraphSource, Pricing):
     def variable_names(self) -> tuple[str, ...]:
         """Return the worlds' own names, which follow the order of drawing."""
         return tuple(f"V{v}" for v in range(self.variables))
-
-
-class _Structure(NamedTuple):
-    """A drawn DAG with its hidden causes as the first variables, and its equivalence class."""
-
-    edges: Edges
-    dag: PartialDAG
-    equivalents: PartialDAG
-    hidden: list[HiddenCause]
 
 
 class RandomWorlds(WeightedGraphSource):
@@ -110,16 +95,10 @@ class RandomWorlds(WeightedGraphSource):
     hidden_factor: float = pydantic.Field(0, ge=0, le=100)
 
     @pydantic.model_validator(mode="after")
-    def _keys_suit_the_mechanism(self) -> Self:
+    def _keys_agree(self) -> Self:
         of_numbers = ["noise", "weights", "signs", "hidden_factor"]
         unused = of_numbers if self.mechanism == "discrete" else ["states"]
-        for key in unused:
-            if getattr(self, key) != type(self).model_fields[key].default:
-                raise ValueError(f'{key} does not apply to mechanism = "{self.mechanism}"')
-        return self
-
-    @pydantic.model_validator(mode="after")
-    def _enough_pairs(self) -> Self:
+        self.refuse_unused(unused, f'mechanism = "{self.mechanism}"')
         if self.hidden_causes > (pairs := math.comb(self.variables, 2)):
             raise ValueError(f"hidden_causes: {self.variables} variables have {pairs} pair(s) only")
         return self
@@ -131,36 +110,42 @@ class RandomWorlds(WeightedGraphSource):
         return (self.mechanism, self.noise) == ("linear", "gaussian")
 
     def draw(self, episode: int, rng: np.random.Generator) -> World:
-        structure, response = self._draw_structure(rng)
-        names, hidden = self.variable_names(), len(structure.hidden)
+        whole, equivalents, response = self._draw_structure(rng)
+        names, hidden = self.variable_names(), len(whole) - self.variables
         costs = self.draw_costs(names, response, rng)
-        truth, model = self._build(structure, rng)
-        return World(
-            f"{self.graph}-{self.variables}-{episode}",
-            names,
-            response,
-            costs,
-            measured_dag(truth, hidden),
-            measured_model(model, hidden),
-            hidden_causes=tuple(structure.hidden),
-            standardized=self.sealed and self.mechanism == "linear",
-        )
+        dag, built = self._build(whole, equivalents, rng)
+        model: Model = built
+        if hidden:
+            dag = PartialDAG.from_matrix(dag.to_matrix()[hidden:, hidden:])
+            if isinstance(built, LinearGaussian):
+                model = built.hiding_first(hidden)
+            else:
+                model = PartlyHidden(built, tuple(range(hidden, len(whole))))
+        causes = tuple(tuple(np.flatnonzero(row).tolist()) for row in whole[:hidden, hidden:])
+        name = f"{self.graph}-{self.variables}-{episode}"
+        standardized = self.sealed and self.mechanism == "linear"
+        return World(name, names, response, costs, dag, model, causes, standardized=standardized)
 
-    def _draw_structure(self, rng: np.random.Generator) -> tuple[_Structure, int]:
-        """Draw graphs until one keeps the rules, and return it with Y's position."""
+    def _draw_structure(self, rng: np.random.Generator) -> tuple[Edges, PartialDAG, int]:
+        """Draw DAGs until one keeps the rules, and give it with its equivalence class and Y.
+
+        Hidden causes are its first variables, and stay causes throughout that class.
+        """
         for _ in range(MAX_DRAWS):
             edges = self.draw_edges(rng)
-            dag = PartialDAG.from_matrix(edges)
-            essential = essential_graph(dag)
-            response = self._choose_response(essential, rng)
-            if self.redraw_settled and not relevant_components(essential, response):
+            equivalents = essential_graph(PartialDAG.from_matrix(edges))
+            response = self._choose_response(equivalents, rng)
+            if self.redraw_settled and not relevant_components(equivalents, response):
                 continue
-            structure = _Structure(edges, dag, essential, hidden=[])
             if self.has_confounders():
-                structure = self._draw_hidden_causes(edges, rng)
-            sure = measured_dag(structure.equivalents, len(structure.hidden))
-            if len(sure.ancestors(response)) > self.fewest_causes:
-                return structure, response
+                edges = self._with_hidden_causes(edges, rng)
+                equivalents = essential_graph(PartialDAG.from_matrix(edges))
+            hidden = len(edges) - self.variables
+            for cause in range(hidden):
+                equivalents.assume([(cause, effect) for effect in equivalents.siblings(cause)])
+            measured = [v for v in equivalents.ancestors(hidden + response) if v >= hidden]
+            if len(measured) > self.fewest_causes:
+                return edges, equivalents, response
         if self.fewest_causes:
             raise InputError(
                 f"world: in none of {MAX_DRAWS} draws had Y {self.fewest_causes} causes in every "
@@ -171,19 +156,20 @@ class RandomWorlds(WeightedGraphSource):
             "or set redraw_settled = false"
         )
 
-    def _draw_hidden_causes(self, measured: Edges, rng: np.random.Generator) -> _Structure:
-        hidden = random_pairs(self.variables, self.hidden_causes, rng)
+    def _with_hidden_causes(self, edges: Edges, rng: np.random.Generator) -> Edges:
+        every_pair = np.transpose(np.triu_indices(self.variables, 1))
+        chosen = rng.choice(len(every_pair), self.hidden_causes, replace=False)
+        whole = with_hidden_pairs(edges, every_pair[np.sort(chosen)])
         if self.hidden_factor:
-            hidden.insert(_FACTOR, tuple(range(self.variables)))
-        edges = with_hidden_causes(measured, hidden)
-        dag = PartialDAG.from_matrix(edges)
-        return _Structure(edges, dag, equivalent_dags(dag, len(hidden)), hidden)
+            whole = np.pad(whole, (1, 0))
+            whole[_FACTOR, -self.variables :] = True
+        return whole
 
     def _build(
-        self, structure: _Structure, rng: np.random.Generator
+        self, edges: Edges, equivalents: PartialDAG, rng: np.random.Generator
     ) -> tuple[PartialDAG, LinearGaussian | StructuralModel]:
         """Return the true DAG and its model, in which the hidden causes are still variables."""
-        edges, dag, equivalents, _ = structure
+        dag = PartialDAG.from_matrix(edges)
         if self.mechanism == "linear":
             weights = self.draw_weights(edges, rng)
             if self.sealed:

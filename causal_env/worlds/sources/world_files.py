@@ -1,7 +1,6 @@
 """``kind = "file"``: linear-Gaussian worlds from a JSON Lines file, one a line."""
 
 import json
-from collections import Counter
 from functools import lru_cache
 from typing import Any, Self
 
@@ -95,10 +94,7 @@ def read_worlds(file: UserFile) -> list[World]:
 
 def _build(line: _Line) -> World:
     names = tuple(line.variables)
-    name, count = Counter(names).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"variables: {name!r} is listed twice; give each its own name")
-    dag = dag_over(names, (edge[:2] for edge in line.edges))
+    dag = dag_over(names, [edge[:2] for edge in line.edges])
     positions = {name: v for v, name in enumerate(names)}
     weights = np.zeros((len(names),) * 2)
     for cause, effect, weight in line.edges:
@@ -123,9 +119,7 @@ def _check_scales(model: LinearGaussian, names: tuple[str, ...]) -> None:
         try:
             moments = list(zip(names, model.means, model.sds, strict=True))
         except np.linalg.LinAlgError:
-            raise InputError(
-                "edges: the weights are too large; change the variables' units"
-            ) from None
+            raise InputError("edges: the weights are too large; change the units") from None
     for name, mean, sd in moments:
         if not (1e-15 <= sd <= 1e15 and abs(mean) <= 1e6 * sd):
             raise InputError(
