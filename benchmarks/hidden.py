@@ -44,8 +44,8 @@ def interval_misses(agent: Agent, world: World) -> list[bool]:
     y, effects = world.response, agent.inference.effects()
     misses = []
     for x in set(world.dag.ancestors(y)) - {y}:
-        slopes = world.model.slopes([x], y)
-        assert slopes is not None
+        assert world.model.linear
+        slopes = world.model.linear.slopes([x], y)
         misses.append(x not in effects or not effects[x].low <= slopes[0] <= effects[x].high)
     return misses
 

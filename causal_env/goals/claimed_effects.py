@@ -22,9 +22,9 @@ def effect_error(claim: PartialDAG, world: World, task: Task) -> float | None:
     It is None if the world is not linear, or the claim leaves too many parent sets possible.
     """
     y = world.response
-    if (truth := world.model.standardized_effects(y)) is None:
+    if (truth := world.model.linear) is None:
         return None
-    effects, sds = truth
+    effects, sds = truth.effects[:, y] * truth.sds / truth.sds[y], truth.sds
     claim = claim.copy()
     claim.propagate()
     try:

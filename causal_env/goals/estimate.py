@@ -162,8 +162,7 @@ class Estimate(Goal):
 def _why_no_slope(task: Task, world: World, query: Query) -> str | None:
     if task.stock:
         return "replayed data has no known true effect; fit a model to it instead"
-    is_linear = world.model.standardized_effects(task.response) is not None
-    if is_linear:
+    if world.model.linear:
         return None
     for v in (task.response, *query.treatment):
         name, values = world.names[v], task.values[v]

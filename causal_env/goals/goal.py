@@ -195,6 +195,6 @@ class Goal(ABC):
     def effects(self, agent: Agent) -> Iterator[tuple[int, float | None, float | None]]:
         """Yield each variable whose effect the agent estimated, that estimate, and the truth."""
         if callable(method := getattr(agent, "effects", None)):
+            linear = self.world.model.linear
             for v, effect in method().items():
-                slopes = self.world.model.slopes([v], self.task.response)
-                yield v, effect, None if slopes is None else float(slopes[0])
+                yield v, effect, float(linear.effects[v, self.task.response]) if linear else None

@@ -149,9 +149,8 @@ def check_names(metrics: Sequence[Metric], goals: Sequence[str]) -> None:
 def finished(setup: Setup, agent: Agent, row: dict[str, Any]) -> FinishedEpisode:
     """Make a metric's argument, whose parts it may change without harm to the world."""
     world, effects = setup.world, None
-    if linear := world.model.standardized_effects(world.response):
-        standardized, sds = linear
-        effects = standardized * sds[world.response] / sds
+    if linear := world.model.linear:
+        effects = linear.effects[:, world.response].copy()
         effects[world.response] = 0
     truth = Truth(world.dag.to_networkx(), world.response, effects)
     return FinishedEpisode(truth, agent, setup.task.private(), dict(row))

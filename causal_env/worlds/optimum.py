@@ -61,8 +61,8 @@ class TrueMeans:
     @cached_property
     def sd(self) -> float:
         """The standard deviation of the response when nothing is set."""
-        if linear := self.model.standardized_effects(self.response):
-            return float(linear[1][self.response])
+        if linear := self.model.linear:
+            return float(linear.sds[self.response])
         return float(self.simulated((), (), DRAWS).std())
 
     def simulated(self, targets: Targets, values: Sequence[float | Floats], draws: int) -> Floats:

@@ -22,7 +22,8 @@ DRAWS = 10_000
 def true_slopes(world: World, treatment: Sequence[int], values: Sequence[Range | States]) -> Floats:
     """Return Y's slope on each member of a joint treatment, given all the allowed `values`."""
     causes = world.dag.ancestors(world.response)
-    if (exact := world.model.slopes(list(treatment), world.response)) is not None:
+    if linear := world.model.linear:
+        exact = linear.slopes(list(treatment), world.response)
         return np.where([v in causes for v in treatment], exact, 0.0)  # not 1e-17, from rounding
     rng = np.random.default_rng(0)
     at_ends = {v: rng.choice([values[v].low, values[v].high], DRAWS) for v in treatment}
@@ -41,6 +42,6 @@ def true_slopes(world: World, treatment: Sequence[int], values: Sequence[Range |
 
 def true_sds(world: World) -> Floats:
     """Return the variables' standard deviations, which are simulated unless the model is linear."""
-    if linear := world.model.standardized_effects(world.response):
-        return linear[1]
+    if linear := world.model.linear:
+        return linear.sds
     return np.asarray(world.model.observe(DRAWS, np.random.default_rng(0)).std(axis=0), float)

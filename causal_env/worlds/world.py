@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from causal_env.agent import Range, States
 from causal_env.arrays import Floats, Integers
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
+
+if TYPE_CHECKING:
+    from causal_env.worlds.models.linear import LinearGaussian
 
 MeanResponse = Callable[[Floats], Floats]
 """Maps settings, with a row for each and a column for each target, to the means of Y."""
@@ -88,16 +91,13 @@ class Model(ABC):
         """Return how many experiments of `count` samples exist, for variables with a limit."""
         return {}
 
-    def slopes(self, targets: list[int], response: int) -> Floats | None:
-        """Return Y's slope on each target, with the others held fixed; None if not linear."""
+    @property
+    def linear(self) -> "LinearGaussian | None":
+        """The model with the same effects, means and covariances, if this one is linear."""
         return None
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
         """Return Y's exact mean as a function of the targets' values; None if it is not known."""
-        return None
-
-    def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
-        """Return the total effects on Y in sd per sd, and the sds; None if not linear."""
         return None
 
 

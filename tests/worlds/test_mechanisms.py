@@ -87,10 +87,13 @@ def test_reordering_keeps_each_parent_in_its_role():
     assert do(model.reordered(np.array([2, 0, 1])), 1, 1, 0).y.mean() == pytest.approx(3, abs=0.05)
 
 
-def test_nongaussian_effects_match_experiments():
-    world = set_up(load_scenario("nongaussian"), 1, 0).world
+@pytest.mark.parametrize("hidden", [0, 3])
+def test_nongaussian_effects_match_experiments(hidden):
+    changes = {"world.hidden_causes": hidden, "lab.start": "none"}
+    source = load_scenario("nongaussian").changed(changes).world
+    world = source.draw(0, np.random.default_rng(1)).shuffled(np.random.default_rng(2))
     y = world.response
-    effects, sds = world.model.standardized_effects(y)
+    effects, sds = world.model.linear.effects[:, y], world.model.linear.sds
     assert sds == pytest.approx(1)
     for x in set(range(30)) - {y}:
         gap = do(world.model, x, 1, y, 5).y - do(world.model, x, 0, y, 5).y

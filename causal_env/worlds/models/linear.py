@@ -166,15 +166,17 @@ class LinearGaussian(Model):
     def moments(self, data: Floats) -> tuple[Floats, Floats]:
         return self.means, self.sds
 
+    @property
+    def linear(self) -> Self:
+        return self
+
     def slopes(self, targets: list[int], response: int) -> Floats:
+        """Return Y's slope on each target, with the others held fixed."""
         return self.joint_effects(targets)[:, response]
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse:
         slopes = self.slopes(targets, response) if targets else np.zeros(0)
         return lambda values: self.means[response] + (values - self.means[targets]) @ slopes
-
-    def standardized_effects(self, response: int) -> tuple[Floats, Floats]:
-        return self.effects[:, response] * self.sds / self.sds[response], self.sds
 
 
 def _with_first_row_driving(mixing: Floats, on_y: Floats) -> Floats:

@@ -1,12 +1,14 @@
 """A model of which only some variables can be seen or set."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from causal_env.agent import Range, States
 from causal_env.arrays import Floats, Integers
+from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.world import MeanResponse, Model, Request, Samples
 
@@ -36,14 +38,13 @@ class PartlyHidden(Model):
     def reordered(self, order: Integers) -> Self:
         return replace(self, shown=tuple(self.shown[v] for v in order.tolist()))
 
-    def slopes(self, targets: list[int], response: int) -> Floats | None:
-        return self.whole.slopes([self.shown[v] for v in targets], self.shown[response])
-
-    def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
-        if (whole := self.whole.standardized_effects(self.shown[response])) is None:
+    @cached_property
+    def linear(self) -> LinearGaussian | None:
+        """Only random worlds hide part of a linear model, and their hidden causes come first."""
+        if not self.whole.linear:
             return None
-        effects, sds = whole
-        return effects.take(self.shown), sds.take(self.shown)
+        hidden = min(self.shown)
+        return self.whole.linear.hiding_first(hidden).reordered(np.array(self.shown) - hidden)
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
         return self.whole.mean_response([self.shown[v] for v in targets], self.shown[response])

@@ -72,15 +72,11 @@ class StructuralModel(Model):
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
         if counts := [m.states for m in self.mechanisms if m.states is not None]:
             return tuple(States(range(count)) for count in counts)
-        twin = self.gaussian_twin
-        return twin.allowed_values(data) if twin else super().allowed_values(data)
-
-    def slopes(self, targets: list[int], response: int) -> Floats | None:
-        return self.gaussian_twin.slopes(targets, response) if self.gaussian_twin else None
+        return self.linear.allowed_values(data) if self.linear else super().allowed_values(data)
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
-        if self.gaussian_twin:
-            return self.gaussian_twin.mean_response(targets, response)
+        if self.linear:
+            return self.linear.mean_response(targets, response)
         tables = [m.probabilities for m in self.mechanisms if isinstance(m, ProbabilityTable)]
         if len(tables) < len(self.mechanisms):
             return None
@@ -94,16 +90,12 @@ class StructuralModel(Model):
             return None
         return lambda values: np.resize(means[tuple(values.T.astype(np.intp))], len(values))
 
-    def standardized_effects(self, response: int) -> tuple[Floats, Floats] | None:
-        return self.gaussian_twin.standardized_effects(response) if self.gaussian_twin else None
-
     @cached_property
     def _order(self) -> list[int]:
         return topological_order(self.dag)
 
     @cached_property
-    def gaussian_twin(self) -> LinearGaussian | None:
-        """The model with the same effects, means and covariances, if this one is linear."""
+    def linear(self) -> LinearGaussian | None:
         linear = [m for m in self.mechanisms if isinstance(m, Linear)]
         if len(linear) < len(self.mechanisms):
             return None

@@ -59,7 +59,7 @@ def _fit(
     model = StructuralModel.on(dag, mechanisms)
     extract = extract_of(whole, dict(zip(names, data.T, strict=True)))
     # A linear model's closed form samples faster, and can give exact evidence.
-    return extract, NamedModel(names, dag, model.gaussian_twin or model)
+    return extract, NamedModel(names, dag, model.linear or model)
 
 
 def _fit_line(causes: Floats, effect: Floats) -> Linear:
