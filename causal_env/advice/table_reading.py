@@ -18,9 +18,9 @@ from causal_env.discovery.collinearity import describe_redundant, redundant_colu
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.costs import OTHERS, VARIABLE, read_costs
-from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import GraphFile
-from causal_env.formats.table import Table, read_table
+from causal_env.formats.reading import frame_table, read_table
+from causal_env.formats.table import Table
 from causal_env.formats.variables import Declared, read_variables
 from causal_env.wording import count, some
 

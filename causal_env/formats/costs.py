@@ -10,7 +10,8 @@ from collections.abc import Collection, Sequence
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher
-from causal_env.formats.table import Table, read_table
+from causal_env.formats.reading import read_table
+from causal_env.formats.table import Table
 from causal_env.wording import some
 
 VARIABLE = ("variable", "variables", "node", "name")

@@ -1,12 +1,6 @@
-"""The one reader of users' tables.
-
-`read_table` finds the separator and the header, and keeps every cell as text with its line. The
-caller then asks for the columns that it needs, as text or as numbers. Empty rows and titles above
-the header are passed over; every other row is either read, or refused with its line number.
-"""
+"""A user's table. The caller asks for the columns that it needs, as text or as numbers."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,8 +10,6 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
-from causal_env.files import UserFile
-from causal_env.formats.columns import is_fraction, named_columns
 from causal_env.formats.missing import MISSING_MARKS, likely_codes
 from causal_env.formats.names import fold, matcher
 from causal_env.formats.numerals import (
@@ -26,10 +18,8 @@ from causal_env.formats.numerals import (
     proven_marks,
     stray_mark,
 )
-from causal_env.formats.rows import below_titles, split_table
 from causal_env.formats.summary_rows import summary_rows
 from causal_env.formats.typed_cells import TypedCells
-from causal_env.formats.workbook import is_workbook, read_sheet
 from causal_env.wording import some
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
@@ -97,7 +87,7 @@ class Table:
 
     def requiring(self, expect: Iterable[str | Sequence[str]]) -> Self:
         """Refuse a table that lacks any of these columns, each a name or its accepted names."""
-        _require(self.name, self.columns, _spellings(expect))
+        require_columns(self.name, self.columns, accepted_names(expect))
         return self
 
     def row_name(self, row: int) -> str:
@@ -262,66 +252,13 @@ class Table:
         return next(iter(doubtful))
 
 
-def read_table(
-    file: UserFile, expect: Iterable[str | Sequence[str]] = (), fewest_rows: int = 0
-) -> Table:
-    r"""Read a workbook, a Parquet, Stata or SPSS file, or text with any usual separator.
-
-    Parameters
-    ----------
-    file
-        The file. A table with a header and no rows is valid.
-    expect
-        Columns that must be there, each a name or a sequence of its accepted names. Give all
-        that are known: they tell the header from any title, however that looks.
-    fewest_rows
-        A shorter sheet is passed over for a longer one.
-
-    Notes
-    -----
-    Of a workbook, the one visible sheet with the expected columns is read. Excel's ``sep=;`` line
-    is obeyed. The unnamed first column that R and pandas write is not a variable.
-
-    ``1.5``, ``1,5``, ``1e-3``, ``1,234.5``, ``1.234,5`` and ``1 234`` are all numbers. A cell such
-    as ``1,234`` is read as the rest of its column, or else of the table, proves. Failing that, a
-    point is decimal in a table with neither semicolons nor decimal commas, and any other case is
-    refused. Among whole numbers in the hundreds, it is read only as thousands, and only if the
-    table's decimal mark is the other one.
-
-    Examples
-    --------
-    >>> file = UserFile("lab.csv", b"Monday's run\n\nDose;Yield\n1,5;20\n2;31\n")
-    >>> table = read_table(file, expect=["yield"])
-    >>> table.columns, table.numbers("dose").tolist(), table.place(1, "yield")
-    (('Dose', 'Yield'), [1.5, 2.0], "lab.csv, line 5, column 'Yield'")
-    """
-    wanted = _spellings(expect)
-    folded = [{fold(name) for name in names} for names in wanted]
-    if is_workbook(file):
-        rows, sheet = read_sheet(file, folded, fewest_rows)
-        separator = ","
-        (line, header), rows = below_titles(file.name, rows, folded)
-    else:
-        sheet = None
-        separator, (line, header), rows = split_table(file.name, file.text(), folded)
-    place = f"{file.name}, line {line}"
-    _require(place, header, wanted)
-    if not wanted and 2 * sum(map(is_fraction, header)) >= sum(map(bool, header)):
-        raise InputError(f"{place}: the table starts with numbers; add a header row of names")
-    cells, labels = named_columns(file.name, (line, header), rows, separator)
-    lines = [line for line, _ in rows]
-    if sheet is not None:
-        body = sheet[np.array(lines, int) - 1]
-        cells = {title: TypedCells(body[:, header.index(title)]) for title in cells}
-    repeated = {title: count for title, count in Counter(header).items() if title and count > 1}
-    return Table(file.name, cells, lines, labels, separator, repeated=repeated)
-
-
-def _spellings(expect: Iterable[str | Sequence[str]]) -> list[Sequence[str]]:
+def accepted_names(expect: Iterable[str | Sequence[str]]) -> list[Sequence[str]]:
+    """List the names that each expected column may have."""
     return [[names] if isinstance(names, str) else names for names in expect]
 
 
-def _require(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]]) -> None:
+def require_columns(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]]) -> None:
+    """Refuse a header that lacks any of the columns."""
     present = set(map(fold, header))
     if absent := [repr(names[0]) for names in wanted if present.isdisjoint(map(fold, names))]:
         raise MissingColumnError(

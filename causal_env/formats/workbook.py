@@ -1,12 +1,11 @@
-"""From a workbook, or a Parquet, Stata or SPSS file, to the grid of cells that holds the table."""
+"""From a workbook to the grid of cells that holds the table."""
 
 import io
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.errors import InputError, import_extra
+from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.formats.formulas import uncomputed_cells
 from causal_env.formats.rows import NumberedRow, Wanted, holds_names
@@ -15,18 +14,11 @@ from causal_env.wording import some
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_FRAME_FORMATS = {
-    ".parquet": ("read_parquet", "pyarrow"),
-    ".dta": ("read_stata", "pandas"),
-    ".sav": ("read_spss", "pyreadstat"),
-}
-"""Each one's reader in pandas, and the package that it needs."""
 
 
 def is_workbook(file: UserFile) -> bool:
-    """Tell these formats from text, which some instruments also save as ``.xls``."""
-    is_spreadsheet = file.suffix in _SUFFIXES and file.content.startswith((_ZIP, _OLD_OFFICE))
-    return is_spreadsheet or file.suffix in _FRAME_FORMATS
+    """Tell a workbook from text, which some instruments also save as ``.xls``."""
+    return file.suffix in _SUFFIXES and file.content.startswith((_ZIP, _OLD_OFFICE))
 
 
 def read_sheet(
@@ -34,14 +26,12 @@ def read_sheet(
 ) -> tuple[list[NumberedRow], NDArray[Any]]:
     """Give the rows with content as text, and the whole sheet's values as they were saved."""
     try:
-        grids = {"": _frame_grid(file)} if file.suffix in _FRAME_FORMATS else _visible_grids(file)
+        grids = _visible_grids(file)
         sheets = {title: rows for title, grid in grids.items() if (rows := _rows(grid))}
         titles = [title for title in sheets if holds_names(sheets[title], wanted)] or list(sheets)
         titles = [title for title in titles if len(sheets[title]) > fewest_rows] or titles
         is_zip = len(titles) == 1 and file.content.startswith(_ZIP)
         uncomputed = uncomputed_cells(file.content, titles[0]) if is_zip else []
-    except InputError:
-        raise
     except Exception as error:  # each kind of file fails in its own way
         raise InputError(
             f"{file.name}: cannot open this file ({error}); save it again, with no password"
@@ -60,16 +50,6 @@ def read_sheet(
             "their place"
         )
     return sheets[titles[0]], grids[titles[0]]
-
-
-def _frame_grid(file: UserFile) -> NDArray[Any]:
-    import pandas as pd
-
-    reader, package = _FRAME_FORMATS[file.suffix]
-    import_extra(package, "tables")
-    frame = getattr(pd, reader)(io.BytesIO(file.content))
-    frame = frame.reset_index(drop=not any(frame.index.names))
-    return np.vstack([frame.columns, np.where(frame.isna(), np.array(None), frame.astype(object))])
 
 
 def _visible_grids(file: UserFile) -> dict[str, NDArray[Any]]:

@@ -8,8 +8,8 @@ from causal_env import InputError, advise
 from causal_env.advice.experiments import read_experiments
 from causal_env.advice.table_reading import read_observations
 from causal_env.cli.advice_text import explain
-from causal_env.formats.frames import frame_table
 from causal_env.formats.graph import read_graph
+from causal_env.formats.reading import frame_table
 
 ROWS = 120
 DAYS = pd.date_range("2025-03-01", periods=ROWS)

@@ -8,7 +8,7 @@ import pytest
 from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.formats.costs import read_costs
-from causal_env.formats.table import read_table
+from causal_env.formats.reading import read_table
 
 
 def file(text):
@@ -162,3 +162,9 @@ def test_the_index_of_joined_pandas_tables_is_not_a_column():
     part = pd.DataFrame({"dose": [1, 2, 3, 4]})
     table = read_table(UserFile("joined.csv", pd.concat([part, part]).to_csv().encode()), ["dose"])
     assert (table.columns, len(table)) == (("dose",), 8)
+
+
+@pytest.mark.parametrize("name", ["t.dta", "t.xlsx"])
+def test_a_damaged_binary_file_is_refused(name):
+    with pytest.raises(InputError, match=f"{name}: cannot open this file"):
+        read_table(UserFile(name, b"PK\x03\x04 and no more"))

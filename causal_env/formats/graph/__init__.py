@@ -19,8 +19,8 @@ from causal_env.formats.graph.node_link import JSON_OPENING, read_node_link
 from causal_env.formats.graph.objects import graph_of_object
 from causal_env.formats.graph.pairs import read_pairs, read_sif
 from causal_env.formats.graph.tetrad import NODES_HEADING, read_tetrad
-from causal_env.formats.table import MissingColumnError, read_table
-from causal_env.formats.workbook import is_workbook
+from causal_env.formats.reading import is_text, read_table
+from causal_env.formats.table import MissingColumnError
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -105,7 +105,7 @@ def read_graph(
         file = UserFile.read(fspath(file))
     if not isinstance(file, UserFile):
         return graph_of_object(file, matrix)
-    text = "" if is_workbook(file) else file.text().replace("\r\n", "\n").replace("\r", "\n")
+    text = file.text().replace("\r\n", "\n").replace("\r", "\n") if is_text(file) else ""
     if file.suffix == ".sif":
         return read_sif(file.name, text)
     is_table = matrix or has_edge_header(text)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Set
 from typing import Any
 
 from causal_env.errors import InputError
-from causal_env.formats.frames import frame_table
 from causal_env.formats.graph.edge_list import FROM, TO, read_edge_list
 from causal_env.formats.graph.graph_file import (
     ARROW_KEYS,
@@ -20,6 +19,7 @@ from causal_env.formats.graph.graph_file import (
 )
 from causal_env.formats.graph.matrix import MatrixDirection, read_matrix
 from causal_env.formats.names import fold
+from causal_env.formats.reading import frame_table
 from causal_env.formats.table import Table
 
 _NAME = "the graph"

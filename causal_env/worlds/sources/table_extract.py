@@ -16,8 +16,8 @@ from numpy.typing import NDArray
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.formats.frames import frame_table
-from causal_env.formats.table import Table, read_table
+from causal_env.formats.reading import frame_table, read_table
+from causal_env.formats.table import Table
 from causal_env.formats.typed_cells import TypedCells
 from causal_env.settings import FileSetting
 from causal_env.worlds.sources.published import published_table
