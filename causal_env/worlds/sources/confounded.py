@@ -10,8 +10,12 @@ from causal_env.graphs.hedges import Adjacency, only_experiments_identify
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.confounded.path_model import PathModel, check_parameters
 from causal_env.worlds.models.linear import LinearGaussian
-from causal_env.worlds.sources.random_graphs import Edges, with_hidden_pairs
-from causal_env.worlds.sources.random_worlds import MAX_DRAWS, WeightedGraphSource
+from causal_env.worlds.sources.random_graphs import (
+    MAX_DRAWS,
+    Edges,
+    RandomGraphSource,
+    with_hidden_pairs,
+)
 from causal_env.worlds.sources.sealing import with_unit_variances
 from causal_env.worlds.world import World
 
@@ -23,7 +27,7 @@ _FAINT = 1e-8
 """Far above what an unseen change does to the squared covariances of the noises."""
 
 
-class ConfoundedWorlds(WeightedGraphSource):
+class ConfoundedWorlds(RandomGraphSource):
     """Worlds whose query observation does not identify, but some allowed design does.
 
     Y is the last variable, and the treatment is drawn from its ancestors.

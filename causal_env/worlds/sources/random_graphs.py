@@ -6,15 +6,18 @@ import numpy as np
 import pydantic
 from numpy.typing import NDArray
 
-from causal_env.arrays import Integers
+from causal_env.arrays import Floats, Integers
+from causal_env.worlds.sources.costs import Pricing
 from causal_env.worlds.world import MAX_VARIABLES, WorldSource
+
+MAX_DRAWS = 200
 
 Edges = NDArray[np.bool_]
 Family = Literal["erdos-renyi", "scale-free", "chordal", "tree", "star", "line", "complete"]
 
 
-class RandomGraphSource(WorldSource):
-    """The keys that say how a DAG is drawn.
+class RandomGraphSource(WorldSource, Pricing):
+    """The keys that say how a DAG and its weights are drawn.
 
     Attributes
     ----------
@@ -23,6 +26,10 @@ class RandomGraphSource(WorldSource):
     attachments
         How many earlier variables a new one joins: exactly this many in ``scale-free``, and a
         clique of 1 up to this many in ``chordal``.
+    weights
+        The range of an edge's absolute weight.
+    signs
+        Whether weights have random signs, or are all positive.
     """
 
     graph: Family = "erdos-renyi"
@@ -30,6 +37,8 @@ class RandomGraphSource(WorldSource):
     edge_probability: float = pydantic.Field(0.15, gt=0, le=1)
     mean_degree: float | None = pydantic.Field(None, gt=0)
     attachments: int = pydantic.Field(3, ge=1)
+    weights: tuple[pydantic.PositiveFloat, pydantic.PositiveFloat] = (0.5, 1.5)
+    signs: Literal["mixed", "positive"] = "mixed"
 
     @pydantic.model_validator(mode="after")
     def _keys_suit_the_graph(self) -> Self:
@@ -78,6 +87,19 @@ class RandomGraphSource(WorldSource):
             case "complete":
                 edges = forwards
         return edges
+
+    def draw_weights(self, edges: Edges, rng: np.random.Generator) -> Floats:
+        """Give each edge a weight."""
+        drawn = rng.uniform(min(self.weights), max(self.weights), int(np.count_nonzero(edges)))
+        if self.signs == "mixed":
+            drawn[rng.random(len(drawn)) < 0.5] *= -1
+        weights = np.zeros(edges.shape)
+        weights[edges] = drawn
+        return weights
+
+    def variable_names(self) -> tuple[str, ...]:
+        """Return the worlds' own names, which follow the order of drawing."""
+        return tuple(f"V{v}" for v in range(self.variables))
 
 
 def with_hidden_pairs(edges: Edges, pairs: Integers) -> Edges:

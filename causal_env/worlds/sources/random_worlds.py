@@ -16,47 +16,22 @@ from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.models.mechanisms import Noise
 from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.sources.costs import Pricing
-from causal_env.worlds.sources.random_graphs import Edges, RandomGraphSource, with_hidden_pairs
+from causal_env.worlds.sources.random_graphs import (
+    MAX_DRAWS,
+    Edges,
+    RandomGraphSource,
+    with_hidden_pairs,
+)
 from causal_env.worlds.sources.random_mechanisms import discrete_model, nonlinear_model, with_noises
 from causal_env.worlds.sources.sealing import sealed
 from causal_env.worlds.world import MAX_VARIABLES, Model, World
 
-MAX_DRAWS = 200
 _FACTOR = 0
 """The hidden factor's place among the hidden causes."""
 _MIXED_NOISES: tuple[Noise, ...] = ("exponential", "gumbel", "laplace", "student-t")
 
 
-class WeightedGraphSource(RandomGraphSource, Pricing):
-    """The keys that random linear worlds share.
-
-    Attributes
-    ----------
-    weights
-        The range of an edge's absolute weight.
-    signs
-        Whether weights have random signs, or are all positive.
-    """
-
-    weights: tuple[pydantic.PositiveFloat, pydantic.PositiveFloat] = (0.5, 1.5)
-    signs: Literal["mixed", "positive"] = "mixed"
-
-    def draw_weights(self, edges: Edges, rng: np.random.Generator) -> Floats:
-        """Give each edge a weight."""
-        drawn = rng.uniform(min(self.weights), max(self.weights), int(np.count_nonzero(edges)))
-        if self.signs == "mixed":
-            drawn[rng.random(len(drawn)) < 0.5] *= -1
-        weights = np.zeros(edges.shape)
-        weights[edges] = drawn
-        return weights
-
-    def variable_names(self) -> tuple[str, ...]:
-        """Return the worlds' own names, which follow the order of drawing."""
-        return tuple(f"V{v}" for v in range(self.variables))
-
-
-class RandomWorlds(WeightedGraphSource):
+class RandomWorlds(RandomGraphSource):
     """Random worlds that name no treatment.
 
     Attributes
