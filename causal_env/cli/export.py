@@ -29,14 +29,13 @@ def command(
     ] = False,
 ) -> None:
     """Write a study's episodes or steps as CSV or JSON Lines."""
-    from causal_env.report.export import check_destination, export_table
+    from causal_env.report.export import export_table
     from causal_env.study.results import load_results
     from causal_env.tournament.storage.earlier_formats import secrets_in
     from causal_env.wording import count
 
     if table.lower() not in TABLES:
         raise InputError(f"--table: {unknown('table', table, TABLES)}")
-    check_destination(to, overwrite)
     results = load_results(folder)
     rows = getattr(results, table.lower())
     for column in {"traceback", "notes"}.intersection(rows):

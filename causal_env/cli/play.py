@@ -127,7 +127,7 @@ def _draw(setup: Setup, log: Log, path: Path | None) -> None:
         return
     from causal_env.drawing.painting import save_figure
     from causal_env.lab.sketching import sketch
-    from causal_env.report.stories import draw_story
+    from causal_env.report.storyboard import draw_story
     from causal_env.wording import plain
 
     if not log.steps:

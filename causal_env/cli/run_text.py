@@ -10,13 +10,11 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
-from causal_env.report.replays import replay_command
 from causal_env.study.run import Progress
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.wording import cause, count, plain, title
+from causal_env.wording import count, plain, title
 
 _LOG_SECONDS = 30
-_LONGEST_CAUSE = 400
 
 
 @contextmanager
@@ -64,18 +62,16 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
 
 def failure_lines(results: StoredResults) -> Iterator[str]:
     """Give each agent's first error and first timeout, and the command that shows more."""
-    episodes = results.outcomes
-    failed = episodes[episodes["status"] != "ok"]
-    for (agent, status), rows in failed.groupby(["agent", "status"], observed=True):
-        first = rows.iloc[0]
-        verb = "timed out" if status == "timeout" else "failed"
-        why = cause(first["traceback"]).removeprefix("IllegalChoiceError: ")
+    from causal_env.report.troubles import failures, replay_command
+
+    for first in failures(results, ["agent", "status"]).to_dict("records"):
+        verb = "timed out" if first["status"] == "timeout" else "failed"
         yield (
-            f"\n{plain(agent)} {verb} in {count(len(rows), 'episode')}. The first is episode "
-            f"{first['episode']} of {title(first['scenario'], first['variant'])}:"
+            f"\n{plain(first['agent'])} {verb} in {count(first['times'], 'episode')}. The first is "
+            f"episode {first['episode']} of {title(first['scenario'], first['variant'])}:"
         )
-        yield f"  {plain(why[:_LONGEST_CAUSE])}"
-        yield f"  See: {replay_command(results, first.to_dict())}"
+        yield f"  {plain(first['cause'].removeprefix('IllegalChoiceError: '))}"
+        yield f"  See: {replay_command(results, first)}"
 
 
 def _opening(start: Progress) -> str:

@@ -1,10 +1,10 @@
 """Plots, tables and the HTML page of a tournament.
 
-Tables start as `boards`, which `terminal`, `notebook`, `markup` and `page` each write out.
+`boards` sums up a study. A board, a `summary` and a comparison each become a `tables.Table`, which
+`terminal` and `markup` write out.
 
-`charts` draws curves and points, `sweep_drawing` a sweep, and `stories` an episode's steps, all on
-the matplotlib figures of `painting`. `page_plots` chooses the page's plots, and `plots` and
-`storyboard` hold the functions that users call.
+`plots`, `sweeps` and `storyboard` draw in one `style`. `page_plots` chooses among their figures
+for the `page`, whose files go into a `folder`.
 """
 
 import lazy_loader

@@ -1,16 +1,13 @@
-"""What a study's configuration says of its agents: whose they are, and their options."""
+"""What a report may show of the options that agents were given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
-from causal_env.catalog import built_in_agents
 from causal_env.tournament.points import shown
-from causal_env.tournament.storage.configuration import family_of
+from causal_env.tournament.statistics.arguments import Study
 from causal_env.tournament.storage.earlier_formats import shown_options
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import plain, shortened
-
-_LONGEST_VALUE = 60
 
 
 def shown_config(results: StoredResults) -> dict[str, Any]:
@@ -22,34 +19,16 @@ def shown_config(results: StoredResults) -> dict[str, Any]:
     return results.config | {"agents": agents}
 
 
-def stated_options(results: StoredResults) -> dict[str, str]:
-    """Write the options of each agent that was given any. A copy's name says its swept ones."""
-    stated = {}
-    for name, entry in shown_config(results)["agents"].items():
+def options_notes(study: Study, agents: Iterable[str], where: str = "") -> list[str]:
+    """State these agents' options, if whole results tell them. A copy's name has its swept ones."""
+    entries = shown_config(study)["agents"] if isinstance(study, StoredResults) else {}
+    notes = []
+    for agent in filter(entries.get, agents):
         settings = [
-            f"{option}={shortened(shown(value), _LONGEST_VALUE)}"
-            for option, value in entry["options"].items()
-            if option not in entry.get("point", {})
+            f"{option}={shortened(shown(value), 60)}"
+            for option, value in entries[agent]["options"].items()
+            if option not in entries[agent].get("point", {})
         ]
         if settings:
-            stated[name] = plain(", ".join(settings))
-    return stated
-
-
-def options_notes(options: Mapping[str, str], agents: Iterable[str], where: str = "") -> list[str]:
-    """Write a note for each of these agents that has `stated_options`."""
-    return [
-        f"{plain(agent)} played{where} with {options[agent]}."
-        for agent in agents
-        if agent in options
-    ]
-
-
-def own_agents(results: StoredResults, names: Iterable[str]) -> list[str]:
-    """Keep the agents that are not built in. Of one that a sweep copied, keep the first copy."""
-    first_copies: dict[str, str] = {}
-    for name in names:
-        entry = results.config["agents"].get(name, {})
-        if entry.get("use") not in built_in_agents():
-            first_copies.setdefault(family_of(name, entry), name)
-    return list(first_copies.values())
+            notes.append(plain(f"{agent} played{where} with {', '.join(settings)}."))
+    return notes

@@ -47,6 +47,13 @@ class ReportFolder:
         self._written.add(self._name(path))
         return path
 
+    def fresh_stem(self, text: str) -> str:
+        """Turn any text into a file name that is safe everywhere, and that this report lacks."""
+        base = re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:150]
+        taken = {Path(name).stem for name in self._written}
+        stems = chain([base], (f"{base}_{n}" for n in count(2)))
+        return next(stem for stem in stems if stem not in taken)
+
     def drop_outdated(self, subfolder: str) -> None:
         """Delete what only an earlier report wrote there, unless someone has changed it."""
         within = self.path / subfolder
@@ -72,24 +79,6 @@ class ReportFolder:
         if path.is_symlink() or not path.is_file() or not os.access(path, os.R_OK):
             return False
         return _checksum(path.read_bytes()) in self._checksums.get(self._name(path), [])
-
-
-def fresh_stem(text: str, taken: set[str]) -> str:
-    """Turn any text into a file name that is safe everywhere, and add it to those taken.
-
-    Examples
-    --------
-    >>> taken = set()
-    >>> fresh_stem("../Mine, lab.budget=2", taken), fresh_stem("mine lab budget 2", taken)
-    ('mine-lab-budget-2', 'mine-lab-budget-2_2')
-    """
-    stem = base = re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:150]
-    copy = 1
-    while stem in taken:
-        copy += 1
-        stem = f"{base}_{copy}"
-    taken.add(stem)
-    return stem
 
 
 def _checksum(content: bytes) -> str:

@@ -1,18 +1,19 @@
-"""The leaderboard as Markdown and LaTeX tables."""
+"""The leaderboard as Markdown, as LaTeX, and as a notebook's HTML."""
 
 import html
 import math
 import re
-from collections.abc import Iterable
+from dataclasses import replace
 
-from causal_env.report.boards import INTERVALS_NOTE, Board, boards, grid, is_ranked, shared_notes
-from causal_env.report.summary import Cell, Summary, summary
+from causal_env.report.boards import NOTHING_PLAYED, Board, abridged, boards, shared_notes
+from causal_env.report.summary import BRACKETS_NOTE, summary
+from causal_env.report.tables import Column, Table
 from causal_env.tournament.statistics.arguments import Study
+from causal_env.wording import html_table
 
-_BOOKTABS = r"% Needs \usepackage{booktabs}."
-_PAGE = 52  # lines
-_LINE = 90  # letters of a table that fit across an article's page
-_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@:]")
+_BOOKTABS = "% Needs \\usepackage{booktabs}.\n"
+_LETTERS_ACROSS = 90  # of a table on an article's page
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|~#$!@]|:(?! )")
 _LATEX = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -33,130 +34,118 @@ def to_markdown(episodes: Study) -> str:
     Given a study's whole results in place of their `episodes`, this and the other tables also say
     which options each agent played with.
     """
-    return markdown_tables(boards(episodes))
-
-
-def markdown_tables(shown: list[Board]) -> str:
-    """Write these tables as `to_markdown` does."""
-    parts = []
-    for board in shown:
-        head, *body = grid(board, every_interval=True)
-        lines = [list(map(_markdown, head)), [":--", ":--", *["--:"] * (len(head) - 2)]]
-        lines += [[place, _markdown(agent), *cells] for place, agent, *cells in body]
-        parts.append(f"## {_markdown(board.title)}: {board.size}")
-        parts.append(_markdown_table(lines))
-        parts += map(_markdown, board.notes)
-    return "\n\n".join([*parts, " ".join([INTERVALS_NOTE, *shared_notes(shown)])]) + "\n"
+    return markdown_boards(boards(episodes))
 
 
 def to_latex(episodes: Study) -> str:
     r"""Write each table of the leaderboard for ``\input``, with the score's interval."""
-    return latex_tables(boards(episodes))
-
-
-def latex_tables(shown: list[Board]) -> str:
-    """Write these tables as `to_latex` does."""
-    tables = [_BOOKTABS]
-    for board in shown:
-        head, *body = grid(board, every_interval=False)
-        notes = [INTERVALS_NOTE, *shared_notes([board]), *board.notes]
-        caption = [f"{board.title}: {board.size}.", *notes]
-        lines = [" & ".join(map(_latex, head)) + r" \\"]
-        for index, (place, agent, *cells) in enumerate(body):
-            first_unranked = is_ranked(board.rows[index - 1]) and not is_ranked(board.rows[index])
-            if index == 0 or first_unranked:
-                lines.append(r"\midrule")
-            texts = [place.replace("-", "--"), _latex(agent), *map(_figure, cells)]
-            lines.append(" & ".join(texts) + r" \\")
-        tables += _latex_table(caption, "ll" + "r" * (len(head) - 2), lines)
-    return "\n".join(tables)
+    return latex_boards(boards(episodes))
 
 
 def summary_to_markdown(episodes: Study, measure: str = "score") -> str:
     """Write one table of a measure, with a row for each agent and a column for each variant."""
-    return markdown_summary(summary(boards(episodes), measure))
-
-
-def markdown_summary(table: Summary) -> str:
-    """Write this table as `summary_to_markdown` does."""
-    lines = [["agent", *map(_markdown, table.headings)], [":--", *["--:"] * len(table.headings)]]
-    for agent, cells in table.rows.items():
-        lines.append([_markdown(agent), *map(_markdown_cell, cells)])
-    notes = _markdown(" ".join([INTERVALS_NOTE, *table.notes]))
-    return f"## {_markdown(table.title)}\n\n{_markdown_table(lines)}\n\n{notes}\n"
-
-
-def _markdown_cell(cell: Cell) -> str:
-    value = f"**{cell.value}**" if cell.best else cell.value
-    return f"{value} {cell.interval}".strip()
+    return markdown_table(summary(episodes, boards(episodes), measure))
 
 
 def summary_to_latex(episodes: Study, measure: str = "score") -> str:
     r"""Write the table of `summary_to_markdown` for ``\input``.
 
-    Variants that do not fit across the page go into further tiers, and these onto further pages.
+    Variants that do not fit across the page go on in further tables.
     """
-    return latex_summary(summary(boards(episodes), measure))
+    return latex_summary(summary(episodes, boards(episodes), measure))
 
 
-def latex_summary(table: Summary) -> str:
-    """Write this table as `summary_to_latex` does."""
-    texts = [part for heading in table.headings for part in heading.split(", ")]
-    texts += [cell.interval[2:] for cells in table.rows.values() for cell in cells]
-    fitting = max(1, (_LINE - max(map(len, table.rows))) // (max(map(len, texts)) + 2))
-    size = len(table.headings)
-    width = math.ceil(size / math.ceil(size / fitting))
-    tiers = [_tier(table, slice(first, first + width)) for first in range(0, size, width)]
-    on_a_page = max(1, _PAGE // (2 * len(table.rows) + 4))
-    lines, caption = [_BOOKTABS], [f"{table.title}.", INTERVALS_NOTE, *table.notes]
-    for first in range(0, len(tiers), on_a_page):
-        body = "\n\\midrule\n".join(tiers[first : first + on_a_page])
-        own_caption = ["Continued.", *caption] if first else caption
-        lines += _latex_table(own_caption, "l" + "r" * width, [body])
-    return "\n".join(lines)
+def to_html(episodes: Study) -> str:
+    """Write the leaderboard for a notebook, with the notes that all tables share under the last."""
+    shown, closing = abridged(boards(episodes))
+    parts = []
+    for board in shown:
+        table = board.table()
+        head, *body = table.rows()
+        notes = table.notes + closing if board is shown[-1] else table.notes
+        parts.append(html_table(table.title, head, body, " ".join(notes)))
+    return "".join(parts) or f"<p>{NOTHING_PLAYED}</p>"
 
 
-def _tier(table: Summary, columns: slice) -> str:
-    head = (_stacked(map(_latex, text.split(", ")), "b") for text in table.headings[columns])
-    lines = [" & ".join(["agent", *head]) + r" \\", r"\midrule"]
-    for agent, cells in table.rows.items():
-        lines.append(" & ".join([_latex(agent), *map(_latex_cell, cells[columns])]) + r" \\")
-    return "\n".join(lines)
+def markdown_boards(shown: list[Board]) -> str:
+    """Write these boards as `to_markdown` does."""
+    tables = [markdown_table(board.table(every_interval=True)) for board in shown]
+    return "\n".join([*tables, " ".join([BRACKETS_NOTE, *shared_notes(shown)])]) + "\n"
 
 
-def _latex_cell(cell: Cell) -> str:
-    value = rf"\textbf{{{_figure(cell.value)}}}" if cell.best else _figure(cell.value)
-    if not cell.interval:
-        return value
-    return _stacked([value, rf"{{\scriptsize {_figure(cell.interval)}}}"], "t")
+def markdown_table(table: Table) -> str:
+    """Write a table with its title and notes."""
+    columns = [[_markdown(c.heading), ":--", *map(_markdown, c.texts)] for c in table.names]
+    for heading, texts, bold in table.figures:
+        cells = [f"**{text}**" if row in bold else text for row, text in enumerate(texts)]
+        columns.append([_markdown(heading), "--:", *cells])
+    grid = "\n".join(f"| {' | '.join(cells)} |" for cells in zip(*columns, strict=True))
+    return "\n\n".join([f"## {_markdown(table.title)}", grid, *map(_markdown, table.notes)]) + "\n"
 
 
-def _stacked(lines: Iterable[str], anchor: str) -> str:
-    return rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+def latex_boards(shown: list[Board]) -> str:
+    """Write these boards as `to_latex` does."""
+    tables = [replace(b.table(), notes=[*shared_notes([b]), *b.notes]) for b in shown]
+    return _BOOKTABS + "\n".join(map(_latex_table, tables))
 
 
-def _latex_table(caption: list[str], columns: str, lines: list[str]) -> list[str]:
-    return [
+def latex_summary(table: Table) -> str:
+    """Write a summary as `summary_to_latex` does."""
+    parts = [part for column in table.figures for part in column.heading.split(", ")]
+    parts += [
+        text.partition(" ")[2].strip("[]") for column in table.figures for text in column.texts
+    ]
+    room = _LETTERS_ACROSS - max(map(len, table.names[0].texts))
+    fitting = max(1, room // (max(map(len, parts)) + 2))
+    size = len(table.figures)
+    across = math.ceil(size / math.ceil(size / fitting))  # as even as can be
+    tables = []
+    for first in range(0, size, across):
+        title = f"{table.title}, continued" if first else table.title
+        tables.append(replace(table, title=title, figures=table.figures[first : first + across]))
+    return _BOOKTABS + "\n".join(map(_latex_table, tables))
+
+
+def _latex_table(table: Table) -> str:
+    columns = []
+    for heading, texts, _ in table.names:
+        dash = "--" if heading == "rank" else "-"
+        columns.append([heading, *(_latex(text).replace("-", dash) for text in texts)])
+    columns += map(_latex_figures, table.figures)
+    head, *body = (" & ".join(cells) + r" \\" for cells in zip(*columns, strict=True))
+    lines = [
         r"\begin{table}[htbp]",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\caption{{{_latex(' '.join(caption))}}}",
+        rf"\caption{{{_latex(' '.join([f'{table.title}.', *table.notes]))}}}",
         r"\smallskip",
-        rf"\begin{{tabular}}{{{columns}}}",
+        rf"\begin{{tabular}}{{{'l' * len(table.names)}{'r' * len(table.figures)}}}",
         r"\toprule",
-        *lines,
+        head,
+        r"\midrule",
+        *body,
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
-        "",
     ]
+    return "\n".join(lines) + "\n"
 
 
-def _figure(text: str) -> str:
-    return re.sub(r"-(?=\d)", "$-$", text.replace("%", r"\%"))
+def _latex_figures(column: Column) -> list[str]:
+    """Write a heading with a line for each of its settings, and intervals below their values."""
+    cells = [_stacked(_latex(column.heading).split(", "), "b")]
+    for row, text in enumerate(column.texts):
+        value, bracket, ends = re.sub(r"-(?=\d)", "$-$", text.replace("%", r"\%")).partition(" [")
+        lines = [rf"\textbf{{{value}}}" if row in column.bold else value]
+        if bracket:
+            lines.append(rf"{{\scriptsize [{ends}}}")
+        cells.append(_stacked(lines, "t"))
+    return cells
 
 
-def _markdown_table(lines: list[list[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
+def _stacked(lines: list[str], anchor: str) -> str:
+    if len(lines) == 1:
+        return lines[0]
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
 
 
 def _markdown(text: str) -> str:

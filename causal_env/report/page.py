@@ -1,46 +1,43 @@
 """The report: one HTML page that needs no other file, no script and no network."""
 
 import base64
+import io
 import json
 import math
 import re
+import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib.style
 import pandas as pd
+from matplotlib.figure import Figure
 
+from causal_env.goals.by_name import goals_among
+from causal_env.goals.measure import SCORE
+from causal_env.report import markup, tables
 from causal_env.report.agents import shown_config
-from causal_env.report.boards import SCORE, Board, goals_in, is_ranked, rank, shared_notes
-from causal_env.report.folder import ReportFolder, fresh_stem
-from causal_env.report.markup import latex_summary, latex_tables, markdown_summary, markdown_tables
-from causal_env.report.page_plots import (
-    Plot,
-    episode_plots,
-    pairwise_plots,
-    sweep_plots,
-    variant_plots,
-)
-from causal_env.report.painting import as_files, for_page, report_style
-from causal_env.report.replays import replay_command, worst_episodes
+from causal_env.report.boards import Board, is_ranked, rank, shared_notes
+from causal_env.report.folder import ReportFolder
+from causal_env.report.page_plots import Plot, episode_plots, sweep_plots, variant_plots
+from causal_env.report.plots import plot_pairwise
 from causal_env.report.selection import of_scenario
 from causal_env.report.summary import summary
-from causal_env.tournament.storage.earlier_formats import secrets_in
+from causal_env.report.troubles import failures, replay_command, worst_episodes
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.usercode.secret_options import Secrets
-from causal_env.wording import cause, count, plain, title
+from causal_env.wording import count, plain, title
 
 MAX_PLOTTED = 6
 MAX_STORYBOARDS = 3
-MAX_FAILURES = 20
-_TRACEBACK_TAIL = 4000
+MAX_CAUSES = 5  # of an agent's failures
 _LONGEST_UNBROKEN = 24
 _BETWEEN_WORDS = re.compile(r"(?<=_)|(?<=[a-z])(?=[A-Z])")
-
-Image = dict[str, Any]
+_NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+# Whatever the user's matplotlibrc, the same study gives the same bytes.
+_STYLE: Any = ["default", {"svg.hashsalt": "causal-env", "pdf.fonttype": 42}]
 
 
 def write_report(results: StoredResults, shown: list[Board], *, complete: bool = False) -> Path:
@@ -62,8 +59,11 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
     episodes, folder = results.outcomes, ReportFolder(results.folder)
     complete = complete or folder.holds("leaderboard.md")
     variants = [board for board in shown if not board.overall]
-    with report_style():
+    with matplotlib.style.context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
+    failed = failures(results, ["agent", "status", "cause"])
+    failed = failed.sort_values("times", ascending=False, kind="stable")
     page = _template().render(
         name=results.folder.resolve().name,
         description=results.config.get("description"),
@@ -71,43 +71,56 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         overall=[_section(board) for board in shown if board.overall],
         scenarios=scenarios,
         shared_notes=shared_notes(shown),
-        goals=goals_in(episodes),
-        measures={column.name: column for board in shown for column in board.columns}.values(),
-        failures=_failures(episodes, secrets_in(results.config)),
+        goals=goals_among(episodes["goal"].unique()),
+        measures={measure.name: measure for board in shown for measure in board.measures}.values(),
+        failed=failed["times"].sum(),
+        failures=failed.groupby("agent", observed=True).head(MAX_CAUSES).to_dict("records"),
         metric_errors=results.metric_errors(),
         config=json.dumps(shown_config(results), indent=2, ensure_ascii=False, default=str),
     )
     if complete:
         folder.drop_outdated("figures")
-        folder.write("leaderboard.md", markdown_tables(shown).encode())
-        folder.write("leaderboard.tex", latex_tables(shown).encode())
+        folder.write("leaderboard.md", markup.markdown_boards(shown).encode())
+        folder.write("leaderboard.tex", markup.latex_boards(shown).encode())
     if complete and len(variants) > 1:
-        scores = summary(shown, "score")
-        folder.write("summary.md", markdown_summary(scores).encode())
-        folder.write("summary.tex", latex_summary(scores).encode())
+        scores = summary(results, shown, "score")
+        folder.write("summary.md", markup.markdown_table(scores).encode())
+        folder.write("summary.tex", markup.latex_summary(scores).encode())
     return folder.write("report.html", page.encode(errors="replace"))
 
 
-@dataclass(frozen=True)
 class _Gallery:
-    """Draws plots for the page and, given a folder, for its files too."""
+    """Renders plots for the page and, given a folder, as files too."""
 
-    folder: ReportFolder | None
-    stems: set[str] = field(default_factory=set)
+    def __init__(self, folder: ReportFolder | None) -> None:
+        self.folder = folder
 
-    def images(self, subject: str, plots: Iterable[Plot]) -> list[Image]:
+    def images(self, subject: str, plots: Iterable[Plot]) -> list[dict[str, Any]]:
         images = []
-        for plot in plots:
-            data = base64.b64encode(for_page(plot.figure)).decode()
-            images.append({"caption": plot.caption, "data": data, "wide": plot.wide})
-            self.save(subject, plot)
+        for name, caption, figure, wide in plots:
+            # Text is left to the browser, whose fonts know more scripts.
+            with matplotlib.rc_context({"svg.fonttype": "none"}):
+                data = base64.b64encode(_svg(figure)).decode()
+            images.append({"caption": caption, "data": data, "wide": wide})
+            self.save(f"{subject} {name}", figure)
         return images
 
-    def save(self, subject: str, plot: Plot) -> None:
+    def save(self, name: str, figure: Figure) -> None:
         if self.folder:
-            stem = fresh_stem(f"{subject} {plot.name}", self.stems)
-            for ending, content in as_files(plot.figure).items():
-                self.folder.write(f"figures/{stem}.{ending}", content)
+            stem, pdf = self.folder.fresh_stem(name), io.BytesIO()
+            self.folder.write(f"figures/{stem}.svg", _svg(figure))
+            figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+            self.folder.write(f"figures/{stem}.pdf", pdf.getvalue())
+
+
+def _svg(figure: Figure) -> bytes:
+    if engine := figure.get_layout_engine():
+        # Laid out once; otherwise each saving would draw the figure twice.
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", metadata={"Date": None})
+    return _NOT_XML.sub(b"?", buffer.getvalue())
 
 
 def _scenarios(
@@ -117,25 +130,23 @@ def _scenarios(
     for board in variants:
         by_scenario.setdefault(board.scenario, []).append(board)
     # Every scenario's first variant comes before any second one.
-    in_turn = [board.title for board in chain(*zip_longest(*by_scenario.values())) if board]
+    in_turn = [board for board in chain(*zip_longest(*by_scenario.values())) if board]
     plotted = in_turn if gallery.folder else in_turn[:MAX_PLOTTED]
     scenarios = []
     for number, (name, own) in enumerate(by_scenario.items()):
         sections = [_section(board) for board in own]
         for board, section in zip(own, sections, strict=True):
-            if board.title in plotted:
+            if board in plotted:
                 section["plots"] = gallery.images(board.title, variant_plots(results, board))
-            if gallery.folder:  # the page has its own matrix, as a table
-                for plot in pairwise_plots(results, board):
-                    gallery.save(board.title, plot)
+            if gallery.folder and board.pairs:  # the page has its own matrix, as a table
+                gallery.save(f"{board.title} pairwise", plot_pairwise(results, name, board.variant))
         scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
-        worst = worst_episodes(of_scenario(results.outcomes, name)).to_dict("records")
+        worst = worst_episodes(of_scenario(results, name)).to_dict("records")
         scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
-        if own[0].title in plotted:
+        if own[0] in plotted:
             scenario["sweeps"] = gallery.images(name, sweep_plots(results, own))
         if gallery.folder or number < MAX_STORYBOARDS:
-            plots = episode_plots(results, own[-1])
-            scenario["storyboards"] = gallery.images(own[-1].title, plots)
+            scenario["storyboards"] = gallery.images(own[-1].title, episode_plots(results, own[-1]))
         scenarios.append(scenario)
     return scenarios
 
@@ -170,27 +181,6 @@ def _facts(episodes: pd.DataFrame, variants: list[Board]) -> list[str]:
     return [*facts, count(len(episodes), "episode")]
 
 
-def _failures(episodes: pd.DataFrame, secrets: Secrets) -> dict[str, Any]:
-    """Group the failed episodes by agent and cause, the commonest first."""
-    failed = episodes[episodes["status"] != "ok"]
-    texts = [secrets.hidden(text) for text in failed["traceback"].fillna("")]
-    failed = failed.assign(
-        tail=[text.strip()[-_TRACEBACK_TAIL:] for text in texts],
-        cause=[cause(text)[:200] for text in texts],
-    )
-    kinds = failed.groupby(["agent", "status", "cause"], sort=False, observed=True)
-    firsts = failed.assign(times=kinds["episode"].transform("size")).loc[kinds.head(1).index]
-    firsts = firsts.sort_values("times", ascending=False, kind="stable")
-    # Every agent's commonest cause comes before any second one.
-    turn = firsts.groupby("agent", observed=True).cumcount().sort_values(kind="stable")
-    listed = firsts.loc[turn.index[:MAX_FAILURES]]
-    return {
-        "total": len(failed),
-        "kinds": listed.to_dict("records"),
-        "unlisted": len(failed) - int(listed["times"].sum()),
-    }
-
-
 def _words(name: str) -> list[str]:
     """Split a long name where a line may break, beyond the spaces and hyphens that a browser knows.
 
@@ -207,10 +197,9 @@ def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
-        optimized=False,  # it is rendered once
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters.update(plain=plain, words=_words)
-    environment.globals.update(rank=rank, count=count, title=title, score=SCORE)
+    environment.globals.update(rank=rank, count=count, title=title, tables=tables, score=SCORE)
     return environment.get_template("page.html.jinja")

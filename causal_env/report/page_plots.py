@@ -1,37 +1,30 @@
 """Which plots a study's page has, with their captions."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import NamedTuple
 
+import pandas as pd
 from matplotlib.figure import Figure
 
-from causal_env.report.boards import (
-    SCORE,
-    SPENDING,
-    Board,
-    BoardColumn,
-    accuracy_in,
-    goals_in,
-    is_ranked,
-)
-from causal_env.report.charts import draw_recovery, draw_tradeoff
-from causal_env.report.plots import plot_pairwise, plot_sweep
+from causal_env.catalog import built_in_agents
+from causal_env.goals.by_name import goals_among
+from causal_env.goals.measure import SCORE
+from causal_env.report.boards import Board
+from causal_env.report.plots import accuracy, plot_recovery, plot_tradeoff
 from causal_env.report.selection import of_scenario
-from causal_env.report.stories import draw_story, telling_episodes
-from causal_env.report.style import styles
-from causal_env.report.sweep_layout import Sweep
-from causal_env.tournament.points import label
-from causal_env.tournament.statistics.measures import own_measures
+from causal_env.report.storyboard import plot_episode
+from causal_env.report.sweeps import MAX_PANELS, Sweep, plot_sweep
+from causal_env.report.tables import Record, number
+from causal_env.tournament.storage.columns import SKETCHED_EPISODES
+from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, plain
 
-_MOST_PANELS = 6
+MAX_OWN_AGENTS = 8
 
 
-@dataclass(frozen=True)
-class Plot:
+class Plot(NamedTuple):
     """A figure with its caption; `name` goes into its files' names."""
 
     name: str
@@ -41,64 +34,47 @@ class Plot:
 
 
 def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
-    """Yield the curves and the trade-off of one variant."""
-    rows, looks = board.episodes, styles(results.outcomes)
-    if any(column.name == "recovered" for column in board.columns):
-        steps = results.step_counts(board.scenario, board.variant)
+    """Yield the curves and the trade-offs of one variant."""
+    place, measures = (results, board.scenario, board.variant), {m.name: m for m in board.measures}
+    if "recovered" in measures:
         for against in ("interventions", "cost"):
             caption = f"Open edges recovered, by {against} so far."
-            figure = draw_recovery(rows, steps, against, looks)
-            yield Plot(f"recovered-by-{against}", caption, figure)
-    stepwise = {name for goal in goals_in(rows) for name in goal.step_columns}
-    for column in board.columns:
-        if column.name in stepwise:
-            steps = results.step_counts(board.scenario, board.variant, column.name)
-            figure = draw_recovery(rows, steps, "cost", looks, measure=column.name)
-            yield Plot(f"{column.name}-by-cost", f"{column.label}, by cost so far.", figure)
-    accuracy = accuracy_in(rows)
-    caption = f"{accuracy.label} against cost."
-    if SPENDING["cost_over_floor"] in board.columns:
+            yield Plot(f"recovered-by-{against}", caption, plot_recovery(*place, against=against))
+    for goal in goals_among(board.episodes["goal"].unique()):
+        for name in filter(measures.get, goal.step_columns):
+            figure = plot_recovery(*place, against="cost", measure=name)
+            yield Plot(f"{name}-by-cost", f"{measures[name].label}, by cost so far.", figure)
+    caption = f"{accuracy(board.episodes, pd.DataFrame(board.rows)).label} against cost."
+    if "cost_over_floor" in measures:
         caption += " The floor is the least cost that settles a world, known in hindsight."
-    yield Plot("accuracy-by-cost", caption, draw_tradeoff(rows, board.rows, accuracy, looks))
-    own = own_measures(rows)
-    for column in board.columns:
-        if column.name in own:
-            figure = draw_tradeoff(rows, board.rows, column, looks)
-            yield Plot(f"{column.name}-by-cost", f"{column.label} against cost.", figure)
+    yield Plot("accuracy-by-cost", caption, plot_tradeoff(*place))
+    for metric in board.metrics:
+        figure = plot_tradeoff(*place, measure=metric.name)
+        yield Plot(f"{metric.name}-by-cost", f"{metric.label} against cost.", figure)
 
 
-def pairwise_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
-    """Yield the pairwise matrix, if two agents are ranked."""
-    if sum(map(is_ranked, board.rows)) > 1:
-        figure = plot_pairwise(results, board.scenario, board.variant)
-        yield Plot("pairwise", "Paired differences in score.", figure)
+def sweep_plots(results: StoredResults, variants: list[Board]) -> Iterator[Plot]:
+    """Yield score, accuracy and users' metrics against each swept key of one scenario.
 
-
-def sweep_plots(results: StoredResults, own: list[Board]) -> Iterator[Plot]:
-    """Yield score, accuracy and users' metrics against each swept key.
-
-    Other keys get panels while there is room, and are otherwise held at their first values.
+    Other keys get panels if there is room, and are otherwise held at their first values.
     """
-    scenario = own[0].scenario
-    rows = of_scenario(results.outcomes, scenario)
-    sweep = Sweep(results, rows)
+    scenario = variants[0].scenario
+    sweep = Sweep(results, of_scenario(results, scenario))
     for key in sweep.swept_keys():
-        held = _held_keys(sweep, key)
-        panels = sweep.panels(key, held)
-        lines = [line for panel in panels for line in panel.lines]
-        if max(len(line.values) for line in lines) < 2:
+        panels = sweep.dots(key)["panel"].unique()
+        holding = panels[0] if len(panels) > MAX_PANELS else ""
+        dots = sweep.dots(key, holding)
+        if dots.groupby(["panel", "line"]).size().max() < 2:
             continue
-        drawn = rows[rows["variant"].isin({variant for line in lines for variant, _ in line.cells})]
-        accuracy, wide, holding = accuracy_in(drawn), len(panels) > 1, label(held)
-        metrics = [
-            BoardColumn.of(m) for m in own_measures(drawn).values() if drawn[m.name].notna().any()
-        ]
+        drawn = [board for board in variants if board.variant in set(dots["variant"])]
+        standings = pd.DataFrame([row for board in drawn for row in board.rows])
+        main, wide = accuracy(drawn[0].episodes, standings), dots["panel"].nunique() > 1
+        metrics = [metric for board in drawn for metric in board.metrics]
         against = plain(f"against {key}, at {holding}" if holding else f"against {key}")
         draw = partial(plot_sweep, results, scenario, key, holding=holding)
-        for column in dict.fromkeys([SCORE, accuracy, *metrics]):
-            caption = f"{column.label} {against}."
-            yield Plot(f"{column.name}-by-{key}", caption, draw(measure=column.name), wide)
-        if key == "lab.budget" and accuracy.name == "recovered":
+        for name, label in {m.name: m.label for m in [SCORE, main, *metrics]}.items():
+            yield Plot(f"{name}-by-{key}", f"{label} {against}.", draw(measure=name), wide)
+        if key == "lab.budget" and main.name == "recovered":
             caption = (
                 f"Open edges recovered {against}, with an undecided edge as half, as if oriented "
                 "at random. This is the measure of Figure 4 of the ACI paper."
@@ -107,23 +83,36 @@ def sweep_plots(results: StoredResults, own: list[Board]) -> Iterator[Plot]:
             yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4, wide)
 
 
-def _held_keys(sweep: Sweep, key: str) -> dict[str, Any]:
-    """Hold other keys at their first values, one after another, until the panels are few enough."""
-    held: dict[str, Any] = {}
-    while len(panels := sweep.panels(key, held)) > _MOST_PANELS:
-        settings = (setting for panel in panels for setting in panel.point.items())
-        other, value = next((other, value) for other, value in settings if other not in held)
-        held[other] = value
-    return held
-
-
 def episode_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
     """Yield some agents' steps through a world."""
-    for sketch, row in telling_episodes(results, board):
+    for row in telling_episodes(results, board):
         agent, episode = row["agent"], row["episode"]
         caption = (
             f"{agent} in episode {episode}: {count(row['interventions'], 'intervention')}, "
-            f"score {SCORE.number(row['score'])}."
+            f"score {number(SCORE, row['score'])}."
         )
-        steps = results.steps_of(board.scenario, board.variant, agent, episode)
-        yield Plot(f"episode-{episode}-{agent}", plain(caption), draw_story(sketch, steps))
+        figure = plot_episode(results, board.scenario, board.variant, agent=agent, episode=episode)
+        yield Plot(f"episode-{episode}-{agent}", plain(caption), figure)
+
+
+def telling_episodes(results: StoredResults, board: Board) -> list[Record]:
+    """Pick the episodes to draw: the leader's, the worst one that buys, and the user's agents'.
+
+    They share a world in which agents take a few steps. One that failed there gets the next best.
+    """
+    sketch = partial(results.sketch, board.scenario, board.variant)
+    sketched = board.episodes["episode"].isin(list(filter(sketch, range(SKETCHED_EPISODES))))
+    rows = board.episodes[sketched & board.episodes["status"].eq("ok")]
+    steps = rows.groupby("episode")["interventions"].transform("median")
+    rows = rows.assign(misfit=(steps - 2.5).abs()).sort_values(["misfit", "episode"])
+    episodes = {row["agent"]: row for row in rows.drop_duplicates("agent").to_dict("records")}
+    ranking = [row["agent"] for row in board.rows if row["agent"] in episodes]
+    buyers = [agent for agent in ranking[1:] if episodes[agent]["interventions"]]
+    buyers.sort(key=lambda agent: episodes[agent]["score"])
+    own: dict[str, str] = {}  # of an agent that a sweep copied, its best copy
+    for agent in ranking:
+        entry = results.config["agents"].get(agent, {})
+        if entry.get("use") not in built_in_agents():
+            own.setdefault(family_of(agent, entry), agent)
+    chosen = {*ranking[:1], *buyers[:1], *list(own.values())[:MAX_OWN_AGENTS]}
+    return [episodes[agent] for agent in ranking if agent in chosen]

@@ -15,34 +15,29 @@ Examples
 'Cost'
 """
 
-import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from causal_env.drawing.palette import INK, LITERAL, MUTED
 from causal_env.errors import InputError
-from causal_env.report.boards import SCORE, BoardColumn, accuracy_in
-from causal_env.report.charts import HALF_LABEL, draw_recovery, draw_tradeoff
-from causal_env.report.painting import add_legend, canvas, dress
-from causal_env.report.selection import of_agents, of_scenario, of_variant, one
-from causal_env.report.style import NO_LINE, legend, styles
-from causal_env.report.sweep_drawing import SweptAxis, draw_panel
-from causal_env.report.sweep_layout import Panel, Sweep
-from causal_env.tournament.points import label
-from causal_env.tournament.statistics.arguments import check_results
-from causal_env.tournament.statistics.measures import measures_in
+from causal_env.goals.by_name import goals_among
+from causal_env.goals.measure import FLOOR, SCORE, Measure
+from causal_env.report.selection import filled_measure, of_scenario, of_variant
+from causal_env.report.style import BARS, HALF_LABEL, NO_LINE, add_legend, canvas, dress, styles
+from causal_env.report.sweeps import plot_sweep as plot_sweep
+from causal_env.report.tables import number
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
-from causal_env.tournament.statistics_curves import Against, stepwise_measure
+from causal_env.tournament.statistics_curves import Against, recovery_curves, stepwise_measure
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.wording import plain, shortened
+from causal_env.wording import shortened
 
-MAX_PANELS = 12
+_MOST_MARKERS = 15
 
 
 def plot_recovery(
@@ -62,11 +57,47 @@ def plot_recovery(
     axis ends once every curve is within a percentage point of its end. Under the goal ``graph``,
     `measure` may also be ``"shd"``, ``"expected_shd"``, ``"f1"``, ``"auroc"`` or ``"sid"``.
     """
-    check_results(results)
-    rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
-    first, looks = rows.iloc[0], styles(results.episodes)
-    steps = results.step_counts(first["scenario"], first["variant"], stepwise_measure(measure).name)
-    return draw_recovery(rows, steps, against, looks, undecided_as_half, ax, measure)
+    rows = of_variant(of_scenario(results, scenario, agents), variant)
+    shown, looks = stepwise_measure(measure), styles(results.outcomes)
+    steps = results.step_counts(rows["scenario"].iloc[0], rows["variant"].iloc[0], measure)
+    curves = recovery_curves(
+        rows, steps, against, measure=measure, undecided_as_half=undecided_as_half
+    ).dropna(subset=measure)
+    if curves.empty:
+        lacking = "open edge" if shown.over else shown.label
+        raise InputError(f"these episodes have no {lacking}, so there is no recovery to plot")
+    if shown.share:
+        curves = _until_level(curves, against)
+    by_agent = curves.groupby("agent")
+    highest_first = by_agent[measure].mean().sort_values(ascending=False, kind="stable").index
+    figure, axes = canvas(ax)
+    alpha, lines = min(0.16, 0.8 / len(by_agent)), []
+    for index, agent in enumerate(highest_first):
+        columns = [against, measure, f"{measure}_low", f"{measure}_high"]
+        x, y, low, high = by_agent.get_group(agent)[columns].to_numpy(float).T
+        axes.fill_between(x, low, high, color=looks[agent]["color"], alpha=alpha, linewidth=0)
+        depth = index / len(by_agent)
+        # Among many points, a few markers are spread along each line, out of step with the others.
+        spacing = (0.16 * depth, 0.16) if len(x) > _MOST_MARKERS else None
+        lines += axes.plot(x, y, **looks[agent], markevery=spacing, zorder=3 - depth)
+    if shown.share:
+        lowest = curves[[measure, f"{measure}_low"]].min().min()
+        axes.set_ylim(0.48 if undecided_as_half and lowest >= 0.48 else -0.03, 1.03)
+    if against == "interventions":
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    dress(axes, against.title(), HALF_LABEL if undecided_as_half else shown.label, shown.share)
+    add_legend(ax or figure, lines)
+    return figure
+
+
+def _until_level(curves: pd.DataFrame, against: Against) -> pd.DataFrame:
+    """Cut the curves at the first point from which all stay within 0.01 of their ends."""
+    final = curves.groupby("agent")["recovered"].transform("last")
+    moving = curves[against][(curves["recovered"] - final).abs() > 0.01]
+    if moving.empty:
+        return curves
+    end = curves[against][curves[against] > moving.max()].min()
+    return curves.loc[curves[against].le(end)]
 
 
 def plot_tradeoff(
@@ -83,64 +114,32 @@ def plot_tradeoff(
     Accuracy is any `measure` of the leaderboard: by default the goal's first, such as the share
     recovered.
     """
-    check_results(results)
-    rows = of_agents(of_variant(results.episodes, scenario, variant), agents, results)
-    table = leaderboard(rows)
-    y = _column(rows, table, measure or accuracy_in(rows).name)
-    return draw_tradeoff(rows, table.to_dict("records"), y, styles(results.episodes), ax)
-
-
-def plot_sweep(
-    results: StoredResults,
-    scenario: str | None = None,
-    key: str | None = None,
-    *,
-    measure: str = "score",
-    holding: str | Mapping[str, Any] | None = None,
-    undecided_as_half: bool = False,
-    agents: Iterable[str] | None = None,
-    ax: Axes | None = None,
-) -> Figure:
-    """Plot a `measure` of the leaderboard against a swept `key`, such as ``"lab.budget"``.
-
-    Each value of the other swept keys gets a panel, unless `holding` fixes them, as in
-    ``"lab.samples=100"`` or ``{"lab.samples": 100}``. Against an agent's option, such as
-    ``"agents.bayes.confidence"``, its copies form one line, and each other agent a level one.
-    """
-    check_results(results)
-    rows = of_agents(of_scenario(results.episodes, scenario), agents, results)
-    sweep = Sweep(results, rows)
-    key = one("swept key", key, sweep.swept_keys())
-    panels = sweep.panels(key, holding or "")
-    lines = [line for panel in panels for line in panel.lines]
-    cells = [cell for line in lines for cell in line.cells]
-    rows = rows[rows["variant"].isin({variant for variant, _ in cells})]
-    table = leaderboard(rows, undecided_as_half=undecided_as_half).set_index(["variant", "agent"])
-    y = _column(rows, table, measure)
-    figures = table[[measure, f"{measure}_low", f"{measure}_high"]]
-    axis = SweptAxis([value for line in lines for value in line.values])
-    looks = styles(results.episodes)
-    figure, axes = _panel_axes(panels, ax)
-    for panel, own in zip(panels, axes, strict=True):
-        draw_panel(own, axis, panel.lines, figures, looks)
-        dress(own, plain(key), y.label, y.share)
-        if undecided_as_half and measure == "recovered":
-            own.set_ylabel(HALF_LABEL)
-        if len(panels) > 1:
-            settings = (shortened(label({k: v}), 34) for k, v in panel.point.items())
-            own.set_title("\n".join(settings), fontsize=9.5, color=INK, **LITERAL)
-            if (place := own.get_subplotspec()) and not place.is_first_col():
-                own.set_ylabel("")
-                own.tick_params(labelleft=False)
-    owners = [line.agent for line in lines for _ in line.cells]
-    means = figures.loc[cells][measure].groupby(np.array(owners), sort=False).mean()
-    order = means.dropna().sort_values(ascending=False, kind="stable").index
-    for line in lines:
-        if line.values and not axis.numeric:  # no line joins categories
-            looks[line.agent] |= NO_LINE
-    names = {line.agent: line.name for line in lines}
-    add_legend(ax or figure, legend(order, looks, results.episodes, names))
+    rows = of_variant(of_scenario(results, scenario, agents), variant)
+    standings, looks = leaderboard(rows), styles(results.outcomes)
+    y = filled_measure(measure, rows, standings) if measure else accuracy(rows, standings)
+    standings = standings.dropna(subset=y.name).sort_values(y.name, ascending=False, kind="stable")
+    figure, axes = canvas(ax)
+    points = []
+    for row in standings.to_dict("records"):
+        look, cost, value = looks[row["agent"]], row["cost"], row[y.name]
+        axes.hlines(value, row["cost_low"], row["cost_high"], look["color"], **BARS)
+        axes.vlines(cost, row[f"{y.name}_low"], row[f"{y.name}_high"], look["color"], **BARS)
+        points += axes.plot(cost, value, **look | NO_LINE, zorder=3)
+    if not np.isnan(floor := standings["floor"].max()):
+        axes.axvline(floor, color=MUTED, linestyle="--", linewidth=1, zorder=1)
+        caption, above = f"floor {number(FLOOR, floor)}", axes.get_xaxis_transform()
+        axes.text(floor, 1.02, caption, transform=above, ha="center", size=8.5, color=MUTED)
+    dearest = standings[["cost", "cost_high", "floor"]].max().max() or 1
+    axes.set_xlim(-0.04 * dearest, 1.05 * dearest)
+    dress(axes, "Mean cost", y.label, y.share)
+    add_legend(ax or figure, points)
     return figure
+
+
+def accuracy(rows: pd.DataFrame, standings: pd.DataFrame) -> Measure:
+    """Return the first of the goal's own measures that has values, or else the score."""
+    own = (measure for goal in goals_among(rows["goal"].unique()) for measure in goal.measures)
+    return next((measure for measure in own if standings[measure.name].notna().any()), SCORE)
 
 
 def plot_pairwise(
@@ -152,8 +151,7 @@ def plot_pairwise(
     ax: Axes | None = None,
 ) -> Figure:
     """Plot each row's lead in score over each column, shaded where the two are really apart."""
-    check_results(results)
-    pairs = pairwise(of_agents(of_variant(results.episodes, scenario, variant), agents, results))
+    pairs = pairwise(of_variant(of_scenario(results, scenario, agents), variant))
     if pairs.empty:
         raise InputError("a pairwise matrix needs two ranked agents with a world in common")
     order = [pairs["agent"].iloc[0], *pairs["other"].unique()]
@@ -165,7 +163,7 @@ def plot_pairwise(
         x, y = order.index(pair["other"]) - 1, order.index(pair["agent"])
         fill, ink = ("#1b5e8c", "white") if pair["apart"] else ("#f0f2f4", INK)
         ax.add_artist(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=fill, edgecolor="white"))
-        lead = SCORE.number(pair["difference"])
+        lead = number(SCORE, pair["difference"])
         ax.text(x, y, lead, ha="center", va="center", size=8, color=ink)
     ax.set(xlim=(-0.5, side - 0.5), ylim=(side - 0.5, -0.5), frame_on=False)
     ax.tick_params(length=0, labelsize=8.5, labeltop=True, labelbottom=False)
@@ -173,31 +171,3 @@ def plot_pairwise(
     ax.set_yticks(range(side), names[:-1], **LITERAL)
     ax.set_xlabel("Row's lead in score; dark if apart", size=8.5, color=MUTED)
     return figure
-
-
-def _panel_axes(panels: list[Panel], ax: Axes | None) -> tuple[Figure, list[Axes]]:
-    if len(panels) == 1:
-        figure, ax = canvas(ax)
-        return figure, [ax]
-    if ax or len(panels) > MAX_PANELS:
-        raise InputError(
-            f"this takes {len(panels)} panels, and there is room for {1 if ax else MAX_PANELS}; "
-            f"fix other keys, as with holding={label(panels[0].point)!r}"
-        )
-    columns = 2 if len(panels) == 4 else min(3, len(panels))
-    rows = math.ceil(len(panels) / columns)
-    crowded = max(len(panel.lines) for panel in panels) > 5
-    size = 2.4 + (3.4 if crowded else 2.7) * columns, 0.8 + 2.6 * rows
-    figure = Figure(figsize=size, layout="constrained", facecolor="white")
-    axes: list[Axes] = []
-    for index in range(len(panels)):
-        axes.append(figure.add_subplot(rows, columns, index + 1, sharey=axes[0] if axes else None))
-    return figure, axes
-
-
-def _column(episodes: pd.DataFrame, table: pd.DataFrame, measure: str) -> BoardColumn:
-    known = measures_in(episodes)
-    filled = [name for name in known if table[name].notna().any()]
-    if measure in known and measure not in filled:
-        raise InputError(f"these episodes have no {measure!r}; choose from {', '.join(filled)}")
-    return BoardColumn.of(known[one("measure", measure, filled)])

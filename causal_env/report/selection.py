@@ -5,6 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from causal_env.errors import InputError, unknown
+from causal_env.goals.measure import Measure
+from causal_env.tournament.statistics.arguments import check_results
+from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
 
@@ -21,29 +24,33 @@ def one(kind: str, wanted: str | None, known: Iterable[str]) -> str:
     return wanted
 
 
-def of_scenario(episodes: pd.DataFrame, scenario: str | None) -> pd.DataFrame:
-    """Keep one scenario's rows."""
-    chosen = one("scenario", scenario, episodes["scenario"].unique())
-    return episodes[episodes["scenario"] == chosen]
-
-
-def of_variant(episodes: pd.DataFrame, scenario: str | None, variant: str | None) -> pd.DataFrame:
-    """Keep one variant's rows."""
-    rows = of_scenario(episodes, scenario)
-    return rows[rows["variant"] == one("variant", variant, rows["variant"].unique())]
-
-
-def of_agents(
-    rows: pd.DataFrame, agents: Iterable[str] | None, results: StoredResults
+def of_scenario(
+    results: StoredResults, scenario: str | None, agents: Iterable[str] | None = None
 ) -> pd.DataFrame:
-    """Keep some agents' rows, or all. An agent whose options were swept stands for its copies."""
+    """Keep one scenario's rows, of some agents or of all. A swept agent stands for its copies."""
+    check_results(results)
+    rows = results.outcomes
+    rows = rows[rows["scenario"] == one("scenario", scenario, rows["scenario"].unique())]
     if agents is None:
         return rows
     entries = results.config["agents"]
     families = {name: family_of(name, entries.get(name, {})) for name in rows["agent"].unique()}
-    known = dict.fromkeys([*families, *families.values()])
     listed = [agents] if isinstance(agents, str) else list(agents)
     if not listed:
         raise InputError("agents: name at least one, or leave it out to keep them all")
-    wanted = {one("agent", agent, known) for agent in listed}
+    wanted = {one("agent", agent, [*families, *families.values()]) for agent in listed}
     return rows[rows["agent"].isin([name for name in families if wanted & {name, families[name]}])]
+
+
+def of_variant(rows: pd.DataFrame, variant: str | None) -> pd.DataFrame:
+    """Keep, of a scenario's rows, those of one variant."""
+    return rows[rows["variant"] == one("variant", variant, rows["variant"].unique())]
+
+
+def filled_measure(name: str, rows: pd.DataFrame, standings: pd.DataFrame) -> Measure:
+    """Return a measure that has a value in the leaderboard of some rows, or refuse its name."""
+    known = measures_in(rows)
+    filled = [measure for measure in known if standings[measure].notna().any()]
+    if name in known and name not in filled:
+        raise InputError(f"these episodes have no {name!r}; choose from {', '.join(filled)}")
+    return known[one("measure", name, filled)]

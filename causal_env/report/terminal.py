@@ -1,24 +1,18 @@
-"""The leaderboard in a terminal: the measures that fit its width, the most telling first."""
+"""Tables in a terminal, in which no name or figure is ever cut or broken."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from causal_env.report.boards import (
-    EMPTY,
-    NOTHING_PLAYED,
-    SCORE,
-    Board,
-    BoardColumn,
-    abridged,
-    rank,
-    shared_notes,
-)
-from causal_env.report.text_table import GAP, least_widths, print_table, spare_room
-from causal_env.wording import plain, wrapped
+from causal_env.report.boards import NOTHING_PLAYED, Board, abridged
+from causal_env.report.tables import Column, Table
+from causal_env.wording import wrapped
 
-_NAMES = ("rank", "agent")
+_GAP = 2
+_LONG_NAME = 24
 _FIRST_TO_GO = (
     "brier",
     "auroc",
@@ -37,24 +31,23 @@ _FIRST_TO_GO = (
 
 
 def print_leaderboard(shown: list[Board], console: Console) -> None:
-    """Print the tables, and then what their columns and ranks mean."""
+    """Print the columns that fit, and then what they and the ranks mean."""
     if not shown:
         console.print(NOTHING_PLAYED)
         return
     shown, closing = abridged(shown)
     gists: dict[str, str] = {}
     for board in shown:
-        console.print(Text.assemble((board.title, "bold"), f": {board.size}"))
-        fitted = _print_board(board, console)
-        print_notes(board.notes, console)
-        console.print()
-        for column in board.columns:
-            if column.gist and _heading(column) in fitted:
-                gists[_heading(column)] = column.gist
-    margin = max(map(len, gists)) + GAP
+        tables = _fitted(board, console.width)
+        for table in tables:
+            print_table(table, console)
+        printed = {column.heading for column in tables[0].figures}
+        explained = {_short(m.heading): m.gist for m in board.measures if m.gist}
+        gists |= {heading: gist for heading, gist in explained.items() if heading in printed}
+    margin = max(map(len, gists)) + _GAP
     for heading, gist in gists.items():
         console.print(Text(wrapped(gist, console.width, heading.ljust(margin)), "dim"))
-    print_notes(shared_notes(shown) + closing, console)
+    print_notes(closing, console)
 
 
 def print_notes(notes: Iterable[str], console: Console) -> None:
@@ -63,57 +56,55 @@ def print_notes(notes: Iterable[str], console: Console) -> None:
         console.print(Text(wrapped(note, console.width), "dim"))
 
 
-def _heading(column: BoardColumn) -> str:
-    return plain(column.heading.replace("cost/", "/"))
+def print_table(table: Table, console: Console) -> None:
+    """Print a table. If it is too wide, a row goes on in the next line after a long name."""
+    widths = [_width(column) for column in table.names + table.figures]
+    if sum(widths) + _GAP * (len(widths) - 1) > console.width:
+        widths[: len(table.names)] = [_width(column, _LONG_NAME) for column in table.names]
+    if table.title:
+        console.print(Text(table.title, "bold"))
+    for index, texts in enumerate(table.rows()):
+        line = ""
+        for place, (text, width) in enumerate(zip(texts, widths, strict=True)):
+            padding = " " * (width - cell_len(text))
+            if cell_len(text) > width:
+                padding = "\n" + " " * (sum(widths[: place + 1]) + _GAP * place)
+            line += text + padding if place < len(table.names) else padding + text
+            line += " " * _GAP
+        console.print(Text(line.rstrip(), "" if index else "bold"), soft_wrap=True)
+    print_notes(table.notes, console)
+    console.print()
 
 
-def _print_board(board: Board, console: Console) -> set[str]:
-    """Print the standard columns that fit, and return their headings.
+def _width(column: Column, longest: float = float("inf")) -> int:
+    lengths = map(cell_len, [column.heading, *column.texts])
+    return max(length for length in lengths if length <= longest)
 
-    The user's metrics stand beside them if there is room for all, and otherwise below.
-    """
-    references = [index for index, row in enumerate(board.rows) if row["reference"]]
-    cells = _standard_cells(board)
-    # A metric keeps its underscores if its heading would be that of a standard column.
-    own = {
-        plain(column.name if column.heading in cells else column.heading): _values(board, column)
-        for column in board.own_columns
-    }
-    if _fits(cells | own, console):
-        print_table(cells | own, _NAMES, console, references)
-        return set(cells)
+
+def _short(heading: str) -> str:
+    return heading.replace("cost/floor", "/floor")
+
+
+def _fitted(board: Board, width: int) -> list[Table]:
+    """Leave out standard columns until the rest fit. Users' metrics go on in further tables."""
+    table = board.table()
+    room = width + _GAP - sum(_width(column, _LONG_NAME) + _GAP for column in table.names)
+
+    def fit(columns: list[Column]) -> bool:
+        return sum(_width(column) + _GAP for column in columns) <= room
+
+    figures = [column._replace(heading=_short(column.heading)) for column in table.figures]
+    split = len(figures) - len(board.metrics)
+    standard, metrics = figures[:split], figures[split:]
+    if fit(figures):
+        return [replace(table, figures=figures)]
     for heading in _FIRST_TO_GO:
-        if not _fits(cells, console):
-            cells.pop(heading, None)
-    print_table(cells, _NAMES, console, references)
-    while own:
-        below = {heading: cells[heading] for heading in _NAMES}
-        for heading in list(own):
-            if len(below) == len(_NAMES) or _fits(below | {heading: own[heading]}, console):
-                below[heading] = own.pop(heading)
-        console.print()
-        print_table(below, _NAMES, console, references)
-    return set(cells)
-
-
-def _fits(cells: dict[str, list[str]], console: Console) -> bool:
-    return spare_room(least_widths(cells, _NAMES), console) >= 0
-
-
-def _values(board: Board, column: BoardColumn) -> list[str]:
-    return [column.value(row) for row in board.rows]
-
-
-def _standard_cells(board: Board) -> dict[str, list[str]]:
-    rows = board.rows
-    cells = {
-        "rank": [rank(row) for row in rows],
-        "agent": [plain(row["agent"]) for row in rows],
-        "score": _values(board, SCORE),
-        "95% interval": [SCORE.interval(row) or EMPTY for row in rows],
-    }
-    for column in board.standard_columns:
-        cells[_heading(column)] = _values(board, column)
-    if board.failed:
-        cells["failed"] = [str(row["failed"]) for row in rows]
-    return cells
+        if not fit(standard):
+            standard = [column for column in standard if column.heading != heading]
+    tables = [Table(table.title, table.names, standard)]
+    for index, metric in enumerate(metrics):
+        if index == 0 or not fit([*tables[-1].figures, metric]):
+            tables.append(Table("", table.names, []))
+        tables[-1].figures.append(metric)
+    tables[-1].notes.extend(table.notes)
+    return tables

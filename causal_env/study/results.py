@@ -19,9 +19,9 @@ class Results(StoredResults):
         return f"load_results({str(self.folder)!r})"
 
     def _repr_html_(self) -> str:
-        from causal_env.report.notebook import results_html
+        from causal_env.report.markup import to_html
 
-        return results_html(self)
+        return to_html(self)
 
     def leaderboard(self, **options: Any) -> pd.DataFrame:
         """Rank the agents; see `causal_env.tournament.statistics.leaderboard` for the options."""

@@ -10,8 +10,8 @@ from rich.console import Console
 from causal_env import load_agent, run_tournament
 from causal_env.report.boards import boards
 from causal_env.report.differences import print_comparison
+from causal_env.report.page_plots import telling_episodes
 from causal_env.report.plots import plot_tradeoff
-from causal_env.report.stories import telling_episodes
 from tests.report.test_tables import printed
 
 OWN = ["GreedyInformationGainPerUnitCostAgent", "my_agent_that_never_buys_anything_v2"]
@@ -90,7 +90,7 @@ def test_the_matrix_numbers_its_columns_and_names_every_row(study, monkeypatch):
 
 def test_the_storyboard_shows_the_users_own_agents(study):
     [board] = boards(study)
-    assert set(OWN) < {row["agent"] for _, row in telling_episodes(study, board)}
+    assert set(OWN) < {row["agent"] for row in telling_episodes(study, board)}
 
 
 @pytest.mark.parametrize("survived", [0, 1, 2])
@@ -100,5 +100,5 @@ def test_an_own_agent_is_drawn_in_a_world_where_it_did_not_fail(study, survived)
         "error"
     )
     [board] = boards(episodes)
-    drawn = {row["agent"]: row["episode"] for _, row in telling_episodes(study, board)}
+    drawn = {row["agent"]: row["episode"] for row in telling_episodes(study, board)}
     assert drawn[OWN[0]] == survived

@@ -47,7 +47,7 @@ def test_categories_get_no_line_whatever_their_text(hostile):
 def test_a_sweep_that_a_later_run_added_is_plotted(hostile):
     grown, swept = copy.copy(hostile), hostile.episodes
     unswept = swept[swept["variant"] == VARIANT].assign(variant="")
-    grown.episodes = pd.concat([unswept, swept], ignore_index=True)
+    grown.outcomes = pd.concat([unswept, swept], ignore_index=True)
     first = {"scenario": swept["scenario"][0], "variant": "", "point": {}}
     grown.config = hostile.config | {"variants": [first, *hostile.config["variants"]]}
     assert plot_sweep(grown).axes[0].lines[0].get_xdata().tolist() == [1, 3]
@@ -78,7 +78,7 @@ def test_an_episode_has_a_panel_for_each_step(hostile, episode):
 
 
 def test_twenty_four_agents_differ_without_colour():
-    looks = styles(pd.DataFrame({"agent": range(24)})).values()
+    looks = styles(pd.DataFrame({"agent": range(24), "reference": False})).values()
     assert len({(look["marker"], look["markerfacecolor"] == "white") for look in looks}) == 24
 
 

@@ -9,5 +9,5 @@ from tests.helpers import rows, setups, share
 def test_spurious_edges_get_a_column_only_where_there_are_any(start):
     played = rows(setups("no-graph", 8, {"lab.start": start}), "aci")
     (board,) = boards(pd.DataFrame(played).assign(variant="", reference=False, seed=0))
-    assert ("spurious" in [column.name for column in board.columns]) == (start == "none")
+    assert ("spurious" in [column.name for column in board.measures]) == (start == "none")
     assert board.rows[0]["spurious"] == pytest.approx(share(played, "spurious"))

@@ -4,7 +4,7 @@ import pytest
 
 from causal_env import load_agent, play
 from causal_env.lab.sketching import sketch
-from causal_env.report.stories import draw_story
+from causal_env.report.storyboard import draw_story
 from tests.helpers import setups
 
 

@@ -71,7 +71,7 @@ def test_its_leaderboard_has_the_same_figures(study, tmp_path):
 
 
 def test_it_reports(study, monkeypatch):
-    monkeypatch.setattr("causal_env.report.page.as_files", lambda plot: {"pdf": b""})
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **options: None)
     invoke("report", "study")
     page, tables = ((study / name).read_text("utf-8") for name in ("report.html", "leaderboard.md"))
     assert "ValueError: no triangles" in page
