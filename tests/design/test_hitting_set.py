@@ -11,6 +11,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from causal_env.design import hitting_set
 from causal_env.design.hitting_set import cheapest_hitting_set
+from causal_env.design.solver import packing
 from causal_env.graphs.bits import mask_of, members
 
 
@@ -50,7 +51,7 @@ def by_milp(costs, obstacles):
     ids=["unit", "fractional", "wide", "tiny"],
 )
 def test_agrees_with_brute_force(monkeypatch, sizes, branches, prices):
-    monkeypatch.setattr(hitting_set, "SMALL_BRANCHES", branches)
+    monkeypatch.setattr(packing, "SMALL_BRANCHES", branches)
     rng = random.Random(1)
     for _ in range(40):
         costs = [math.inf, *rng.choices(prices, k=8)]

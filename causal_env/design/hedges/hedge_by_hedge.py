@@ -9,24 +9,23 @@ import heapq
 from collections.abc import Sequence
 
 from causal_env.design.hedges.district_requirement import DistrictRequirement
-from causal_env.design.hedges.heuristics import finish
-from causal_env.design.hitting_set import HittingSet, cheapest_hitting_set
+from causal_env.design.hitting_set import cheapest_hitting_set
 from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.graphs.bits import members
 
 
-def hitting_set(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
+def hitting_set(requirement: DistrictRequirement, limit: SearchLimit) -> tuple[int, float]:
     """Run the algorithm with exact hitting sets."""
     found: list[int] = []
-    last, bound = HittingSet(0, 0.0, 0.0), 0.0
-    while (hull := requirement.left(last.chosen)) and limit.step():
+    chosen, bound = 0, 0.0
+    while (hull := requirement.left(chosen)) and limit.step():
         found.append(_find_hedge(requirement, hull))
-        last = cheapest_hitting_set(requirement.costs, found, limit=limit)
-        bound = max(bound, last.lower_bound)
-    return finish(requirement, last.chosen, bound)
+        cheapest = cheapest_hitting_set(requirement.costs, found, limit=limit)
+        chosen, bound = cheapest.chosen, max(bound, cheapest.lower_bound)
+    return chosen, bound
 
 
-def approximate(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
+def approximate(requirement: DistrictRequirement, limit: SearchLimit) -> tuple[int, float]:
     """Run the algorithm with greedy hitting sets."""
     # For each variable, the hedges found so far that it is in, as a mask over their numbers.
     hits = dict.fromkeys(members(requirement.choices), 0)
@@ -36,7 +35,7 @@ def approximate(requirement: DistrictRequirement, limit: SearchLimit) -> Hitting
             hits[node] |= newest
         newest <<= 1
         chosen = _greedy_hitting_set(requirement.costs, hits, unhit=newest - 1)
-    return finish(requirement, chosen)
+    return chosen, 0.0
 
 
 def _find_hedge(requirement: DistrictRequirement, hull: int) -> int:

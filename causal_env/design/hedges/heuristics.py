@@ -1,28 +1,19 @@
 """Quick designs for one district, with no promise of the least cost (Akbari et al. 2022).
 
-Each works inside the hull that the forced parents leave, and ends by dropping needless variables.
+Each chooses inside the hull that the forced parents leave, and may stop short at its limit.
 Every hedge holds a path of each kind between a parent of the district and one of its bidirected
 neighbours. So cutting all the paths of one kind is enough, and that is a minimum cut.
 """
 
 from collections.abc import Sequence
 
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
-from causal_env.design.hitting_set import HittingSet
-from causal_env.design.solver.obstacles import as_integers, cost_of
+from causal_env.design.hedges.district_requirement import DistrictRequirement
+from causal_env.design.solver.costs import as_integers, cost_of
 from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.graphs.bits import mask_of, members
 
 
-def finish(requirement: DistrictRequirement, chosen: int, bound: float = 0.0) -> HittingSet:
-    """Make `chosen` a design with nothing needless. `bound` leaves out the forced parents."""
-    chosen = pruned([requirement], requirement.completed(chosen))
-    cost = cost_of(requirement.costs, chosen)
-    bound += cost_of(requirement.costs, requirement.forced)
-    return HittingSet(chosen, cost, min(cost, bound))
-
-
-def greedy(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
+def greedy(requirement: DistrictRequirement, limit: SearchLimit) -> tuple[int, float]:
     """Set the variable that takes the most cost out of the hull for its own, until none is left."""
     chosen, hull = 0, requirement.hull
 
@@ -36,25 +27,25 @@ def greedy(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
     while hull and limit.step():
         chosen |= 1 << min(members(hull & requirement.choices), key=cost_per_removed)
         hull = requirement.hedges.hull(hull & ~chosen)
-    return finish(requirement, chosen)
+    return chosen, 0.0
 
 
-def bidirected_cut(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
+def bidirected_cut(requirement: DistrictRequirement, limit: SearchLimit) -> tuple[int, float]:
     """Cut every bidirected path between the district and its parents."""
     return _cut(requirement, requirement.hedges.graph.siblings, limit)
 
 
-def directed_cut(requirement: DistrictRequirement, limit: SearchLimit) -> HittingSet:
+def directed_cut(requirement: DistrictRequirement, limit: SearchLimit) -> tuple[int, float]:
     """Cut every directed path from the district's bidirected neighbours to the district."""
     return _cut(requirement, requirement.hedges.graph.children, limit)
 
 
 def _cut(
     requirement: DistrictRequirement, neighbours: Sequence[int], limit: SearchLimit
-) -> HittingSet:
+) -> tuple[int, float]:
     """Separate the district's siblings from its parents; be greedy if forbidden nodes join them."""
     if not requirement.hull or limit.out_of_time:
-        return finish(requirement, 0)
+        return 0, 0.0
 
     import networkx as nx
 
@@ -76,4 +67,4 @@ def _cut(
         _, (near, far) = nx.minimum_cut(network, "source", "sink")
     except nx.NetworkXUnbounded:
         return greedy(requirement, limit)
-    return finish(requirement, mask_of(node for node in choices if node in near and ~node in far))
+    return mask_of(node for node in choices if node in near and ~node in far), 0.0

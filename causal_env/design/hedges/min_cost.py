@@ -8,23 +8,24 @@ that hits all of its hedges: a weighted hitting set. Districts may share an expe
 import math
 import numbers
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from causal_env.design.hedges import hedge_by_hedge, heuristics, polynomial
 from causal_env.design.hedges.district_requirement import DistrictRequirement
-from causal_env.design.hedges.exact import exact
 from causal_env.design.hedges.plan import InfeasibleError, Plan, ServedDistrict
-from causal_env.design.hedges.sharing import SharedExperiment, combined, independent_groups
-from causal_env.design.hitting_set import HittingSet
-from causal_env.design.solver.obstacles import TOLERANCE, cost_of
+from causal_env.design.solver.costs import TOLERANCE, cost_of
+from causal_env.design.solver.exact import exact
+from causal_env.design.solver.requirement import pruned
 from causal_env.design.solver.search_limit import SearchLimit
+from causal_env.design.solver.sharing import Design, SharedExperiment, combined, total_cost
 from causal_env.errors import InputError, unknown
-from causal_env.graphs.bits import mask_of
-from causal_env.graphs.diagram import Diagram, Node, Nodes, braces
+from causal_env.graphs.bits import mask_of, union
+from causal_env.graphs.diagram import Diagram, Node, braces
 from causal_env.graphs.hedges import Hedges
 
-_BY_DISTRICT: dict[str, Callable[[DistrictRequirement, SearchLimit], HittingSet]] = {
+# Each returns what it chose within the limit, and a lower bound. Both leave out the forced parents.
+_BY_DISTRICT = {
     "hitting-set": hedge_by_hedge.hitting_set,
     "approximate": hedge_by_hedge.approximate,
     "bidirected-cut": heuristics.bidirected_cut,
@@ -117,14 +118,11 @@ def min_cost_design(
         raise polynomial.unfit(method, condition)
 
     experiments, bounds = [], []
-    for group in independent_groups(unserved):
+    for group in _independent_groups(unserved):
         if method == "exact":
-            design, bound = exact(group, treated, limit)
-        elif method in _POLYNOMIAL:
-            design, bound = combined(group, [_POLYNOMIAL[method](group[0], diagram)], limit)
+            design, bound = _exact(group, diagram, treated, limit)
         else:
-            alone = [_BY_DISTRICT[method](requirement, limit) for requirement in group]
-            design, bound = combined(group, alone, limit)
+            design, bound = _by_district(method, group, diagram, limit)
         experiments += design
         bounds.append(bound)
     return _plan(diagram, requirements, experiments, math.fsum(bounds), method)
@@ -180,30 +178,73 @@ def _requirements(
     return requirements
 
 
+def _independent_groups(
+    requirements: Sequence[DistrictRequirement],
+) -> list[list[DistrictRequirement]]:
+    """Split the districts into groups with no useful variable in common, whose costs add."""
+    groups: dict[int, list[DistrictRequirement]] = {}
+    for requirement in requirements:
+        touched = [useful for useful in groups if useful & requirement.useful]
+        joined = [other for useful in touched for other in groups.pop(useful)]
+        groups[union(touched) | requirement.useful] = [*joined, requirement]
+    # The small groups go first, so that one hard group does not use up their share of the limit.
+    return [groups[useful] for useful in sorted(groups, key=int.bit_count)]
+
+
+def _exact(
+    group: Sequence[DistrictRequirement], diagram: Diagram, treatment: int, limit: SearchLimit
+) -> tuple[Design, float]:
+    """Return the exact search's design and lower bound."""
+    cuts = (
+        _by_district(cut, group, diagram, limit)[0] for cut in ("directed-cut", "bidirected-cut")
+    )
+    design, bound = exact(group, limit, suggestions=cuts)
+    # A search that is cut short can end above the plain trial, which sets the treatment itself.
+    trial = treatment & union(requirement.useful for requirement in group)
+    is_cheaper = cost_of(group[0].costs, trial) < total_cost(design)
+    if is_cheaper and all(requirement.is_hit(trial) for requirement in group):
+        design = [SharedExperiment(pruned(group, trial), tuple(group))]
+    return design, bound
+
+
+def _by_district(
+    method: str, group: Sequence[DistrictRequirement], diagram: Diagram, limit: SearchLimit
+) -> tuple[Design, float]:
+    """Serve each district by another method, and return the merged design and a lower bound."""
+    alone = []
+    for requirement in group:
+        if method in _POLYNOMIAL:
+            targets = _POLYNOMIAL[method](requirement, diagram)
+            bound = cost_of(requirement.costs, targets)
+        else:
+            chosen, bound = _BY_DISTRICT[method](requirement, limit)
+            targets = pruned([requirement], requirement.completed(chosen))
+            bound += cost_of(requirement.costs, requirement.forced)
+        alone.append((targets, bound))
+    return combined(group, alone, limit)
+
+
 def _plan(
     diagram: Diagram,
     requirements: list[DistrictRequirement],
-    design: list[SharedExperiment],
+    design: Design,
     bound: float,
     method: str,
 ) -> Plan:
     """Put a design into names."""
     serving = {requirement: each.targets for each in design for requirement in each.requirements}
-    districts = tuple(
-        ServedDistrict(
+    districts = []
+    for requirement in requirements:
+        hedge = requirement.hedges.minimal(requirement.forced | requirement.hull)
+        served = ServedDistrict(
             district=diagram.names(requirement.district),
             experiment=diagram.names(serving.get(requirement, 0)),
             forced=diagram.names(requirement.forced),
-            hedge=_named_hedge(diagram, requirement),
+            hedge=diagram.names(requirement.district | hedge) if hedge else None,
         )
-        for requirement in requirements
-    )
+        districts.append(served)
     distinct = sorted({experiment.targets for experiment in design})
     cost = math.fsum(cost_of(requirements[0].costs, targets) for targets in distinct)
     experiments = tuple(map(diagram.names, distinct))
     optimal = bound >= cost * (1 - TOLERANCE)
-    return Plan(experiments, cost, cost if optimal else bound, optimal, method, districts)
-
-
-def _named_hedge(diagram: Diagram, requirement: DistrictRequirement) -> Nodes | None:
-    return diagram.names(requirement.district | requirement.hedge) if requirement.hedge else None
+    return Plan(experiments, cost, cost if optimal else bound, optimal, method, tuple(districts))

@@ -5,15 +5,14 @@ Their conditions need to hold only inside the hull that the forced parents leave
 
 import math
 
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
-from causal_env.design.hitting_set import HittingSet
-from causal_env.design.solver.obstacles import cost_of
+from causal_env.design.hedges.district_requirement import DistrictRequirement
+from causal_env.design.solver.requirement import pruned
 from causal_env.errors import InputError
 from causal_env.graphs.bits import members
 from causal_env.graphs.diagram import Diagram, braces
 
 
-def tree(requirement: DistrictRequirement, diagram: Diagram) -> HittingSet:
+def tree(requirement: DistrictRequirement, diagram: Diagram) -> int:
     """With one target and two trees, minimal hedges are disjoint: take each one's cheapest."""
     if requirement.district.bit_count() > 1:
         district = braces(diagram.names(requirement.district))
@@ -32,10 +31,10 @@ def tree(requirement: DistrictRequirement, diagram: Diagram) -> HittingSet:
     chosen = requirement.forced
     while hedge := requirement.hedges.minimal(requirement.hull & ~chosen):
         chosen |= 1 << min(members(hedge), key=requirement.costs.__getitem__)
-    return _proven(requirement, chosen)
+    return chosen
 
 
-def dominant_costs(requirement: DistrictRequirement, diagram: Diagram) -> HittingSet:
+def dominant_costs(requirement: DistrictRequirement, diagram: Diagram) -> int:
     """When each cost outweighs all cheaper ones together, drop variables dearest first."""
     cheaper: list[float] = []
     for node in sorted(members(requirement.choices), key=requirement.costs.__getitem__):
@@ -47,14 +46,9 @@ def dominant_costs(requirement: DistrictRequirement, diagram: Diagram) -> Hittin
                 f"but {diagram.nodes[node]!r} costs {cost:g} and they sum to {total:g}",
             )
         cheaper.append(cost)
-    return _proven(requirement, pruned([requirement], requirement.useful))
+    return pruned([requirement], requirement.useful)
 
 
 def unfit(method: str, condition: str) -> InputError:
     """Say which of a method's conditions fails."""
     return InputError(f"the method {method!r} needs {condition}; use 'exact'")
-
-
-def _proven(requirement: DistrictRequirement, chosen: int) -> HittingSet:
-    cost = cost_of(requirement.costs, chosen)
-    return HittingSet(chosen, cost, cost)

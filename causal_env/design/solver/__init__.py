@@ -1,1 +1,5 @@
-"""The searches behind `causal_env.design.hitting_set`."""
+"""The cheapest experiments that meet some requirements, each of which is a hitting-set problem.
+
+Start at `exact`. It tries `packing`, which settles most small problems, and then runs
+`branch_and_cut` on the `joint` model and its linear `relaxation`.
+"""

@@ -7,14 +7,16 @@ depend on its order.
 
 from collections.abc import Sequence
 
-from causal_env.design.solver.obstacles import as_integers
+from causal_env.design.solver.costs import as_integers
 from causal_env.graphs.bits import mask_of, members
 
 
 def cover_without_search(costs: Sequence[float], pairs: Sequence[int]) -> int | None:
-    """Return a cheapest set that hits every pair, or None if finding one takes a search."""
+    """Return a cheapest hitting set, or None if the obstacles are no such pairs."""
     if not pairs:
         return 0
+    if any(pair.bit_count() != 2 for pair in pairs):
+        return None
     adjacent = [0] * len(costs)
     for pair in pairs:
         for member in members(pair):

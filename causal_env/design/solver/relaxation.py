@@ -24,14 +24,6 @@ class Constraint(NamedTuple):
     least: int = 1
 
 
-class Solution(NamedTuple):
-    """A solve's values, its bound, and how much moving each variable off its value would add."""
-
-    values: Floats
-    bound: float
-    reduced: Floats
-
-
 class Relaxation:
     """The programme. All rows stay in a pool; the solver holds those that matter lately."""
 
@@ -108,17 +100,17 @@ class Relaxation:
             self._highs.deleteRows(int(idle.sum()), np.flatnonzero(idle).astype(np.int32))
             self._held, self._idle = self._held[~idle], self._idle[~idle]
 
-    def solve(self, low: Bools, high: Bools, seconds: float) -> Solution | None:
-        """Solve between two bounds on the variables; return None if nothing fits."""
+    def solve(self, low: Bools, high: Bools, seconds: float) -> tuple[Floats, float]:
+        """Return values from `low` to `high`, and a bound on the cost: infinite if nothing fits."""
         highs = self._highs
         highs.changeColsBounds(len(low), self._columns, low.astype(float), high.astype(float))
         highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
         highs.run()
         if highs.getModelStatus() == highspy.HighsModelStatus.kInfeasible:
-            return None
+            return low.astype(float), math.inf
         solution = highs.getSolution()
         if not (solution.value_valid and solution.dual_valid):
-            return Solution(low.astype(float), float(self._costs[low].sum()), self._costs)
+            return low.astype(float), float(self._costs[low].sum())
         slack = np.array(solution.row_value) > self._least[self._held] + VIOLATION
         self._idle = (self._idle + 1) * slack
         # Any multipliers that are not negative give a true bound. Working it out here keeps it
@@ -128,4 +120,4 @@ class Relaxation:
         charged = np.bincount(self._column, self._sign * duals[self._row], len(low))
         reduced = self._costs - charged
         bound = (duals * self._least).sum() + (reduced * np.where(reduced > 0, low, high)).sum()
-        return Solution(np.clip(solution.col_value, low, high), float(bound), reduced)
+        return np.clip(solution.col_value, low, high), float(bound)

@@ -3,7 +3,7 @@
 Experiment e has a variable ``sets[e, v]`` for each target, and ``serves[e, d]`` for each district:
 
 - each district is served: the sum over e of ``serves[e, d]`` is at least 1;
-- a served district has each hedge hit: the hedge's ``sets[e, v]`` sum to ``serves[e, d]`` or more;
+- a served district has each obstacle hit: its ``sets[e, v]`` sum to ``serves[e, d]`` or more;
 - and is left alone: ``sets[e, v] + serves[e, d]`` is at most ``serves[e, e]``, for v in d.
 
 Experiment e is named after the first district that it serves, so no design appears twice.
@@ -15,25 +15,25 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.design.hedges.district_requirement import DistrictRequirement, pruned
-from causal_env.design.hedges.sharing import SharedExperiment, merged, total_cost
-from causal_env.design.solver.obstacles import MAX_DISCOVERED
 from causal_env.design.solver.relaxation import VIOLATION, Constraint
+from causal_env.design.solver.requirement import Requirement, pruned
 from causal_env.design.solver.search_limit import SearchLimit
+from causal_env.design.solver.sharing import Design, SharedExperiment
 from causal_env.graphs.bits import mask_of, members, union
 
 
 class JointModel:
-    """The model for districts that may share experiments, starting from the design `best`."""
+    """The model's variables, as columns, and its constraints.
 
-    def __init__(
-        self,
-        requirements: Sequence[DistrictRequirement],
-        best: list[SharedExperiment],
-        limit: SearchLimit,
-    ) -> None:
-        self.best, self.limit = best, limit
-        self.cost = total_cost(best)
+    Attributes
+    ----------
+    serves, sets
+        For each experiment, the column of each requirement's index, and of each target.
+    costs, decisive
+        Each column's cost, and whether it is one of `serves`, which are best decided first.
+    """
+
+    def __init__(self, requirements: Sequence[Requirement]) -> None:
         useful = union(requirement.useful for requirement in requirements)
         prices = requirements[0].costs
         # Two experiments merge at no loss unless one sets a variable in a district of the other.
@@ -55,13 +55,16 @@ class JointModel:
             costs += [0.0] * len(guests)
             self.sets.append(dict(zip(members(targets), itertools.count(len(costs)))))
             costs += [prices[node] for node in members(targets)]
+        self._written: dict[int, int] = {}  # by column of `serves`, the obstacles that have rows
         self.costs = np.array(costs)
         self.decisive = np.zeros(len(costs), dtype=bool)
         self.decisive[[column for serves in self.serves for column in serves.values()]] = True
 
     def rows(self) -> Iterator[Constraint]:
+        """Yield the constraints to start with."""
         for index in range(len(self.requirements)):
             yield Constraint(tuple(serves[index] for serves in self.serves if index in serves))
+            yield from self._new_rows(min(index, self.exposed), index)
         for first in range(self.exposed):
             serves, sets = self.serves[first], self.sets[first]
             for index, column in serves.items():
@@ -71,50 +74,52 @@ class JointModel:
                         if node in sets:
                             yield Constraint((serves[first],), (column, sets[node]), 0)
 
-    def cuts(self, values: Floats) -> Iterator[Constraint]:
-        for serves, sets in zip(self.serves, self.sets, strict=True):
+    def cuts(self, values: Floats, limit: SearchLimit) -> Iterator[Constraint]:
+        """Yield more constraints. If `values` are whole and no design, they break one of these."""
+        for first, sets in enumerate(self.sets):
             weights = [0.0] * len(self.requirements[0].costs)
-            for node, column in sets.items():
-                weights[node] = float(values[column])
-            for index, column in serves.items():
+            for node, weight in self._weights(first, values).items():
+                weights[node] = weight
+            for index, column in self.serves[first].items():
                 share = values[column] - VIOLATION
-                if share > 0 and not self.limit.out_of_time:
+                if share > 0 and not limit.out_of_time:
+                    requirement = self.requirements[index]
                     hit = mask_of(node for node in sets if weights[node] >= share)
-                    for hedge in self._light_hedges(self.requirements[index], hit, weights, share):
-                        plus = tuple(sets[node] for node in members(hedge) if node in sets)
-                        yield Constraint(plus, (column,), 0)
+                    requirement.discover(hit, weights, limit, share)
+                    yield from self._new_rows(first, index)
 
-    @staticmethod
-    def _light_hedges(
-        requirement: DistrictRequirement, hit: int, weights: list[float], below: float
-    ) -> list[int]:
-        within = requirement.hull & ~hit
-        forced = [1 << node for node in members(requirement.forced & ~hit)]
-        light = itertools.islice(requirement.hedges.light(within, weights, below), MAX_DISCOVERED)
-        return [*forced, *requirement.hedges.pairs(within), *light]
-
-    def round(self, values: Floats) -> None:
-        assigned: dict[int, list[DistrictRequirement]] = {}
+    def rounded(self, values: Floats) -> Design:
+        """Make a design from `values`, no dearer than they are if they are one."""
+        assigned: dict[int, list[Requirement]] = {}
         for index, requirement in enumerate(self.requirements):
             shares = [values[serves[index]] if index in serves else -1 for serves in self.serves]
             assigned.setdefault(int(np.argmax(shares)), []).append(requirement)
-        experiments: list[SharedExperiment] = []
+        design: Design = []
         for first, requirements in assigned.items():
-            weights = {node: values[column] for node, column in self.sets[first].items()}
-            experiments += _rounded(requirements, weights)
-        design = merged(experiments, self.limit)
-        cost = total_cost(design)
-        if cost < self.cost:
-            self.best, self.cost = design, cost
+            design += _rounded(requirements, self._weights(first, values))
+        return design
+
+    def _weights(self, first: int, values: Floats) -> dict[int, float]:
+        """Return how far `values` set each target of an experiment."""
+        return {node: values.item(column) for node, column in self.sets[first].items()}
+
+    def _new_rows(self, first: int, index: int) -> Iterator[Constraint]:
+        """Yield a row for each known obstacle of a requirement that has none in this experiment."""
+        requirement, sets = self.requirements[index], self.sets[first]
+        column = self.serves[first][index]
+        obstacles = [1 << node for node in members(requirement.forced)] + requirement.known
+        for obstacle in obstacles[self._written.get(column, 0) :]:
+            yield Constraint(tuple([sets[v] for v in members(obstacle) if v in sets]), (column,), 0)
+        self._written[column] = len(obstacles)
 
 
-def _may_share(one: DistrictRequirement, other: DistrictRequirement) -> bool:
+def _may_share(one: Requirement, other: Requirement) -> bool:
     """Say whether neither district holds a variable that the other's experiment must set."""
     return not one.forced & other.district and not other.forced & one.district
 
 
 def _rounded(
-    requirements: list[DistrictRequirement], weights: dict[int, float]
+    requirements: list[Requirement], weights: dict[int, float]
 ) -> Iterator[SharedExperiment]:
     """Serve the districts together with the targets of most weight; any that cannot, alone."""
     districts = union(requirement.district for requirement in requirements)
@@ -129,9 +134,6 @@ def _rounded(
             alone = requirement.completed(suggested & requirement.useful)
             yield SharedExperiment(pruned([requirement], alone), (requirement,))
     if together:
-        for level in (VIOLATION, 0.25, 0.5, 1 - VIOLATION):
-            keep = mask_of(node for node, weight in weights.items() if weight > level)
-            targets = pruned(together, targets, keep)
-        if len(together) == 1:  # `merged` prunes only experiments that are shared
-            targets = pruned(together, targets)
-        yield SharedExperiment(targets, tuple(together))
+        costs = together[0].costs
+        order = sorted(members(targets), key=lambda node: (weights.get(node, 0), -costs[node]))
+        yield SharedExperiment(pruned(together, targets, order), tuple(together))
