@@ -61,7 +61,7 @@ def episodes(agent: str, name: str, count: int, **world: Any) -> Work:
 
 def stored_episodes(agent: str, name: str, count: int) -> Work:
     """Play episodes, and write their rows to a store as a tournament does."""
-    from causal_env.tournament.storage.columns import record
+    from causal_env.tournament.storage.records import record
     from causal_env.tournament.storage.store import writing
 
     worlds, extra = scenario(name), {"variant": "", "reference": False}
@@ -69,7 +69,7 @@ def stored_episodes(agent: str, name: str, count: int) -> Work:
     def work() -> int:
         logs = played(agent, worlds, count)
         with tempfile.TemporaryDirectory() as folder, writing(Path(folder)) as store:
-            store.add([record(log.episode | extra, log.steps, None) for log in logs])
+            store.add([record(log, **extra) for log in logs])
         return count
 
     return work

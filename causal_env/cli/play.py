@@ -162,13 +162,13 @@ def _ask_for_secret(option: str) -> str:
 
 def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     from causal_env.cli import narration
-    from causal_env.tournament.entrants import enter
+    from causal_env.tournament.entrants import as_entrant
     from causal_env.tournament.execution.worker_program import described
     from causal_env.tournament.replay import play_here
     from causal_env.wording import plain_lines
 
-    entrant, sample = enter(table)
-    setup.scenario.check_suits(sample, entrant.name)
+    entrant = as_entrant(table)
+    setup.scenario.check_suits(entrant.sample(), entrant.name)
     print(narration.opening(setup, entrant.name, variant), flush=True)
     seen: list[Result] = []
     try:

@@ -61,14 +61,14 @@ def command(
 
     folder, chosen = out.expanduser(), load_scenario(scenario).changed(options.changes(changes))
     offering = Offering.checked(chosen, *served_worlds(folder, seed, episodes), assisted)
-    offering.visit(0)  # so that the user, and not the model, hears of a world past a limit
     with writing(folder) as store:
-        study = ServedStudy(store, folder, offering, agent or offering.name_for("model"))
-        unplayed = study.unplayed()
+        study = ServedStudy(store, offering, agent or offering.name_for("model"))
+        unplayed = study.unplayed
         print(f"{count(len(unplayed), 'episode')} to play into {plain(folder)}", file=sys.stderr)
-        visits = map(offering.visit, unplayed)
-        desk = Desk(visits, assisted, save=lambda visit: study.save(visit.rows(), visit.sketch))
+        desk = Desk(map(offering.visit, unplayed), assisted, study.keep)
         if http is None:
             serve_stdio(desk)
         else:
             serve_http(desk, http)
+    if desk.failure:
+        raise desk.failure

@@ -1,8 +1,10 @@
 """Run a tournament: check it, play what its folder lacks, and store each episode as it ends."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+import shlex
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,21 +12,20 @@ from typing import Any, NamedTuple
 from causal_env.agent import Agent
 from causal_env.errors import InputError
 from causal_env.study.results import Results
-from causal_env.tournament.execution import cluster
+from causal_env.tournament.execution.cluster import connected, play_on_cluster
 from causal_env.tournament.execution.global_state import global_generators_kept
-from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs
+from causal_env.tournament.execution.jobs import Backlog, Play, missing_from
+from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.execution.local import play_locally, usable_cores
 from causal_env.tournament.execution.process import WorkerProcess
-from causal_env.tournament.execution.versions import Versions, recorded_versions
 from causal_env.tournament.metrics import MetricFunction
 from causal_env.tournament.plan import Scenarios, Tournament, plan_tournament
-from causal_env.tournament.rechecking import Play, recheck, with_stored_parts
-from causal_env.tournament.storage.columns import Record
-from causal_env.tournament.storage.configuration import SERVED, Config, resolved_config
+from causal_env.tournament.rechecking import recheck, with_stored_parts
+from causal_env.tournament.storage.configuration import SERVED, family_of, resolved_config
+from causal_env.tournament.storage.records import Record
 from causal_env.tournament.storage.replacing import agents_to_replace, removal
-from causal_env.tournament.storage.resuming import Resumption, check_resumable
+from causal_env.tournament.storage.resuming import ConflictError, joined
 from causal_env.tournament.storage.store import FILE_NAME, Store, fresh_folder, writing
-from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import count, plain
 
 
@@ -104,11 +105,9 @@ def run_tournament(
     if out is not None:
         seed, episodes = served_worlds(Path(out).expanduser(), seed, episodes)
     with global_generators_kept(), ExitStack() as stack:
-        # The first worker starts while the plan is checked.
-        started_early = [] if scheduler else [WorkerProcess()]
-        for process in started_early:
-            stack.callback(process.close, patience=0)
+        process = stack.enter_context(WorkerProcess())
         tournament = plan_tournament(
+            process,
             scenarios,
             changes,
             agents=agents,
@@ -119,36 +118,26 @@ def run_tournament(
             timeout=timeout,
         )
         replaced = agents_to_replace(tournament, replace or ())
-        client = stack.enter_context(cluster.connected(scheduler)) if scheduler else None
-
-        def play(inputs: WorkerInputs, backlog: Backlog, save: Save) -> None:
-            if client:
-                cluster.play_on_cluster(inputs, backlog, client, save)
-            else:
-                unused = started_early.pop() if started_early else None
-                play_locally(inputs, backlog, workers or usable_cores(), save, unused)
-
+        play: Play = partial(play_locally, process, workers or usable_cores())
+        if scheduler:
+            play = partial(play_on_cluster, stack.enter_context(connected(scheduler)))
         folder = fresh_folder(tournament.name) if out is None else Path(out).expanduser()
         store = stack.enter_context(writing(folder))
-        config = configure(store, tournament, replaced, retry_failed, folder, play)
-        backlog = Backlog.missing_from(store, tournament)
+        configure(store, tournament, process, play, replaced, retry_failed)
+        missing = missing_from(store, tournament)
         total = len(tournament.lineups()) * tournament.episodes
-        stored = total - backlog.missing
+        stored = total - int(missing.sum())
+        report = progress or (lambda progress: None)
 
-        def save(records: list[Record], played_with: list[Versions]) -> None:
+        def save(records: list[Record]) -> None:
             nonlocal stored
-            versions = recorded_versions(config, played_with)
-            is_changed = versions != recorded_versions(config)
-            config.update(versions)
-            store.add(records, config if is_changed else None)
+            store.add(records)
             stored += len(records)
-            if progress:
-                progress(Progress(folder, stored, total))
+            report(Progress(folder, stored, total))
 
-        if progress:
-            progress(Progress(folder, stored, total))
-        if backlog.missing:
-            play(WorkerInputs(tournament, worlds_of(config)), backlog, save)
+        report(Progress(folder, stored, total))
+        if stored < total:
+            play(tournament, Backlog(missing), save)
     results = Results(folder)
     for error in results.metric_errors():
         logging.getLogger(__name__).warning(
@@ -176,21 +165,31 @@ def served_worlds(
 def configure(
     store: Store,
     tournament: Tournament,
-    replaced: set[str],
-    retry_failed: bool,
-    folder: Path,
+    process: WorkerProcess,
     play: Play,
-) -> Config:
+    replaced: Collection[str] = (),
+    retry_failed: bool = False,
+) -> None:
     """Record a new study, or check that the tournament may join the stored one and record both."""
-    if not store.config():
-        config = resolved_config(tournament) | recorded_versions({})
-        store.configure(config, tournament.files())
-        return config
-    check_resumable(store.config(), folder)
-    before, removed = removal(replaced, retry_failed, tournament, store, folder)
-    whole = with_stored_parts(tournament, before, store)
-    resumption = Resumption(before, resolved_config(whole), folder, replaced)
-    config = resumption.joined_config()
-    recheck(whole, resumption, store, play)
-    store.configure(config, tournament.files(), removed)
-    return config
+    stored, new = store.config(), resolved_config(tournament)
+    if not stored:
+        store.configure(new, tournament.files())
+        return
+    try:
+        if stored.get("toolkit") != new["toolkit"]:  # any change may alter some episode
+            raise ConflictError("another version of causal-env played it; use that version")
+        before, dropped = removal(set(replaced), retry_failed, tournament, store)
+        whole = with_stored_parts(tournament, before, store, Loader(process, tournament.timeout))
+        config = joined(before, resolved_config(whole))
+        recheck(whole, before, store, play)
+    except ConflictError as conflict:
+        entries = stored["agents"] | new["agents"]
+        problem = str(conflict)
+        # No run can play for a served model, and `serve` has no such option.
+        involved = (entries[name]["fingerprint"] for name in [*conflict.agents, *new["agents"]])
+        if conflict.agents and SERVED not in involved:
+            names = {*replaced, *(family_of(name, entries[name]) for name in conflict.agents)}
+            listed = shlex.quote(",".join(sorted(names)))
+            problem += f", play the episodes again with --replace {listed}"
+        raise InputError(f"{store.folder}: {problem}, or start afresh with another --out") from None
+    store.configure(config, tournament.files(), dropped)

@@ -3,8 +3,7 @@
 import pickle
 import random
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,21 +12,17 @@ from causal_env.errors import LabError
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.rows import Log
-from causal_env.lab.scenario import Scenario, load_scenario
-from causal_env.testing.faults import Fault, FaultError, fault_of
+from causal_env.lab.scenario import Scenario
+from causal_env.testing.faults import FaultError, fault_of
 from causal_env.testing.small_scenarios import AWKWARD, small_scenarios
-from causal_env.tournament.entrants import AgentTable, Entrant, sample_of
-from causal_env.tournament.execution.global_state import (
-    seed_global_generators,
-    settings_kept,
-)
-from causal_env.tournament.execution.loading import Loader, loading_error, loading_limit
-from causal_env.tournament.execution.process import ProcessEndedError
+from causal_env.tournament.entrants import AgentTable, Entrant
+from causal_env.tournament.execution.global_state import seed_global_generators, settings_kept
+from causal_env.tournament.execution.loading import Loader, building, loading_limit
+from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.usercode.clock import clock
 
 
-@dataclass(frozen=True)
-class Exercise:
+class Exercise(NamedTuple):
     """Episodes to play in order, each through `routine`; `fix` is the advice if one raises."""
 
     fix: str
@@ -35,10 +30,10 @@ class Exercise:
     routine: Callable[[Setup, Agent, str], Log] = play
     awkward: bool = False
     one_instance: bool = False
+    in_a_new_process: bool = False
 
 
-@dataclass(frozen=True)
-class Behaviour:
+class Behaviour(NamedTuple):
     """What an agent did in an episode, and whether it used a global generator."""
 
     steps_and_score: str
@@ -48,65 +43,49 @@ class Behaviour:
 class AgentUnderTest:
     """An agent, the scenarios that suit it, and the process that it mostly plays in."""
 
-    def __init__(
-        self,
-        table: AgentTable,
-        scenario: str | Path | Scenario | None,
-        timeout: float,
-        home: Loader,
-    ) -> None:
-        self._timeout, self._home = timeout, home
-        self._entrant = home.enter(table)
-        if scenario is None:
-            self._plain = small_scenarios(self._entrant.declared)
-            self._awkward = [one.changed(AWKWARD) for one in self._plain]
-        else:
-            self._plain = self._awkward = [load_scenario(scenario)]
+    def __init__(self, table: AgentTable, scenario: Scenario | None, loader: Loader) -> None:
+        self._home, self._timeout = loader.process, loader.timeout
+        self._entrant = loader.enter(table)
+        self._plain = [scenario] if scenario else small_scenarios(self._entrant.declared)
+        self._awkward = [scenario] if scenario else [one.changed(AWKWARD) for one in self._plain]
         self._plain[0].check_suits(self._entrant.declared, self._entrant.name)
-        self._outcomes: dict[tuple[Exercise, bool], list[Behaviour] | Fault] = {}
+        self._played: dict[Exercise, dict[int, Behaviour]] = {}
 
-    def play(self, exercise: Exercise, afresh: bool = False) -> list[Behaviour]:
-        """Play an exercise, or recall it. Raise `FaultError` at its first fault."""
-        if (exercise, afresh) not in self._outcomes:
-            with Loader(self._timeout, quiet=True) as other:
-                self._outcomes[exercise, afresh] = self._play(
-                    exercise, other if afresh else self._home
-                )
-        if isinstance(outcome := self._outcomes[exercise, afresh], Fault):
-            raise FaultError(outcome)
-        return outcome
+    def play(self, exercise: Exercise) -> dict[int, Behaviour]:
+        """Play an exercise's episodes, or recall them. Raise `FaultError` at the first fault."""
+        if exercise not in self._played:
+            with WorkerProcess(quiet=True) as new:
+                played = self._play_in(new if exercise.in_a_new_process else self._home, exercise)
+            self._played[exercise] = dict(zip(exercise.episodes, played, strict=True))
+        return self._played[exercise]
 
-    def _play(self, exercise: Exercise, loader: Loader) -> list[Behaviour] | Fault:
+    def _play_in(self, process: WorkerProcess, exercise: Exercise) -> list[Behaviour]:
         scenarios = self._awkward if exercise.awkward else self._plain
         try:
-            played = list(
-                loader.process.run(_play, self._entrant, scenarios, exercise, self._timeout)
-            )
+            return list(process.run(_play, self._entrant, scenarios, exercise, self._timeout))
         except ProcessEndedError as ended:
             if ended.limit.doing:
-                raise loading_error(ended) from None
+                raise
             if ended.overdue:
                 problem = f"An episode took more than {self._timeout:g} s."
                 fix = "Make every loop and wait end. If the agent is only slow, raise the timeout."
             else:
-                problem = f"The agent's process {ended}."
+                problem = f"The agent's process {ended.how}."
                 fix = "Return None from choose() to stop. A signal is a crash in compiled code."
-            return Fault("stuck", problem, fix, ended.place, fatal=True)
-        if isinstance(played[-1], Fault):
-            return played[-1]
-        return [episode for episode in played if isinstance(episode, Behaviour)]
+            raise FaultError("stuck", problem, fix, ended.place) from None
 
 
 def _play(
     entrant: Entrant, scenarios: list[Scenario], exercise: Exercise, timeout: float
-) -> Iterator[Behaviour | Fault]:
+) -> Iterator[Behaviour]:
     """Play in the worker process."""
     with clock.limited(loading_limit(timeout), f"agent {entrant.name!r}: loading"):
         make, agent = entrant.load(), None
-        sample_of(entrant)  # what an agent loads once, such as a model, is then off its clock
+        entrant.sample()  # what an agent loads once, such as a model, is then off its clock
     for episode in exercise.episodes:
-        with clock.limited(loading_limit(timeout), f"episode {episode}: building the world"):
-            setup = set_up(scenarios[episode % len(scenarios)], 0, episode)
+        scenario = scenarios[episode % len(scenarios)]
+        with building(scenario, episode, loading_limit(timeout)):
+            setup = set_up(scenario, 0, episode)
         # The same in each exercise, so that using these is not also reported as unrepeatable.
         seed_global_generators(setup, entrant.name)
         state = _global_random_state()
@@ -116,9 +95,10 @@ def _play(
                 log = exercise.routine(setup, agent, entrant.name)
         except LabError as error:
             raise type(error)(entrant.secrets.hidden(str(error))) from None
+        except FaultError:
+            raise
         except BaseException as error:
-            yield fault_of(error, exercise.fix)
-            return
+            raise fault_of(error, exercise.fix, entrant.secrets) from None
         yield Behaviour(repr((log.steps, log.episode["score"])), _global_random_state() != state)
 
 

@@ -2,21 +2,21 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 from causal_env.agent import Agent
 from causal_env.errors import InputError, unknown
-from causal_env.lab.scenario import Scenario
+from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.settings import parse
 from causal_env.testing.agent_under_test import AgentUnderTest
 from causal_env.testing.checks import CHECKS
-from causal_env.testing.faults import INDENT, Fault, FaultError
+from causal_env.testing.faults import INDENT, FaultError
 from causal_env.tournament.entrants import AgentTable
 from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.loading import Loader
-from causal_env.usercode.secret_options import Secrets
+from causal_env.tournament.execution.process import WorkerProcess
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Verdict:
     check: str
     name: str
     status: Literal["ok", "failed", "skipped"]
-    fault: Fault | None = None
+    fault: FaultError | None = None
 
     def __str__(self) -> str:
         if self.fault:
@@ -88,25 +88,19 @@ def run_checks(
         raise InputError(unknown("check", only, CHECKS))
     checks = CHECKS if only is None else {only: CHECKS[only]}
     table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
-    secrets = Secrets.among(table.options)
-    with Loader(timeout, quiet=True) as loader:
+    with WorkerProcess(quiet=True) as process:
         with global_generators_kept():
-            tested = AgentUnderTest(table, scenario, timeout, loader)
-        faults: list[Fault] = []
+            chosen = None if scenario is None else load_scenario(scenario)
+            tested = AgentUnderTest(table, chosen, Loader(process, timeout))
+        reported: set[tuple[str, str]] = set()
         for name, check in checks.items():
-            if any(fault.fatal for fault in faults):
-                yield Verdict(check.title, name, "skipped")
-                continue
-            try:
-                check.run(tested)
-            except FaultError as error:
-                problem, place = map(secrets.hidden, (error.fault.problem, error.fault.place))
-                fault = replace(error.fault, problem=problem, place=place)
-                repeated = (fault.kind, fault.place) in {(f.kind, f.place) for f in faults}
-                faults.append(fault)
-                if repeated:
-                    yield Verdict(check.title, name, "skipped")
-                else:
-                    yield Verdict(check.title, name, "failed", fault)
-            else:
-                yield Verdict(check.title, name, "ok")
+            verdict = Verdict(check.title, name, "skipped")
+            if all(kind != "stuck" for kind, _ in reported):  # a hang or a crash would only recur
+                try:
+                    check.run(tested)
+                    verdict = Verdict(check.title, name, "ok")
+                except FaultError as fault:
+                    if (fault.kind, fault.place) not in reported:
+                        verdict = Verdict(check.title, name, "failed", fault)
+                    reported.add((fault.kind, fault.place))
+            yield verdict

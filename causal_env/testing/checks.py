@@ -2,19 +2,20 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 from causal_env.testing import routines
-from causal_env.testing.agent_under_test import AgentUnderTest, Behaviour, Exercise
-from causal_env.testing.faults import Fault, FaultError
+from causal_env.testing.agent_under_test import AgentUnderTest, Exercise
+from causal_env.testing.faults import FaultError
 
 _RESET_IT = (
     "Set everything that an episode changes in reset(), after super().reset(...), and keep none of "
     "it in the class or module."
 )
 _IN_ORDER = Exercise("To debug it, add breakpoint() and run causal-env play SCENARIO --agent SPEC.")
-_BACKWARDS = Exercise(_RESET_IT, _IN_ORDER.episodes[::-1])
+_AGAIN = _IN_ORDER._replace(in_a_new_process=True)
+_BACKWARDS = Exercise(_RESET_IT, _IN_ORDER.episodes[::-1], in_a_new_process=True)
+_REUSED = Exercise(f"This instance had played before. {_RESET_IT}", one_instance=True)
 
 
 def _legal_choices(agent: AgentUnderTest) -> None:
@@ -25,55 +26,41 @@ def _legal_choices(agent: AgentUnderTest) -> None:
 
 def _own_random_stream(agent: AgentUnderTest) -> None:
     # A library may draw as it is imported, so an episode counts only if it draws again.
-    drew = tuple(n for n, episode in enumerate(agent.play(_IN_ORDER)) if episode.drew)
-    if drew and any(episode.drew for episode in agent.play(Exercise(_RESET_IT, drew))):
+    drew = tuple(n for n, episode in agent.play(_IN_ORDER).items() if episode.drew)
+    if drew and any(episode.drew for episode in agent.play(Exercise(_RESET_IT, drew)).values()):
         problem = (
             "The agent uses the global random state of random or numpy.random, which it shares "
             "with all other code."
         )
         fix = "Draw from self.rng, as in self.rng.choice(candidates), and pass it on to libraries."
-        raise FaultError(Fault("global", problem, fix))
+        raise FaultError("global", problem, fix)
 
 
 def _repeatability(agent: AgentUnderTest) -> None:
-    first = agent.play(_IN_ORDER)
     with suppress(FaultError):  # the next check needs this exercise anyway, and reports its faults
-        if not _differing(first, agent.play(_BACKWARDS, afresh=True)[::-1]):
+        if not _differing(agent, _BACKWARDS):
             return
-    _play_again(agent)
-
-
-def _play_again(agent: AgentUnderTest) -> None:
-    if episodes := _differing(agent.play(_IN_ORDER), agent.play(_IN_ORDER, afresh=True)):
+    if episodes := _differing(agent, _AGAIN):
         problem = f"Episode {episodes[0]}, played twice, went differently."
         fix = "Draw from self.rng. Use no unseeded generator, clock or file that changes."
-        raise FaultError(Fault("unrepeatable", problem, fix))
+        raise FaultError("unrepeatable", problem, fix)
 
 
 def _no_state_between_episodes(agent: AgentUnderTest) -> None:
-    first = agent.play(_IN_ORDER)
-    episodes = _differing(first, agent.play(_BACKWARDS, afresh=True)[::-1])
-    change = "new instances played the episodes in the opposite order"
-    if not episodes:
-        episodes = _differing(first, _play_with_one_instance(agent))
-        change = "one instance played all the episodes"
-    if episodes:
-        _play_again(agent)  # an agent that never repeats itself proves nothing here
-        problem = f"Episode {episodes[0]} went differently when {change}."
-        raise FaultError(Fault("state", problem, _RESET_IT))
+    for exercise, change in [
+        (_BACKWARDS, "new instances played the episodes in the opposite order"),
+        (_REUSED, "one instance played all the episodes"),
+    ]:
+        if episodes := _differing(agent, exercise):
+            _repeatability(agent)  # an agent that never repeats itself proves nothing here
+            problem = f"Episode {episodes[0]} went differently when {change}."
+            raise FaultError("state", problem, _RESET_IT)
 
 
-def _play_with_one_instance(agent: AgentUnderTest) -> list[Behaviour]:
-    try:
-        return agent.play(Exercise(_RESET_IT, one_instance=True))
-    except FaultError as error:
-        problem = f"An instance that had played before failed. {error.fault.problem}"
-        raise FaultError(replace(error.fault, problem=problem)) from None
-
-
-def _differing(first: list[Behaviour], second: list[Behaviour]) -> list[int]:
-    pairs = enumerate(zip(first, second, strict=True))
-    return [episode for episode, (a, b) in pairs if a.steps_and_score != b.steps_and_score]
+def _differing(agent: AgentUnderTest, exercise: Exercise) -> list[int]:
+    """List the episodes that go otherwise than when they were first played."""
+    first, again = agent.play(_IN_ORDER), agent.play(exercise)
+    return [n for n in first if first[n].steps_and_score != again[n].steps_and_score]
 
 
 def _budget(agent: AgentUnderTest) -> None:
@@ -82,8 +69,7 @@ def _budget(agent: AgentUnderTest) -> None:
 
 
 def _stopping(agent: AgentUnderTest) -> None:
-    fix = "Return None from choose() once nothing is worth buying; the budget may be inf."
-    agent.play(Exercise(fix, range(3), routines.until_it_stops))
+    agent.play(Exercise(routines.HOW_TO_STOP, range(3), routines.until_it_stops))
 
 
 def _others_experiments(agent: AgentUnderTest) -> None:

@@ -4,8 +4,9 @@ import re
 import traceback
 from dataclasses import dataclass
 
-from causal_env.errors import IllegalChoiceError
+from causal_env.errors import IllegalChoiceError, InputError
 from causal_env.usercode.libraries import is_users_file
+from causal_env.usercode.secret_options import Secrets
 from causal_env.wording import prose_width, wrapped
 
 INDENT = " " * 11
@@ -26,23 +27,20 @@ _USUAL_FIXES = {
 """The fixes of common slips, by what their message and line of code hold."""
 
 
-@dataclass(frozen=True)
-class Fault:
-    """A breach of the contract.
+@dataclass(eq=False)
+class FaultError(InputError):
+    """A breach of the contract, which ends a check.
 
     Attributes
     ----------
     kind
         The exception's name, or a word for a fault that raises none.
-    fatal
-        Whether the agent hung or crashed, which further checks would only repeat.
     """
 
     kind: str
     problem: str
     fix: str
     place: str = ""
-    fatal: bool = False
 
     def __str__(self) -> str:
         width = prose_width() - len(INDENT)
@@ -52,22 +50,9 @@ class Fault:
         return "\n".join([*lines, wrapped(f"Fix: {self.fix}", width)])
 
 
-class FaultError(Exception):
-    """Ends a check at its first fault."""
-
-    def __init__(self, fault: Fault) -> None:
-        self.fault = fault
-
-
-class BreachError(Exception):
-    """An exercise has seen a fault that raises nothing by itself."""
-
-
-def fault_of(error: BaseException, fix: str) -> Fault:
+def fault_of(error: BaseException, fix: str, secrets: Secrets) -> FaultError:
     """Explain what ended an episode. `fix` is the advice if none is better."""
     kind = type(error).__name__
-    if isinstance(error, BreachError):
-        return Fault(str(error), str(error), fix)
     if isinstance(error, IllegalChoiceError):
         problem = f"The lab refused: {error}."
     else:
@@ -77,4 +62,4 @@ def fault_of(error: BaseException, fix: str) -> Fault:
         if is_users_file(frame.filename):
             place = f"{frame.filename}, line {frame.lineno}: {frame.line or frame.name}"
     usual = (fix for slip, fix in _USUAL_FIXES.items() if re.search(slip, f"{problem} {place}"))
-    return Fault(kind, problem, next(usual, fix), place)
+    return FaultError(kind, secrets.hidden(problem), next(usual, fix), secrets.hidden(place))

@@ -1,21 +1,24 @@
 """Unusual ways to play an episode, which run in the worker process."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 
-from causal_env.agent import RANDOMIZE, Agent, Result, Task
+from causal_env.agent import RANDOMIZE, Agent, Task
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import Setup
 from causal_env.lab.rows import Log
-from causal_env.testing.faults import BreachError
+from causal_env.testing.faults import FaultError
 
 STEPS_PER_VARIABLE = 25
 """How long an agent may go on before it counts as never stopping."""
+
+HOW_TO_STOP = "Return None from choose() once nothing is worth buying; the budget may be inf."
 
 
 def on_a_tight_budget(setup: Setup, agent: Agent, name: str) -> Log:
@@ -32,23 +35,16 @@ def until_it_stops(setup: Setup, agent: Agent, name: str) -> Log:
     steps = STEPS_PER_VARIABLE * size
     log = play(_with_rules(setup, budget=math.inf, max_steps=steps), agent, name)
     if log.episode["interventions"] >= steps:
-        raise BreachError(
-            f"The agent never stops: it bought {steps} experiments on {size} variables."
-        )
+        problem = f"The agent never stops: it bought {steps} experiments on {size} variables."
+        raise FaultError("endless", problem, HOW_TO_STOP)
     return log
 
 
 def overruled(setup: Setup, agent: Agent, name: str) -> Log:
     """Run other experiments than the agent's, as a real lab would, and then let it finish."""
     unasked = list(_unasked(setup.task, setup.stream("overruled")))
-    proxy = _Overruled(agent, unasked)
     setup = _with_rules(setup, budget=math.inf, max_steps=setup.max_steps + len(unasked))
-    log = play(setup, cast(Agent, proxy), name)
-    if proxy.learned and proxy.read == {"y"}:
-        raise BreachError(
-            "The agent learns from result.y, but never looks at which experiment gave it."
-        )
-    return log
+    return play(setup, cast(Agent, _Overruled(agent, unasked)), name)
 
 
 def _with_rules(setup: Setup, **rules: float) -> Setup:
@@ -70,38 +66,21 @@ def _unasked(task: Task, rng: np.random.Generator) -> Iterator[dict[int, Any]]:
 
 
 class _Overruled:
-    """Stands in for an agent, and notes what it reads of the results that it did not ask for."""
+    """Stands in for an agent, and begins with experiments that it did not ask for."""
 
     def __init__(self, agent: Agent, unasked: list[dict[int, Any]]) -> None:
-        self._agent, self._unasked, self._step = agent, unasked, 0
-        self.read: set[str] = set()
-        self.learned = False
+        vars(self).update(_agent=agent, _unasked=unasked, _steps=itertools.count())
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._agent, name)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._agent, name, value)
+
     def choose(self, budget: float) -> Any:
-        if self._step >= len(self._unasked):
+        step = next(self._steps)
+        if step >= len(self._unasked):
             return self._agent.choose(budget)
-        if self._step % 2:  # a lab may ask first, and then do something else
+        if step % 2:  # a lab may ask first, and then do something else
             self._agent.choose(budget)
-        return self._unasked[self._step]
-
-    def update(self, result: Result) -> None:
-        self._step += 1
-        if self._step > len(self._unasked):
-            self._agent.update(result)
-            return
-        claim = self._agent.graph.directed_edges()
-        self._agent.update(_WatchedResult(**vars(result), read=self.read))
-        self.learned |= self._agent.graph.directed_edges() != claim
-
-
-@dataclass(frozen=True, eq=False)
-class _WatchedResult(Result):
-    read: set[str] = field(default_factory=set, repr=False)
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in ("do", "y", "assigned", "data"):
-            self.read.add(name)
-        return super().__getattribute__(name)
+        return self._unasked[step]

@@ -1,6 +1,7 @@
 """Where calls arrive: checking them, handing out episodes, and writing replies that fit."""
 
 import json
+import logging
 import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from causal_env.settings import parse
 from causal_env.tools.summaries import Reply
 from causal_env.tools.table import InEpisode, tools
 from causal_env.tools.visit import BadCallError, Visit
-from causal_env.wording import without_middle
+from causal_env.wording import plain, without_middle
 
 INSTRUCTIONS = (
     "You run a simulated lab. Call `start` to learn your goal and the rules, study the data, buy "
@@ -21,6 +22,7 @@ INSTRUCTIONS = (
 
 _MOST_BYTES = 15_500  # with the note on what was left out, under the 16 KB that inspect_ai keeps
 _LONGEST_ERROR = 1000
+_CLOSED = "the lab has failed, through no fault of yours, and is closed; stop here"
 _NARROWING = (
     "These were too long. Ask `status`, `observations` or `belief` about a few `variables` at a "
     "time. `observations` lists all the names."
@@ -34,6 +36,12 @@ class Desk:
     ----------
     save
         Called after every call, with the visit as it then stands.
+
+    Attributes
+    ----------
+    failure
+        The lab's own error, such as a world that cannot be built. It closes the desk, as it would
+        stop a tournament. Its message may tell of the truth, so the model never reads it.
     """
 
     def __init__(
@@ -42,6 +50,7 @@ class Desk:
         self.tools = tools(assisted)
         self._visits, self._save = visits, save
         self._visit: Visit | None = None
+        self.failure: Exception | None = None
 
     def listing(self) -> Iterator[tuple[str, str, dict[str, Any]]]:
         """Yield each tool's name, its description, and the JSON schema of its arguments."""
@@ -50,10 +59,9 @@ class Desk:
             yield name, schema.pop("description"), schema
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        """Return a call's reply in JSON, or raise `BadCallError`, which is free.
-
-        Any other error is the lab's own, and its message may tell of the truth.
-        """
+        """Return a call's reply in JSON, or raise `BadCallError`, which is free."""
+        if self.failure:
+            raise BadCallError(_CLOSED)
         try:
             reply = _fitted(self._reply(name, arguments))
         except (BadCallError, IllegalChoiceError) as error:
@@ -61,6 +69,13 @@ class Desk:
             problem = without_middle(problem, _LONGEST_ERROR)
             self._record(name, arguments, f"Refused: {problem}")
             raise BadCallError(problem) from None
+        except Exception as error:
+            self.failure = error
+            logging.getLogger(__name__).error("The lab has failed, and is closed: %s", plain(error))
+            if self._visit and name != "start":  # the one before a start was abandoned
+                self._visit.is_void = True
+                self._save(self._visit)
+            raise BadCallError(_CLOSED) from None
         self._record(name, arguments, reply)
         return reply
 

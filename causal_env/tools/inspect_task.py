@@ -13,7 +13,7 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolParams
 
-from causal_env.errors import InputError
+from causal_env.errors import InputError, LabError
 from causal_env.goals.by_name import goal_named, measures_of
 from causal_env.lab.rows import LONGEST_NOTES, Log
 from causal_env.lab.scenario import Scenario, load_scenario
@@ -59,7 +59,7 @@ def lab(
     ]
     return Task(
         dataset=samples,
-        solver=in_the_lab(scenario, offering.seed, assisted),
+        solver=in_the_lab(scenario, offering.seed, offering.episodes, assisted),
         scorer=measures(),
         message_limit=500,
         fail_on_error=False,
@@ -72,9 +72,9 @@ def _worlds(scenario: Scenario, seed: int) -> str:
 
 
 @solver
-def in_the_lab(scenario: str, seed: int, assisted: bool) -> Solver:
+def in_the_lab(scenario: str, seed: int, episodes: int, assisted: bool) -> Solver:
     """Let the model call the lab's tools, and any that it has already, until it submits."""
-    offering = Offering.checked(load_scenario(scenario), seed, None, assisted)
+    offering = Offering(load_scenario(scenario), seed, episodes, assisted)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         visit = offering.visit(state.metadata["episode"])
@@ -88,9 +88,12 @@ def in_the_lab(scenario: str, seed: int, assisted: bool) -> Solver:
                 if silences:
                     state.messages.append(ChatMessageUser(content=_REMINDER))
                 state = await generate(state, tool_calls="single")
+                if desk.failure:
+                    raise desk.failure
                 silences = 0 if state.output.message.tool_calls else silences + 1
         finally:  # a limit or an outage raises
-            state.store.set(_ROWS, asdict(visit.rows()) | {"sketch": visit.sketch})
+            if not desk.failure:
+                state.store.set(_ROWS, asdict(visit.rows()) | {"sketch": visit.sketch})
         return state
 
     return solve
@@ -124,6 +127,8 @@ def measures() -> Scorer:
 def study_from_log(log: EvalLog | str | Path, out: str | Path, agent: str | None = None) -> Results:
     """Store the episodes of an evaluation of `lab` in a study, which is new or has the same seed.
 
+    An error of the lab's own is no failure of the model. It is raised, once the rest is stored.
+
     Parameters
     ----------
     log
@@ -141,11 +146,17 @@ def study_from_log(log: EvalLog | str | Path, out: str | Path, agent: str | None
     agent = agent or offering.name_for(log.eval.model)
     played = [sample for sample in log.samples or () if _ROWS in sample.store]
     with writing(folder) as store:
-        study = ServedStudy(store, folder, offering, agent)
-        if not {sample.metadata["episode"] for sample in played} <= set(study.unplayed()):
+        study = ServedStudy(store, offering, agent)
+        if not {sample.metadata["episode"] for sample in played} <= set(study.unplayed):
             raise InputError(f"{folder}: {agent!r} has played here already; give another `agent`")
         for sample in played:
             study.save(_rows(sample, log.eval.model), sample.store[_ROWS]["sketch"])
+    for sample in log.samples or ():
+        if _ROWS not in sample.store and sample.error:
+            raise LabError(
+                f"{log.location}: the lab failed in episode {sample.metadata['episode']}, so the "
+                f"study in {folder} has only the episodes that were played: {sample.error.message}"
+            )
     return Results(folder)
 
 

@@ -4,7 +4,6 @@ The low-level server is used because it passes on all arguments, so that unknown
 """
 
 import json
-import logging
 import secrets
 import socket
 from dataclasses import dataclass
@@ -38,10 +37,7 @@ def server_for(desk: Desk) -> Server[object]:
         try:
             reply = desk.call(call.name, call.arguments or {})
         except BadCallError as error:
-            return _refusal(str(error))
-        except Exception:
-            logging.getLogger(__name__).exception("The tool %r failed.", call.name)
-            return _refusal("the lab failed, through no fault of yours; its log says why")
+            return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         text = types.TextContent(text=reply)
         return types.CallToolResult(content=[text], structured_content=json.loads(reply))
 
@@ -49,10 +45,6 @@ def server_for(desk: Desk) -> Server[object]:
     return Server(
         "causal-env", instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
-
-
-def _refusal(problem: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=problem)], is_error=True)
 
 
 def serve_stdio(desk: Desk) -> None:

@@ -2,29 +2,30 @@
 
 import secrets
 from dataclasses import dataclass
-from pathlib import Path
+from functools import partial
 from types import SimpleNamespace
+
+import numpy as np
 
 from causal_env.errors import InputError
 from causal_env.lab.episode_setup import set_up
-from causal_env.lab.rows import Log
+from causal_env.lab.rows import Log, Row
 from causal_env.lab.scenario import Scenario
 from causal_env.settings import parse
 from causal_env.study.run import configure
 from causal_env.tools.visit import Visit
 from causal_env.tournament.entrants import Entrant
-from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs
+from causal_env.tournament.execution.jobs import missing_from
 from causal_env.tournament.execution.local import play_locally
-from causal_env.tournament.execution.versions import installed_versions, recorded_versions
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.plan import Tournament, TournamentFile
 from causal_env.tournament.replay import one_thread
-from causal_env.tournament.storage.columns import record, stored_seed
 from causal_env.tournament.storage.configuration import SERVED
+from causal_env.tournament.storage.records import record
 from causal_env.tournament.storage.store import Store
-from causal_env.tournament.storage.world_ids import world_id, worlds_of
+from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 from causal_env.tournament.sweeps import Variant
-from causal_env.usercode.secret_options import Secrets
-from causal_env.worlds.sources.world_fingerprints import python_worlds_in, world_fingerprints
+from causal_env.worlds.sources.world_fingerprints import world_fingerprints
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,9 @@ class Offering:
         if episodes is not None:
             given["episodes"] = episodes
         settings = parse(TournamentFile, given, "settings")
-        return cls(scenario, settings.seed, settings.episodes, assisted)
+        offering = cls(scenario, settings.seed, settings.episodes, assisted)
+        offering.visit(0)  # as before a tournament, so that a mistake shows at once
+        return offering
 
     def name_for(self, model: str) -> str:
         """Return the name that a model is ranked under, unless it is given one."""
@@ -62,65 +65,45 @@ class Offering:
 
 
 class ServedStudy:
-    """An open store, which the model has joined as an agent."""
+    """An open store, which the model has joined as an agent.
 
-    def __init__(self, store: Store, folder: Path, offering: Offering, agent: str) -> None:
+    Attributes
+    ----------
+    unplayed
+        The episodes that the model had never begun, when it joined.
+    """
+
+    def __init__(self, store: Store, offering: Offering, agent: str) -> None:
         self._store, self._offering, self._agent = store, offering, agent
-        timeout = store.config().get("timeout", TournamentFile.model_fields["timeout"].default)
-        tournament = _tournament(offering, agent, timeout)
-        config = configure(store, tournament, set(), False, folder, _play)
-        store.add([], config | recorded_versions(config, [installed_versions()]))
-        self._worlds = worlds_of(config)[offering.scenario.name, ""]
-
-    def unplayed(self) -> list[int]:
-        """List the episodes that the model has never begun."""
-        query = "SELECT episode FROM episodes WHERE scenario = ? AND variant = '' AND agent = ?"
-        begun = {n for [n] in self._store.select(query, self._offering.scenario.name, self._agent)}
-        return [episode for episode in range(self._offering.episodes) if episode not in begun]
+        scenario, options = offering.scenario, {"assisted": True} if offering.assisted else {}
+        model = Entrant(agent, SERVED, agent, options, declared=SimpleNamespace(repeatable=False))
+        tournament = Tournament(
+            name=scenario.name,
+            description="",
+            seed=offering.seed,
+            episodes=offering.episodes,
+            timeout=store.config().get("timeout", TournamentFile.model_fields["timeout"].default),
+            scenarios=(scenario,),
+            variants=(Variant(scenario, {}, world_fingerprints(scenario.world)),),
+            entrants=(model,),
+            metrics=(),
+        )
+        with WorkerProcess() as process:  # it starts only to check a study's built-in agents
+            configure(store, tournament, process, partial(play_locally, process, 1))
+        self._worlds = worlds_of(store.config())[scenario.name, ""]
+        self.unplayed: list[int] = np.flatnonzero(missing_from(store, tournament)).tolist()
 
     def save(self, log: Log, sketch: str | None) -> None:
         """Store an episode as it stands, so that not even a killed server forgets an attempt."""
-        row = log.episode | {
-            "agent": self._agent,
-            "model": log.episode.get("model", self._agent),
-            "variant": "",
-            "seed": stored_seed(self._offering.seed),
-            "world_id": world_id(self._worlds, log.episode["episode"]),
-            "reference": False,
-            "assisted": self._offering.assisted,
-        }
-        self._store.rewrite(record(row, log.steps, sketch))
+        row: Row = {"model": self._agent} | log.episode
+        row.update(world_columns(self._offering.seed, self._worlds, row["episode"]))
+        row.update(variant="", agent=self._agent, reference=False, assisted=self._offering.assisted)
+        self._store.add([record(Log(row, log.steps), sketch)])
 
-
-def _tournament(offering: Offering, agent: str, timeout: float) -> Tournament:
-    scenario = offering.scenario
-    model = Entrant(
-        name=agent,
-        spec=None,
-        file=None,
-        pickled=b"",
-        options={"assisted": True} if offering.assisted else {},
-        hidden=frozenset(),
-        fingerprint=SERVED,
-        secrets=Secrets(),
-        stream=agent,
-        family=agent,
-        declared=SimpleNamespace(repeatable=False),
-    )
-    fingerprints = world_fingerprints(scenario.world) if python_worlds_in(scenario.world) else {}
-    return Tournament(
-        name=scenario.name,
-        description="",
-        seed=offering.seed,
-        episodes=offering.episodes,
-        timeout=timeout,
-        scenarios=(scenario,),
-        variants=(Variant(scenario, {}, fingerprints),),
-        entrants=(model,),
-        metrics=(),
-    )
-
-
-def _play(inputs: WorkerInputs, backlog: Backlog, save: Save) -> None:
-    """Play the episodes by which the study's built-in agents are checked."""
-    play_locally(inputs, backlog, 1, save, None)
+    def keep(self, visit: Visit) -> None:
+        """Save a visit or, if the lab has failed in it, drop it: that is no fault of the model."""
+        if visit.is_void:
+            key = self._offering.scenario.name, "", self._agent, visit.setup.episode
+            self._store.configure(self._store.config(), drop=[key])
+        else:
+            self.save(visit.rows(), visit.sketch)

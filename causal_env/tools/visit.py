@@ -10,8 +10,7 @@ from causal_env.lab.episode_setup import Setup
 from causal_env.lab.rows import LONGEST_NOTES, Log
 from causal_env.lab.session import Session
 from causal_env.text.values import lab_value
-from causal_env.tournament.execution.worker_program import sketch_json
-from causal_env.tournament.storage.columns import SKETCHED_EPISODES
+from causal_env.tournament.storage.records import sketch_json
 from causal_env.wording import without_middle
 
 
@@ -28,13 +27,16 @@ class Visit(Session):
         What the model calls the episode. It is random, so it says nothing of the world.
     calls
         Each call with its reply, as text.
+    is_void
+        Whether the lab has failed in it, so that it does not count.
     """
 
     def __init__(self, setup: Setup, assisted: bool) -> None:
         super().__init__(setup, keep_notebook=True)
         self.handle = secrets.token_hex(4)
-        self.sketch = sketch_json(setup) if setup.episode < SKETCHED_EPISODES else None
+        self.sketch = sketch_json(setup)
         self.calls: list[str] = []
+        self.is_void = False
         self._belief: Belief | None = None
         self._believed = 0
         if assisted:

@@ -12,7 +12,7 @@ from typing import Any
 import pydantic
 
 from causal_env.agent import Agent
-from causal_env.catalog import built_in_agents, file_in_spec, load_agent
+from causal_env.catalog import file_in_spec, load_agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import Settings
@@ -88,9 +88,8 @@ class Entrant:
         The texts in the hidden options.
     stream
         The name that seeds its random numbers.
-    family, point
-        For a copy that a sweep made, the agent's own name and the swept options. Otherwise its
-        name, and nothing.
+    copy_of, point
+        For a copy that a sweep made, the agent's own name and the swept options.
     declared
         What an instance declares, such as its ``needs``, for a process that never loads the class.
     skips
@@ -98,23 +97,23 @@ class Entrant:
     """
 
     name: str
-    spec: str | None
-    file: UserFile | None
-    pickled: bytes = field(repr=False)
-    options: dict[str, Any]
-    hidden: frozenset[str]
     fingerprint: str
-    secrets: Secrets
     stream: str
-    family: str
+    options: dict[str, Any]
+    spec: str | None = None
+    file: UserFile | None = None
+    pickled: bytes = field(default=b"", repr=False)
+    hidden: frozenset[str] = frozenset()
+    secrets: Secrets = field(default_factory=Secrets)
+    copy_of: str | None = None
     point: Mapping[str, Any] = field(default_factory=dict)
     declared: Any = Agent
     skips: frozenset[str] = frozenset()
 
     @property
-    def is_built_in(self) -> bool:
-        """Whether it is one of this package's agents."""
-        return self.spec in built_in_agents()
+    def family(self) -> str:
+        """The name of the agent that a sweep copied, or else its own."""
+        return self.copy_of or self.name
 
     def load(self) -> "AgentFactory":
         """Load the class and its options in this process."""
@@ -124,6 +123,25 @@ class Entrant:
             lines = self.file.content.decode(errors="replace").splitlines(keepends=True)
             linecache.cache[self.file.name] = (0, None, lines, self.file.name)
         return AgentFactory(load_agent(self.spec, self.file) if self.spec else agent, options)
+
+    def sample(self) -> Agent:
+        """Make an instance, or say what is wrong with the class or its options."""
+        make, what = self.load(), f"agent {self.name!r}"
+        parameters = inspect.signature(make.agent).parameters
+        if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
+            for option in make.options:
+                if option not in parameters:
+                    raise InputError(f"{what}: {unknown('option', option, parameters)}")
+        with self.secrets.kept_out_of_errors():
+            try:
+                return make()
+            except InputError as error:
+                raise InputError(f"{what}: {error}") from error
+            except (Exception, SystemExit) as error:
+                raise InputError(
+                    f"{what}: it cannot be made with the options {self.options!r:.200}: "
+                    f"{type(error).__name__}: {error}"
+                ) from error
 
 
 @dataclass(frozen=True)
@@ -135,12 +153,6 @@ class AgentFactory:
 
     def __call__(self) -> Agent:
         return self.agent(**copy.deepcopy(self.options))
-
-
-def enter(table: AgentTable, folder: Path = Path()) -> tuple[Entrant, Agent]:
-    """Check an agent in this process, and also return a sample of it."""
-    entrant = as_entrant(table, folder)
-    return entrant, sample_of(entrant)
 
 
 def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
@@ -159,44 +171,16 @@ def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
         else value
         for key, value in table.options.items()
     }
-    if spec:
-        pickled = pickling.to_send((None, options), [], f"agent {name!r}")
-    else:
-        homes = [base.__module__ for base in agent.__mro__]
-        pickled = pickling.to_send((agent, options), homes, f"agent {name!r}")
+    homes = [] if spec else [base.__module__ for base in agent.__mro__]
     hidden = hidden_among(options, agent)
     return Entrant(
         name=name,
         spec=spec,
         file=file,
-        pickled=pickled,
+        pickled=pickling.to_send((None if spec else agent, options), homes, f"agent {name!r}"),
         options={key: logged(value, key in hidden) for key, value in options.items()},
         hidden=hidden,
         fingerprint=source_fingerprint(agent, file) if spec else object_fingerprint(agent),
         secrets=Secrets.among({key: options[key] for key in hidden}),
         stream=table.stream or name,
-        family=name,
     )
-
-
-def sample_of(entrant: Entrant) -> Agent:
-    """Make an instance, or say what is wrong with the class or its options."""
-    make, name = entrant.load(), entrant.name
-    if inspect.isabstract(make.agent):
-        missing = ", ".join(f"{method}()" for method in sorted(make.agent.__abstractmethods__))
-        raise InputError(f"agent {name!r}: its class must define {missing}")
-    parameters = inspect.signature(make.agent).parameters
-    if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
-        for option in make.options:
-            if option not in parameters:
-                raise InputError(f"agent {name!r}: {unknown('option', option, parameters)}")
-    with entrant.secrets.kept_out_of_errors():
-        try:
-            return make()
-        except InputError as error:
-            raise InputError(f"agent {name!r}: {error}") from error
-        except (Exception, SystemExit) as error:
-            raise InputError(
-                f"agent {name!r}: it cannot be made with the options {entrant.options!r:.200}: "
-                f"{type(error).__name__}: {error}"
-            ) from error

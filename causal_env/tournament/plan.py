@@ -16,6 +16,7 @@ from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.settings import Settings, parse, read_toml
 from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.loading import Loader
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.metrics import Metric, check_names
 from causal_env.tournament.sweeps import Variant, copies, split_keys, sweep_points
 
@@ -80,12 +81,12 @@ class Tournament:
     entrants: tuple[Entrant, ...]
     metrics: tuple[Metric, ...]
 
-    def lineups(self) -> set[tuple[str, str, str]]:
-        """Return who plays where, as the names of a scenario, its variant and an agent."""
+    def lineups(self) -> dict[tuple[str, str, str], tuple[int, int]]:
+        """Map who plays where, by scenario, variant and agent, to the positions of the last two."""
         return {
-            (variant.scenario.name, variant.label, entrant.name)
-            for variant in self.variants
-            for entrant in self.entrants
+            (variant.scenario.name, variant.label, entrant.name): (v, e)
+            for v, variant in enumerate(self.variants)
+            for e, entrant in enumerate(self.entrants)
             if variant.scenario.name not in entrant.skips
         }
 
@@ -98,12 +99,17 @@ class Tournament:
 
 
 def plan_tournament(
-    scenarios: Scenarios = "quickstart", changes: Mapping[str, Any] | None = None, **given: Any
+    process: WorkerProcess,
+    scenarios: Scenarios,
+    changes: Mapping[str, Any] | None = None,
+    **given: Any,
 ) -> Tournament:
     """Check everything that can be checked before the first episode.
 
     Parameters
     ----------
+    process
+        Where agents and metrics are loaded.
     scenarios
         A tournament's name or file, or one or more scenarios.
     changes
@@ -113,8 +119,9 @@ def plan_tournament(
 
     Examples
     --------
-    >>> tournament = plan_tournament("line", agents=["aci"], sweep={"lab.budget": [1, 2]})
-    >>> [variant.label for variant in tournament.variants]
+    >>> with WorkerProcess() as process:
+    ...     plan = plan_tournament(process, "line", agents="aci", sweep={"lab.budget": [1, 2]})
+    >>> [variant.label for variant in plan.variants]
     ['lab.budget=1', 'lab.budget=2']
     """
     given = {key: value for key, value in given.items() if value is not None}
@@ -134,60 +141,52 @@ def plan_tournament(
         try:
             yield file.parent if file else Path()
         except InputError as error:
-            if file:
-                raise type(error)(f"{file}: {key}: {error}") from error
-            if key == "sweep":
-                raise type(error)(f"sweep: {error}") from error
+            if file or key == "sweep":
+                error.args = (f"{file}: {key}: {error}" if file else f"{key}: {error}",)
             raise
 
-    with Loader(settings.timeout) as loader:
-        with reading("scenarios") as folder:
-            loaded = tuple(load_scenario(scenario, folder) for scenario in settings.scenarios)
-        changed_keys, changed_options = split_keys(changes or {})
-        if changed_keys:
-            loaded = tuple(scenario.changed(changed_keys) for scenario in loaded)
-        with reading("scenarios"):
-            _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')
-        with reading("sweep") as folder:
-            swept_keys, swept_options = split_keys(settings.sweep)
-            points = sweep_points(_without(swept_keys, changed_keys))
-            variants = tuple(Variant.of(s, point, folder) for s in loaded for point in points)
-        with reading("metrics") as folder:
-            metrics = tuple(loader.load_metric(metric, folder) for metric in settings.metrics)
-            check_names(metrics, [variant.scenario.goal for variant in variants])
-        with reading("agents") as folder:
-            tables = settings.agents or _default_agents(variants)
-            if swept_options or changed_options:
-                tables = [_named(one, folder, loader) for one in tables]
-        # A file may sweep the options of an agent that this run leaves out.
-        if "sweep" in given or "agents" not in given:
-            with reading("sweep"):
-                _check_entered(swept_options, tables)
-        _check_entered(changed_options, tables)
-        with reading("agents") as folder:
-            entrants: list[Entrant] = []
-            for agent in tables:
-                entrants += _entrants(agent, changed_options, swept_options, folder, loader)
-            renaming = 'NAME=SPEC or { use = ..., name = "..." }'
-            _check_distinct("agent", [entrant.name for entrant in entrants], renaming)
-        entrants = _with_skips(entrants, variants, loader, settings)
-        unplayed = frozenset.intersection(*(entrant.skips for entrant in entrants))
-        loaded = tuple(scenario for scenario in loaded if scenario.name not in unplayed)
-        variants = tuple(
-            replace(variant, fingerprints=loader.fingerprints(variant.scenario))
-            for variant in variants
-            if variant.scenario.name not in unplayed
-        )
+    loader = Loader(process, settings.timeout)
+    changed_keys, changed_options = split_keys(changes or {})
+    with reading("scenarios") as folder:
+        loaded = [load_scenario(scenario, folder) for scenario in settings.scenarios]
+    if changed_keys:
+        loaded = [scenario.changed(changed_keys) for scenario in loaded]
+    _check_distinct("scenario", [scenario.name for scenario in loaded], 'name = "..."')
+    with reading("sweep") as folder:
+        swept_keys, swept_options = split_keys(settings.sweep)
+        points = sweep_points(_without(swept_keys, changed_keys))
+        variants = [Variant.of(scenario, point, folder) for scenario in loaded for point in points]
+    with reading("metrics") as folder:
+        metrics = [loader.load_metric(metric, folder) for metric in settings.metrics]
+        check_names(metrics, [variant.scenario.goal for variant in variants])
+    with reading("agents") as folder:
+        entrants: list[Entrant] = []
+        for agent in settings.agents or _default_agents(variants):
+            entrants += _entrants(agent, changed_options, swept_options, folder, loader)
+        renaming = 'NAME=SPEC or { use = ..., name = "..." }'
+        _check_distinct("agent", [entrant.name for entrant in entrants], renaming)
+    _check_entered(changed_options, entrants)
+    # A file may sweep the options of an agent that this run leaves out.
+    if "sweep" in given or "agents" not in given:
+        with reading("sweep"):
+            _check_entered(swept_options, entrants)
+    entrants = _with_skips(entrants, variants, loader, settings)
+    unplayed = frozenset.intersection(*(entrant.skips for entrant in entrants))
+    loaded = [scenario for scenario in loaded if scenario.name not in unplayed]
     return Tournament(
         name=path.stem if path else "-".join(scenario.name for scenario in loaded),
         description=settings.description,
         seed=settings.seed,
         episodes=settings.episodes,
         timeout=settings.timeout,
-        scenarios=loaded,
-        variants=variants,
+        scenarios=tuple(loaded),
+        variants=tuple(
+            replace(variant, fingerprints=loader.fingerprints(variant.scenario))
+            for variant in variants
+            if variant.scenario.name not in unplayed
+        ),
         entrants=tuple(entrants),
-        metrics=metrics,
+        metrics=tuple(metrics),
     )
 
 
@@ -205,12 +204,8 @@ def _without(table: Mapping[str, Any], keys: Mapping[str, Any]) -> dict[str, Any
     return {key: value for key, value in table.items() if key not in keys}
 
 
-def _named(table: AgentTable, folder: Path, loader: Loader) -> AgentTable:
-    return table.model_copy(update={"name": table.name or loader.load(table, folder).name})
-
-
-def _check_entered(options: _Options, tables: Sequence[AgentTable]) -> None:
-    names = [str(table.name) for table in tables]
+def _check_entered(options: _Options, entrants: Sequence[Entrant]) -> None:
+    names = {entrant.family for entrant in entrants}
     for name, own in options.items():
         if name not in names:
             raise InputError(f"agents.{name}.{next(iter(own))}: {unknown('agent', name, names)}")
@@ -220,7 +215,7 @@ def _entrants(
     table: AgentTable, changed: _Options, swept: _Options, folder: Path, loader: Loader
 ) -> Iterator[Entrant]:
     """Enter an agent with its changed options or, if any are swept, its copies."""
-    family = table.name or ""
+    family = table.name or loader.load(table, folder).name
     options = table.options | changed.get(family, {})
     sweep = _without(swept.get(family, {}), changed.get(family, {}))
     for name, own, point in copies(family, sweep):
@@ -231,7 +226,7 @@ def _entrants(
                 f"agent {family!r}: its copies' names would show {min(hidden)}, which may be "
                 f"a secret; to sweep it, set shown_options = {{{min(hidden)!r}}} in its class"
             )
-        yield replace(entrant, name=name, point=point) if point else entrant
+        yield replace(entrant, name=name, copy_of=family, point=point) if point else entrant
 
 
 def _with_skips(

@@ -5,25 +5,25 @@ library, and whether an agent, a world or a metric depends on it.
 """
 
 import math
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from causal_env.catalog import built_in_agents
 from causal_env.errors import InputError
-from causal_env.lab.rows import Row
 from causal_env.lab.scenario import Scenario
 from causal_env.tournament.entrants import AgentTable
-from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs
+from causal_env.tournament.execution.jobs import Backlog, Play
 from causal_env.tournament.execution.loading import Loader
-from causal_env.tournament.execution.versions import Versions
 from causal_env.tournament.plan import Tournament
-from causal_env.tournament.storage.columns import KEY, STEPS, Record, decoded, episode_columns
-from causal_env.tournament.storage.configuration import Config, family_of, variants_of
-from causal_env.tournament.storage.resuming import Resumption
+from causal_env.tournament.storage.columns import KEY, STEPS, decoded, encoded
+from causal_env.tournament.storage.configuration import Config, variants_of
+from causal_env.tournament.storage.records import Record
+from causal_env.tournament.storage.resuming import ConflictError
 from causal_env.tournament.storage.store import Store
-from causal_env.tournament.storage.world_ids import is_python, worlds_of
+from causal_env.tournament.storage.world_ids import is_python
 from causal_env.tournament.sweeps import Variant
 from causal_env.wording import cause, title
 
@@ -36,90 +36,69 @@ SELECT episode FROM episodes WHERE scenario = ? AND variant = ? AND agent = ? AN
 ORDER BY episode LIMIT ?
 """
 
-Play = Callable[[WorkerInputs, Backlog, Save], None]
 
-
-def with_stored_parts(tournament: Tournament, stored: Config, store: Store) -> Tournament:
+def with_stored_parts(
+    tournament: Tournament, stored: Config, store: Store, loader: Loader
+) -> Tournament:
     """Add the study's variants and agents that a run leaves out, but no code that it does not name.
 
     Otherwise a run of only new agents, or only new variants, would have nothing to play again.
     """
-    variants, entrants, files = list(tournament.variants), list(tournament.entrants), store.files()
-    listed_variants = {(variant.scenario.name, variant.label) for variant in variants}
-    listed_agents = {entrant.name for entrant in entrants}
-    with Loader(tournament.timeout) as loader:
-        for key, variant in variants_of(stored).items():
-            if key in listed_variants:
-                continue
-            trusted = tournament.files() if is_python(variant) else files
+    variants = {(one.scenario.name, one.label): one for one in tournament.variants}
+    entrants = {one.name: one for one in tournament.entrants}
+    for key, variant in variants_of(stored).items():
+        if key not in variants:
+            trusted = tournament.files() if is_python(variant) else store.files()
             with suppress(InputError):  # its Python is not among this run's files
                 scenario = Scenario.restore(variant["settings"], trusted)
-                variants.append(Variant(scenario, variant["point"], loader.fingerprints(scenario)))
-        for name, entry in stored["agents"].items():
-            if name in listed_agents or entry["use"] not in built_in_agents():
-                continue
+                variants[key] = Variant(scenario, variant["point"], loader.fingerprints(scenario))
+    for name, entry in stored["agents"].items():
+        if name not in entrants and entry["use"] in built_in_agents():
             stream, options = entry["stream"], entry["options"]
             table = AgentTable(use=entry["use"], name=name, stream=stream, options=options)
-            family, point = family_of(name, entry), entry.get("point", {})
+            copy_of, point = entry.get("copy_of"), entry.get("point", {})
             with suppress(InputError):  # it may need an extra that is not installed here
-                entrants.append(replace(loader.enter(table), family=family, point=point))
-    return replace(tournament, variants=tuple(variants), entrants=tuple(entrants))
+                entrants[name] = replace(loader.enter(table), copy_of=copy_of, point=point)
+    return replace(tournament, variants=tuple(variants.values()), entrants=tuple(entrants.values()))
 
 
-def recheck(tournament: Tournament, resumption: Resumption, store: Store, play: Play) -> None:
-    """Refuse to resume if any agent's first episodes now come out differently."""
-    stored = resumption.old["agents"]
-    entrants = [
-        one for one in tournament.entrants if one.declared.repeatable and one.name in stored
-    ]
-    checked = WorkerInputs(replace(tournament, entrants=tuple(entrants)), worlds_of(resumption.old))
-    if differences := _differences(checked, store, play):
-        conflict = (
-            f"{differences[min(differences)]}. If that agent cannot repeat an episode, as a served "
-            "model cannot, set repeatable = False in its class. Otherwise restore the file, "
-            "environment variable or library that has changed"
+def recheck(tournament: Tournament, stored: Config, store: Store, play: Play) -> None:
+    """Raise `ConflictError` if any agent's first episodes now come out differently."""
+    known = (one for one in tournament.entrants if one.name in stored["agents"])
+    entrants = [one for one in known if one.declared.repeatable]
+    tournament = replace(tournament, entrants=tuple(entrants))
+    wanted = np.zeros((stored["episodes"], len(tournament.variants), len(entrants)), bool)
+    for lineup, (v, e) in tournament.lineups().items():
+        wanted[[n for [n] in store.select(_FIRST_EPISODES, *lineup, EPISODES)], v, e] = True
+    records: list[Record] = []
+    if wanted.any():
+        play(tournament, Backlog(wanted), records.extend)
+    changed = [(one.row, change) for one in records if (change := _first_change(one, store))]
+    if changed:
+        row, change = changed[0]
+        raise ConflictError(
+            f"agent {row['agent']!r} no longer plays episode {row['episode']} of "
+            f"{title(row['scenario'], row['variant'])} as it was stored: {change}. If that agent "
+            "cannot repeat an episode, as a served model cannot, set repeatable = False in its "
+            "class. Otherwise restore the file, environment variable or library that has changed",
+            {row["agent"] for row, _ in changed},
         )
-        raise resumption.refusal(resumption.or_replace(conflict, differences))
 
 
-def _differences(inputs: WorkerInputs, store: Store, play: Play) -> dict[str, str]:
-    """Play the first episodes again, and describe a difference for each agent that has one."""
-    wanted = []
-    for v, variant in enumerate(inputs.tournament.variants):
-        for e, entrant in enumerate(inputs.tournament.entrants):
-            lineup = variant.scenario.name, variant.label, entrant.name
-            wanted += [(n, v, e) for [n] in store.select(_FIRST_EPISODES, *lineup, EPISODES)]
-    found: dict[str, str] = {}
-
-    def compare(records: list[Record], versions: list[Versions]) -> None:
-        for record in records:
-            row = decoded(record.episode, episode_columns(record.more_columns))
-            steps = [decoded(step, STEPS) for step in record.steps]
-            if change := next(_changes(row, steps, store), None):
-                found.setdefault(
-                    row["agent"],
-                    f"agent {row['agent']!r} no longer plays episode {row['episode']} of "
-                    f"{title(row['scenario'], row['variant'])} as it was stored: {change}",
-                )
-
-    if wanted:
-        play(inputs, Backlog.of(wanted), compare)
-    return found
-
-
-def _changes(row: Row, steps: list[Row], store: Store) -> Iterator[str]:
+def _first_change(record: Record, store: Store) -> str | None:
+    row, key = record.row, tuple(record.row[name] for name in KEY)
     if row["status"] != "ok":
-        yield f"it fails with {cause(row['traceback']):.200}"
-    key = tuple(row[name] for name in KEY)
-    [stored_row], stored_steps = store.of_episode("episodes", key), store.of_episode("steps", key)
-    for column, before in stored_row.items():
-        now = row.get(column)
-        if column not in _FREE_TO_DIFFER and not _is_close(before, now):
-            yield f"{column} was {before} and is now {now}"
-    for stored_step, step in zip(stored_steps, steps, strict=True):
-        for column in STEPS:
-            if not _is_close(stored_step[column], step[column]):
-                yield f"step {step['step']} has other {column}"
+        return f"it fails with {cause(row['traceback']):.200}"
+    [stored_row] = store.of_episode("episodes", key)
+    columns = store.columns("episodes")
+    for column, now in decoded(encoded(row, columns), columns).items():
+        if column not in _FREE_TO_DIFFER and not _is_close(stored_row[column], now):
+            return f"{column} was {stored_row[column]} and is now {now}"
+    for stored_step, cells in zip(store.of_episode("steps", key), record.steps, strict=True):
+        for column, now in decoded(cells, STEPS).items():
+            if not _is_close(stored_step[column], now):
+                return f"step {stored_step['step']} has other {column}"
+    return None
 
 
 def _is_close(stored: Any, now: Any) -> bool:

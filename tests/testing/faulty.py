@@ -118,18 +118,6 @@ class ExpectsItsOwnChoice(Sound):
         super().update(result)
 
 
-class CreditsItsOwnChoice(Agent):
-    def choose(self, budget):
-        self.asked = self.task.affordable(self.graph.siblings(self.task.response), budget)[:1]
-        return {x: self.task.values[x].high for x in self.asked} or None
-
-    def update(self, result):
-        y = self.task.response
-        for x in getattr(self, "asked", []):
-            moved = abs(result.y.mean() - self.task.means[y]) > 0.3
-            self.graph.orient(*((x, y) if moved else (y, x)))
-
-
 class ForgetsItsNeeds(Sound):
     def update(self, result):
         result.data.mean()  # ForgetsItsNeeds

@@ -22,7 +22,6 @@ FAULTY = Path(__file__).with_name("faulty.py")
         ("WritesToData", "legal", r"change a copy\(\)"),
         ("BadEstimate", "legal", "2 finite slope"),
         ("ExpectsItsOwnChoice", "did not choose", "from result.do"),
-        ("CreditsItsOwnChoice", "did not choose", "never looks at which.*from result.do"),
         ("ForgetsItsNeeds", "legal", "full-readout"),
         ("Hangs", "legal", "more than 2 s"),
         ("Crashes", "legal", "ended by SIGSEGV"),
@@ -103,7 +102,7 @@ def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario():
         ({"agent": "aci", "scenario": "confounded"}, "orients edges"),
         ({"agent": "aci", "timeout": float("nan")}, "positive number"),
         ({"agent": "aci", "only": "stat"}, "did you mean 'state'"),
-        ({"agent": Agent}, "must define choose"),
+        ({"agent": Agent}, "abstract method.*choose"),
     ],
 )
 def test_bad_input_is_no_failed_check(arguments, words):

@@ -3,8 +3,9 @@ from pathlib import Path
 import pytest
 
 from causal_env import InputError, load_agent
+from causal_env.catalog import find_file
 from causal_env.cli import new_agent
-from causal_env.tournament.plan import plan_tournament
+from causal_env.settings import read_toml
 from tests.helpers import rows, setups, total
 
 
@@ -19,7 +20,7 @@ def test_a_new_agent_passes_its_check_as_the_hint_types_it(cli):
 def test_a_new_agent_is_pointed_to_the_challenge_and_its_agents(tmp_path, capsys):
     new_agent.command(tmp_path / "mine.py")
     *_, target, _, agents = capsys.readouterr().out.split()
-    rivals = {entrant.name for entrant in plan_tournament(target).entrants}
+    rivals = set(read_toml(find_file(target))["agents"])
     assert (target, rivals) == ("challenge", set(agents.split(",")[:2]))
 
 

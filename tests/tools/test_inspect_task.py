@@ -9,7 +9,8 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_ai.solver import use_tools
 from inspect_ai.tool import think
 
-from causal_env.errors import InputError
+from causal_env import load_results
+from causal_env.errors import InputError, LabError
 from causal_env.tools import lab, study_from_log
 
 
@@ -72,6 +73,19 @@ def test_a_row_keeps_the_models_name_tokens_calls_and_transcript(tmp_path):
 def test_an_episode_without_an_answer_is_a_failure(tmp_path, calls, options, status, ending):
     row = row_of(run(line(), calls, tmp_path, **options), tmp_path)
     assert (row["status"], row["ending"], row["cost"], row["score"]) == (status, ending, 1, -0.25)
+
+
+@pytest.mark.parametrize("part", ["tools.served_study.set_up", "lab.bench.Bench.judge"])
+def test_the_labs_own_error_is_raised_and_is_no_failure_of_the_model(tmp_path, monkeypatch, part):
+    def fail(*arguments):
+        raise LabError("out of memory")
+
+    task = line()
+    monkeypatch.setattr(f"causal_env.{part}", fail)
+    log = run(task, [("submit", {})], tmp_path)
+    with pytest.raises(LabError, match=r"the lab failed in episode 0.*out of memory"):
+        study_from_log(log, tmp_path / "study")
+    assert load_results(tmp_path / "study").episodes.empty
 
 
 def test_a_model_is_told_its_limit_of_messages(tmp_path):

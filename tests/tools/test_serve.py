@@ -16,10 +16,13 @@ from mcp import Client
 from causal_env import load_results, load_scenario, run_tournament
 from causal_env.cli import play, serve
 from causal_env.errors import InputError, LabError
+from causal_env.lab.bench import Bench
 from causal_env.report.boards import boards, rank
 from causal_env.tools.desk import Desk
 from causal_env.tools.mcp_server import server_for
-from causal_env.tools.served_study import Offering
+from causal_env.tools.served_study import Offering, ServedStudy
+from causal_env.tools.visit import BadCallError
+from causal_env.tournament.storage.store import writing
 
 HANDSHAKE = {
     "protocolVersion": "2025-06-18",
@@ -181,6 +184,55 @@ def test_the_labs_own_error_is_kept_from_the_model():
 
     result = anyio.run(start)
     assert result.is_error and "A -> B" not in result.model_dump_json()
+
+
+def fail(*arguments):
+    raise LabError("out of memory")
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A desk at which a model has submitted one episode, and begun another."""
+    offering = Offering.checked(load_scenario("line"), 0, 3, False)
+    with writing(tmp_path) as store:
+        desk = Desk(map(offering.visit, range(3)), False, ServedStudy(store, offering, "m").keep)
+        desk.call("submit", {"episode": json.loads(desk.call("start", {}))["episode"]})
+        desk.handle = json.loads(desk.call("start", {}))["episode"]
+        yield desk
+
+
+def test_an_episode_in_which_the_lab_fails_is_not_stored(desk, tmp_path, monkeypatch):
+    monkeypatch.setattr(Bench, "judge", fail)
+    with pytest.raises(BadCallError, match="no fault of yours"):
+        desk.call("submit", {"episode": desk.handle})
+    results = load_results(tmp_path)
+    assert (results.episodes["status"].tolist(), set(results.steps["episode"])) == (["ok"], {0})
+
+
+def test_a_world_that_cannot_be_built_excuses_no_earlier_episode(desk, tmp_path, monkeypatch):
+    monkeypatch.setattr("causal_env.tools.served_study.set_up", fail)
+    with pytest.raises(BadCallError, match="no fault of yours"):
+        desk.call("start", {})
+    assert load_results(tmp_path).episodes["status"].tolist() == ["ok", "abandoned"]
+
+
+def test_after_its_own_error_the_lab_skips_to_no_other_world(desk, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(BadCallError):
+        patch.setattr(Bench, "judge", fail)
+        desk.call("submit", {"episode": desk.handle})
+    with pytest.raises(BadCallError, match="is closed"):
+        desk.call("start", {})
+
+
+def test_the_command_ends_with_the_labs_error(tmp_path, monkeypatch):
+    def client(desk):
+        monkeypatch.setattr("causal_env.tools.served_study.set_up", fail)
+        with pytest.raises(BadCallError):
+            desk.call("start", {})
+
+    monkeypatch.setattr("causal_env.tools.mcp_server.serve_stdio", client)
+    with pytest.raises(LabError, match="out of memory"):
+        serve.command("line", tmp_path)
 
 
 @pytest.fixture(scope="module")

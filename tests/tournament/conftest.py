@@ -1,3 +1,4 @@
+import functools
 import os
 import subprocess
 import sys
@@ -10,6 +11,8 @@ import psutil
 import pytest
 
 from causal_env.study import run
+from causal_env.tournament.execution.process import WorkerProcess
+from causal_env.tournament.plan import plan_tournament
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -18,6 +21,18 @@ def one_core():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(run, "usable_cores", lambda: 1)
         yield
+
+
+@pytest.fixture(scope="session")
+def shared_process():
+    """One process for the tests that only plan, and need no file in their working folder."""
+    with WorkerProcess() as process:
+        yield process
+
+
+@pytest.fixture
+def plan(shared_process):
+    return functools.partial(plan_tournament, shared_process)
 
 
 @pytest.fixture

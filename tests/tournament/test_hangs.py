@@ -63,11 +63,11 @@ def test_the_checker_refuses_a_notebooks_class_that_never_loads():
         check_agent(Waits, timeout=1)
 
 
-def test_an_agent_that_hangs_only_on_a_worker_stops_the_run(here):
+def test_an_agent_that_hangs_only_on_a_second_worker_stops_the_run(here):
     once = "time.sleep(600 * os.path.exists('taken')); open('taken', 'w').close()"
     (here / "mine.py").write_text(AGENT.format(at_import=once, in_init="pass"))
     with pytest.raises(InputError, match=r"'Mine': loading on a worker took more .*line 3 "):
-        run_tournament("line", ["./mine.py"], timeout=1)
+        run_tournament("line", ["./mine.py"], timeout=1, workers=2)
 
 
 def test_a_mechanism_that_hangs_in_a_later_world_stops_the_run_and_blames_no_agent(here):

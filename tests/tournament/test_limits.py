@@ -3,7 +3,6 @@
 import pytest
 
 from causal_env import Agent, LimitError, load_results, load_scenario, run_tournament
-from causal_env.tournament.plan import plan_tournament
 from tests.helpers import file_scenario, write_worlds
 
 MANY_SETS = {"world.variables": 20, "lab.max_targets": 5, "lab.start": "essential"}
@@ -22,12 +21,12 @@ MANY_EDGES = {"world.variables": 45, "world.open_if_linear": False}
         ("large", {"world.variables": 160, "lab.drift": 0.1}, "bayes", "150 variables"),
     ],
 )
-def test_a_limit_is_refused_before_the_run(scenario, changes, agent, limit):
+def test_a_limit_is_refused_before_the_run(scenario, changes, agent, limit, plan):
     with pytest.raises(LimitError, match=f"agent '{agent}' cannot play .*{limit}"):
-        plan_tournament(scenario, changes, agents=[agent])
+        plan(scenario, changes, agents=[agent])
 
 
-def test_a_users_own_limit_can_be_skipped_as_a_mismatch():
+def test_a_users_own_limit_can_be_skipped_as_a_mismatch(plan):
     class Small(Agent):
         def reset(self, task, graph, rng):
             if graph.size > 6:
@@ -36,14 +35,14 @@ def test_a_users_own_limit_can_be_skipped_as_a_mismatch():
         def choose(self, budget):
             return None
 
-    plan = plan_tournament(["line", "complete"], agents=[Small, "aci"], skip_mismatches=True)
-    assert [entrant.skips for entrant in plan.entrants] == [{"line"}, set()]
+    planned = plan(["line", "complete"], agents=[Small, "aci"], skip_mismatches=True)
+    assert [entrant.skips for entrant in planned.entrants] == [{"line"}, set()]
 
 
-def test_an_agent_that_is_left_with_no_scenario_is_refused():
+def test_an_agent_that_is_left_with_no_scenario_is_refused(plan):
     clique = load_scenario("complete").changed({"world.variables": 8})
     with pytest.raises(LimitError, match="'optimal' cannot play"):
-        plan_tournament(clique, agents=["aci", "optimal"], skip_mismatches=True)
+        plan(clique, agents=["aci", "optimal"], skip_mismatches=True)
 
 
 def test_a_limit_that_a_later_world_reveals_stops_the_run_and_scores_nothing(tmp_path):

@@ -6,7 +6,6 @@ from causal_env import InputError, run_tournament
 from causal_env.catalog import is_tournament, listed_files
 from causal_env.report import to_markdown
 from causal_env.settings import read_toml
-from causal_env.tournament.plan import plan_tournament
 
 
 @pytest.fixture
@@ -37,15 +36,15 @@ def test_agents_of_different_goals_share_a_study(mixed, tmp_path):
     assert results.report().exists()
 
 
-def test_a_scenario_that_suits_no_agent_is_left_out(mixed):
-    tournament = plan_tournament(mixed, agents=["random"])
-    assert tournament.lineups() == {("line", "", "random")}
+def test_a_scenario_that_suits_no_agent_is_left_out(mixed, plan):
+    tournament = plan(mixed, agents=["random"])
+    assert tournament.lineups() == {("line", "", "random"): (0, 0)}
     assert [scenario.name for scenario in tournament.scenarios] == ["line"]
 
 
-def test_an_agent_that_suits_no_scenario_is_refused(mixed):
+def test_an_agent_that_suits_no_scenario_is_refused(mixed, plan):
     with pytest.raises(InputError, match="'regression' plays only for 'optimize'"):
-        plan_tournament(mixed, agents=["aci", "regression"])
+        plan(mixed, agents=["aci", "regression"])
 
 
 def test_grand_lists_every_built_in_scenario():

@@ -1,8 +1,10 @@
 import threading
+from contextlib import nullcontext
 
 import pytest
 
 from causal_env import Agent, InputError, LimitError, load_agent, load_scenario, run_tournament
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.plan import plan_tournament
 
 MINE = """
@@ -17,7 +19,7 @@ class Mine(Agent):
 """
 
 
-def test_a_files_paths_start_beside_it_and_the_callers_from_the_working_folder(here):
+def test_a_files_paths_start_beside_it_and_the_callers_from_the_working_folder(here, plan):
     (here / "study").mkdir()
     (here / "study/mine.py").write_text(MINE)
     (here / "other.py").write_text(MINE.replace("Mine", "Other"))
@@ -33,7 +35,7 @@ def test_a_files_paths_start_beside_it_and_the_callers_from_the_working_folder(h
         "lab.budget" = [1, 2.0]
         """
     )
-    planned = plan_tournament("study/t.toml")
+    planned = plan(here / "study/t.toml")
     assert (planned.seed, planned.episodes, planned.timeout) == (3, 7, 60)
     assert [
         (v.scenario.name, v.label, v.scenario.lab.budget, v.scenario.lab.samples)
@@ -46,18 +48,19 @@ def test_a_files_paths_start_beside_it_and_the_callers_from_the_working_folder(h
     assert [entrant.name for entrant in planned.entrants] == ["aci", "mine"]
     assert planned.entrants[1].load()().alpha == 0.01
 
-    replaced = plan_tournament("study/t.toml", agents=["./other.py"], seed=0)
+    with WorkerProcess() as process:
+        replaced = plan_tournament(process, "study/t.toml", agents=["./other.py"], seed=0)
     assert (replaced.seed, replaced.episodes, replaced.entrants[0].name) == (0, 7, "Other")
 
 
-def test_default_agents_suit_the_scenario():
-    names = [entrant.name for entrant in plan_tournament("confounded").entrants]
+def test_default_agents_suit_the_scenario(plan):
+    names = [entrant.name for entrant in plan("confounded").entrants]
     assert names == ["min-cost-id", "direct", "naive"]
-    assert "aci" in [entrant.name for entrant in plan_tournament("line").entrants]
+    assert "aci" in [entrant.name for entrant in plan("line").entrants]
 
 
-def test_a_built_in_class_is_its_name():
-    (entrant,) = plan_tournament("line", agents=[load_agent("min-cost")]).entrants
+def test_a_built_in_class_is_its_name(plan):
+    (entrant,) = plan("line", agents=[load_agent("min-cost")]).entrants
     assert (entrant.name, entrant.spec) == ("min-cost", "min-cost")
 
 
@@ -90,7 +93,7 @@ class Locked(Agent):
         ({"agents": [{"use": "bayes", "options": {"confidence": "a"}}]}, "cannot be made"),
         ({"agents": [load_agent("aci")()]}, "give the class ACI"),
         ({"agents": [dict]}, "subclass of Agent"),
-        ({"agents": [Abstract]}, r"must define choose\(\)"),
+        ({"agents": [Abstract]}, "abstract method.*choose"),
         ({"agents": [Locked]}, "cannot be sent to a worker"),
         ({"episodes": 0}, "episodes: "),
         ({"timeout": float("nan")}, "timeout: "),
@@ -104,20 +107,23 @@ class Locked(Agent):
         ({"sweep": {"lab.budget": range(99), "lab.samples": range(99)}}, "9,801 points"),
     ],
 )
-def test_bad_input_is_refused_before_anything_is_written(here, settings, message):
+def test_bad_input_is_refused_before_anything_is_written(
+    here, shared_process, monkeypatch, settings, message
+):
+    monkeypatch.setattr("causal_env.study.run.WorkerProcess", lambda: nullcontext(shared_process))
     with pytest.raises(InputError, match=message):
         run_tournament(**{"scenarios": ["line"], "agents": ["aci"], **settings})
     assert not list(here.iterdir())
 
 
-def test_errors_in_a_file_name_it_and_the_key(here):
+def test_errors_in_a_file_name_it_and_the_key(here, plan):
     for line, message in [
         ("episods = 3", r"t\.toml: .*did you mean 'episodes'"),
-        ("agents = ['./absent.py']", r"t\.toml: agents: absent\.py: cannot read"),
+        ("agents = ['./absent.py']", r"t\.toml: agents: .*absent\.py: cannot read"),
     ]:
         (here / "t.toml").write_text(f"scenarios = ['line']\n{line}")
         with pytest.raises(InputError, match=message):
-            plan_tournament("t.toml")
+            plan(here / "t.toml")
 
 
 def test_a_world_that_cannot_be_built_is_bad_input(here):

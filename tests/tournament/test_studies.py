@@ -5,7 +5,6 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import chdir, closing
-from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
@@ -20,7 +19,6 @@ from causal_env.cli import options
 from causal_env.cli.app import app
 from causal_env.report import plot_sweep, summary_to_latex, summary_to_markdown
 from causal_env.tournament import compare, leaderboard, pairwise
-from causal_env.tournament.plan import plan_tournament
 from causal_env.tournament.storage.store import Store, reading
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.tournament.sweeps import split_keys
@@ -175,23 +173,20 @@ def test_a_baseline_is_tested_against_each_agent_and_no_other_pair():
 def test_an_edit_is_replaced_whole_or_not_at_all(copied, monkeypatch):
     before = dump("study")
     Path("mine.py").write_text(MINE.replace("random.choice(untried)", "untried[0]"))
-    plan = plan_tournament("study.toml", {"lab.samples": 20})  # once, as it starts a process
-    monkeypatch.setattr(
-        "causal_env.study.run.plan_tournament",
-        lambda *given, episodes, **more: replace(plan, episodes=episodes or plan.episodes),
-    )
     with pytest.raises(InputError, match="--replace Mine"):
         run()
     with pytest.raises(InputError, match=r"would lose episodes.*--episodes 6"):
         run(replace="Mine", episodes=5)
-    remove = Store._remove
 
-    def interrupted(*arguments):
-        remove(*arguments)
-        raise KeyboardInterrupt
+    def interrupted(store, config, files, drop, configure=Store.configure):
+        def files_never_read():  # these are stored last, once the episodes are dropped
+            raise KeyboardInterrupt
+            yield
+
+        configure(store, config, files_never_read(), drop)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "_remove", interrupted)
+        patch.setattr(Store, "configure", interrupted)
         with pytest.raises(KeyboardInterrupt):
             run(replace="Mine")
     assert dump("study") == before
@@ -255,19 +250,21 @@ def named(name):
         ({"sweep": {"agents.aci.alpha": [object()]}}, "names its copy"),
     ],
 )
-def test_a_bad_metric_or_sweep_is_refused(given, message):
+def test_a_bad_metric_or_sweep_is_refused(given, message, plan):
     with pytest.raises(InputError, match=message):
-        plan_tournament("line", **{"agents": ["aci"]} | given)
+        plan("line", **{"agents": ["aci"]} | given)
 
 
-def test_a_change_replaces_a_swept_key_and_a_spec_takes_a_name():
+def test_a_change_replaces_a_swept_key_and_a_spec_takes_a_name(plan):
     changes = {"lab.budget": 4, "agents.v2.estimator": "linear"}
     assert split_keys({"agents.v2.weights": {"a": 1}})[1] == {"v2": {"weights": {"a": 1}}}
     with pytest.raises(InputError, match=r"--set agents\.v2\.api_key: give a key"):
         options.changes(["agents.v2.api_key sk-0123456789"])
-    plan = plan_tournament("line", changes, agents=["v2=aci"], sweep={"lab.budget": [1, 2]})
-    assert [variant.scenario.lab.budget for variant in plan.variants] == [4]
-    assert [(one.name, one.options) for one in plan.entrants] == [("v2", {"estimator": "linear"})]
+    planned = plan("line", changes, agents=["v2=aci"], sweep={"lab.budget": [1, 2]})
+    assert [variant.scenario.lab.budget for variant in planned.variants] == [4]
+    assert [(one.name, one.options) for one in planned.entrants] == [
+        ("v2", {"estimator": "linear"})
+    ]
 
 
 def test_the_command_sweeps_every_combination(here):
@@ -288,7 +285,7 @@ def test_a_sweep_that_is_typed_wrongly_is_refused(given, message):
 
 def test_unlike_worlds_are_never_paired(first, copied):
     for other, cause in [
-        ({"seed": 1}, "one has seed 0, and the other seed 1"),
+        ({"seed": 1}, "seed was 0 and is now 1"),
         (
             {
                 "variants": [

@@ -7,19 +7,18 @@ Only the client writes to the store: the cluster needs no shared disk.
 
 import pickle
 import time
-import uuid
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from causal_env.errors import InputError, import_extra
 from causal_env.tournament.execution.jobs import Backlog, Job, Save, WorkerInputs, next_batch_size
-from causal_env.tournament.execution.versions import Versions
+from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
-from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.records import Record
 
 _BATCH_SECONDS = 1.0
 _CONNECT_SECONDS = 10
@@ -47,88 +46,50 @@ def connected(scheduler: Any) -> Iterator[Any]:
         client.close()
 
 
-def play_on_cluster(inputs: WorkerInputs, backlog: Backlog, client: Any, save: Save) -> None:
+def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog, save: Save) -> None:
     """Play the backlog on whichever workers the cluster has, as they come and go."""
-    batches = _Batches(client, inputs)
+    inputs = pickle.dumps(WorkerInputs.of(tournament))
+    with closing(_batches(client, inputs, backlog)) as batches:
+        for records in batches:
+            save(records)
+
+
+def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Record], None, None]:
+    """Keep two batches for each thread on the cluster, and yield their records as they end."""
+    killed_worker = import_extra("distributed", "dask").KilledWorker
+    running: dict[Any, tuple[list[Job], int]] = {}  # with how often Dask has given each one up
+    ended: SimpleQueue[Any] = SimpleQueue()
+    pool: Any = None
+
+    def submit(jobs: list[Job], losses: int = 0) -> None:
+        nonlocal pool
+        if pool is None or pool.status == "error":
+            # Unlike scattered data, a task's result is made again if its holders are lost.
+            pool = client.submit(_Pool, inputs, pure=False)
+        task = client.submit(_play_batch, pool, jobs, pure=False)
+        running[task] = jobs, losses
+        task.add_done_callback(ended.put)
+
     size, threads, counted_at = 1, 1, 0.0
     try:
-        while backlog.worlds or batches.running:
-            with _cluster_errors():
-                if time.monotonic() > counted_at + 1:
-                    threads = max(1, sum(client.nthreads().values()))
-                    counted_at = time.monotonic()
-                while len(batches.running) < 2 * threads and (jobs := backlog.deal(size, threads)):
-                    batches.submit(jobs)
-                played = batches.collect()
-            if played:
-                size = next_batch_size(played[-1].jobs, played[-1].seconds, _BATCH_SECONDS)
-                save(
-                    [record for batch in played for record in batch.records],
-                    [versions for batch in played for versions in batch.versions],
-                )
-    finally:
-        # If the cluster is gone, its processes have ended with it.
-        with suppress(Exception):
-            batches.cancel()
-
-
-@dataclass(frozen=True)
-class _PlayedBatch:
-    jobs: int
-    records: list[Record]
-    seconds: float
-    versions: list[Versions]
-
-
-class _Batches:
-    """The batches that are on the cluster, each with how often Dask has given it up.
-
-    Dask gives up on a task that four workers held as they left, taking it for the cause. Ours play
-    in other processes, so the cause is far likelier a time limit, and the task is sent again.
-    """
-
-    def __init__(self, client: Any, inputs: WorkerInputs) -> None:
-        self._client, self._inputs = client, pickle.dumps(inputs)
-        self._pool: Any = None
-        self._ended: SimpleQueue[Any] = SimpleQueue()
-        self.running: dict[Any, tuple[list[Job], int]] = {}
-
-    def submit(self, jobs: list[Job], losses: int = 0) -> None:
-        if self._pool is None or self._pool.status == "error":
-            # Unlike scattered data, a task's result is made again if its holders are lost.
-            self._pool = self._client.submit(_Pool, self._inputs, key=f"pool-{uuid.uuid4().hex}")
-        task = self._client.submit(_play_batch, self._pool, jobs, pure=False)
-        self.running[task] = jobs, losses
-        task.add_done_callback(self._ended.put)
-
-    def collect(self) -> list[_PlayedBatch]:
-        """Wait a moment for batches to end, and return those that were played."""
-        lost_workers_error = import_extra("distributed", "dask").KilledWorker
-        ended = []
-        for task in _take_all(self._ended):
-            jobs, losses = self.running.pop(task)
-            is_lost = task.status == "error" and isinstance(task.exception(), lost_workers_error)
-            if is_lost and losses < _MOST_LOSSES:
-                self.submit(jobs, losses + 1)
-            else:
-                ended.append(task)
-        return list(self._client.gather(ended))
-
-    def cancel(self) -> None:
-        self._client.cancel([*self.running, self._pool])
-
-
-def _take_all(queue: SimpleQueue[Any]) -> list[Any]:
-    try:
-        return [queue.get(timeout=0.5), *(queue.get() for _ in range(queue.qsize()))]
-    except Empty:
-        return []
-
-
-@contextmanager
-def _cluster_errors() -> Iterator[None]:
-    try:
-        yield
+        while backlog.worlds or running:
+            if time.monotonic() > counted_at + 1:
+                threads, counted_at = max(1, sum(client.nthreads().values())), time.monotonic()
+            while len(running) < 2 * threads and (jobs := backlog.deal(size, threads)):
+                submit(jobs)
+            played = []
+            for task in _take_all(ended):
+                jobs, losses = running.pop(task)
+                # Dask blames a task that four workers held as they left. Ours play in other
+                # processes, so the cause is far likelier a time limit, and it is sent again.
+                is_lost = task.status == "error" and isinstance(task.exception(), killed_worker)
+                if is_lost and losses < _MOST_LOSSES:
+                    submit(jobs, losses + 1)
+                else:
+                    played.append(task)
+            if batches := client.gather(played):
+                size = batches[-1][1]
+                yield [record for records, _ in batches for record in records]
     except InputError:
         raise
     except Exception as error:
@@ -136,6 +97,16 @@ def _cluster_errors() -> Iterator[None]:
             f"the cluster failed: {type(error).__name__}: {error}. The episodes stored so far are "
             "safe; check that it is up and has this causal-env, then resume with the same --out"
         ) from error
+    finally:
+        with suppress(Exception):  # if the cluster is gone, its processes have ended with it
+            client.cancel([*running, pool])
+
+
+def _take_all(queue: SimpleQueue[Any]) -> list[Any]:
+    try:
+        return [queue.get(timeout=0.5), *(queue.get() for _ in range(queue.qsize()))]
+    except Empty:
+        return []
 
 
 class _Pool:
@@ -155,17 +126,18 @@ class _Pool:
 
 def _close_all(workers: list[Worker]) -> None:
     for worker in workers:
-        worker.close()
+        worker.process.close()
 
 
-def _play_batch(pool: _Pool, jobs: list[Job]) -> _PlayedBatch:
+def _play_batch(pool: _Pool, jobs: list[Job]) -> tuple[list[Record], int]:
+    """Return the records, and the size that suits the next batch."""
     try:
         worker = pool.idle.pop()
     except IndexError:
-        worker = Worker(pickle.loads(pool.inputs))
+        worker = Worker(pickle.loads(pool.inputs), WorkerProcess())
     began = time.perf_counter()
     try:
         records = list(worker.play(jobs))
-        return _PlayedBatch(len(jobs), records, time.perf_counter() - began, list(worker.versions))
+        return records, next_batch_size(len(jobs), time.perf_counter() - began, _BATCH_SECONDS)
     finally:
         pool.idle.append(worker)

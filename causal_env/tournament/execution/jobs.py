@@ -3,7 +3,7 @@
 import json
 import platform
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
 from typing import NamedTuple, Self
@@ -11,20 +11,22 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.tournament.execution.versions import Versions
+from causal_env.tournament.execution.loading import loading_limit
 from causal_env.tournament.plan import Tournament
-from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.storage.configuration import resolved_config
+from causal_env.tournament.storage.records import Record
 from causal_env.tournament.storage.store import Store
+from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.usercode.fingerprints import toolkit_fingerprint
 
 MAX_BATCH = 200
 _STORED = """
-SELECT agent, json_group_array(episode) FROM episodes
-WHERE scenario = ? AND variant = ? AND episode < ? GROUP BY agent
+SELECT json_group_array(episode) FROM episodes
+WHERE scenario = ? AND variant = ? AND agent = ? AND episode < ?
 """
 
-Save = Callable[[list[Record], list[Versions]], None]
-"""Takes episodes, and the versions of the workers that played them."""
+Save = Callable[[list[Record]], None]
+Play = Callable[[Tournament, "Backlog", Save], None]
 
 
 def this_build() -> str:
@@ -41,11 +43,20 @@ class WorkerInputs:
     ----------
     worlds
         By scenario and variant, the hash that its worlds' ids start with.
+    loading_seconds
+        How long an agent, a metric or a world may take to load.
     """
 
     tournament: Tournament
     worlds: dict[tuple[str, str], str]
-    build: str = field(default_factory=this_build)
+    loading_seconds: float
+    build: str
+
+    @classmethod
+    def of(cls, tournament: Tournament) -> Self:
+        """Add to a tournament what follows from it."""
+        worlds = worlds_of(resolved_config(tournament))
+        return cls(tournament, worlds, loading_limit(tournament.timeout), this_build())
 
 
 class Job(NamedTuple):
@@ -56,43 +67,29 @@ class Job(NamedTuple):
     entrants: list[int]
 
 
+def missing_from(store: Store, tournament: Tournament) -> NDArray[np.bool_]:
+    """Mark what a store lacks of a tournament, by episode, variant and entrant."""
+    shape = tournament.episodes, len(tournament.variants), len(tournament.entrants)
+    lacking = np.zeros(shape, bool)
+    for lineup, (v, e) in tournament.lineups().items():
+        [[stored]] = store.select(_STORED, *lineup, tournament.episodes)
+        lacking[:, v, e] = True
+        lacking[json.loads(stored), v, e] = False
+    return lacking
+
+
 class Backlog:
     """Episodes to play, dealt in order so that a partial study is a balanced one.
 
     Attributes
     ----------
-    missing
-        How many episodes there were to play at the start.
     worlds
         How many jobs are still to deal.
     """
 
-    def __init__(self, lacking: NDArray[np.bool_]) -> None:
-        self._lacking = lacking  # by episode, variant and entrant
-        self.missing = int(np.count_nonzero(lacking))
-        self.worlds = int(np.count_nonzero(lacking.any(axis=2)))
-        self._jobs, self._lock = self._in_order(), Lock()
-
-    @classmethod
-    def of(cls, wanted: list[tuple[int, int, int]]) -> Self:
-        """Take these episodes, each by its number and the positions of its variant and entrant."""
-        lacking = np.zeros(np.max(wanted, axis=0) + 1, bool)
-        lacking[tuple(np.transpose(wanted))] = True
-        return cls(lacking)
-
-    @classmethod
-    def missing_from(cls, store: Store, tournament: Tournament) -> Self:
-        """Take the episodes of a tournament that a store lacks."""
-        entrants, variants = tournament.entrants, tournament.variants
-        entered = [[v.scenario.name not in one.skips for one in entrants] for v in variants]
-        lacking = np.tile(entered, (tournament.episodes, 1, 1))
-        places = {entrant.name: e for e, entrant in enumerate(entrants)}
-        for v, variant in enumerate(variants):
-            wanted = variant.scenario.name, variant.label, tournament.episodes
-            for agent, episodes in store.select(_STORED, *wanted):
-                if agent in places:
-                    lacking[json.loads(episodes), v, places[agent]] = False
-        return cls(lacking)
+    def __init__(self, wanted: NDArray[np.bool_]) -> None:
+        self.worlds = int(np.count_nonzero(wanted.any(axis=2)))
+        self._jobs, self._lock = _in_order(wanted), Lock()
 
     def deal(self, wanted: int, workers: int) -> list[Job]:
         """Hand out a batch, a smaller one near the end so that all workers finish together."""
@@ -102,11 +99,12 @@ class Backlog:
             self.worlds -= len(jobs)
         return jobs
 
-    def _in_order(self) -> Iterator[Job]:
-        for episode, variants in enumerate(self._lacking):
-            for v, lacking in enumerate(variants.tolist()):
-                if any(lacking):
-                    yield Job(v, episode, [e for e, lacks in enumerate(lacking) if lacks])
+
+def _in_order(wanted: NDArray[np.bool_]) -> Iterator[Job]:
+    for episode, variants in enumerate(wanted):
+        for v, entrants in enumerate(variants.tolist()):
+            if any(entrants):
+                yield Job(v, episode, [e for e, is_wanted in enumerate(entrants) if is_wanted])
 
 
 def next_batch_size(size: int, seconds: float, aim: float) -> int:

@@ -9,7 +9,8 @@ from threading import Lock
 from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs, next_batch_size
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
-from causal_env.tournament.storage.columns import Record
+from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.records import Record
 
 _BATCH_SECONDS = 0.2
 _SAVE_SECONDS = 0.25
@@ -23,18 +24,21 @@ def usable_cores() -> int:
 
 
 def play_locally(
-    inputs: WorkerInputs, backlog: Backlog, count: int, save: Save, unused: WorkerProcess | None
+    first: WorkerProcess, count: int, tournament: Tournament, backlog: Backlog, save: Save
 ) -> None:
-    """Play the backlog on `count` workers, and pass the records to `save` a few times a second."""
-    others = min(count, backlog.worlds) - 1
-    workers = [Worker(inputs, unused), *(Worker(inputs) for _ in range(others))]
+    """Play the backlog, and pass the records to `save` a few times a second.
+
+    It takes up to `count` processes. The `first` is the caller's, and is left running.
+    """
+    inputs = WorkerInputs.of(tournament)
+    processes = [first, *(WorkerProcess() for _ in range(min(count, backlog.worlds) - 1))]
     finished: SimpleQueue[Record] = SimpleQueue()
     saving = Lock()
 
-    def tend(worker: Worker) -> None:
-        size = 1
+    def tend(process: WorkerProcess) -> None:
+        worker, size = Worker(inputs, process), 1
         try:
-            while not worker.cancelled and (jobs := backlog.deal(size, len(workers))):
+            while not process.cancelled and (jobs := backlog.deal(size, len(processes))):
                 began = time.perf_counter()
                 for record in worker.play(jobs):
                     finished.put(record)
@@ -44,18 +48,20 @@ def play_locally(
                     with saving:
                         pass
         finally:
-            worker.close()
+            if process is not first:
+                process.close()
 
-    with ThreadPoolExecutor(len(workers)) as pool:
+    with ThreadPoolExecutor(len(processes)) as pool:
         try:
-            running = {pool.submit(tend, worker) for worker in workers}
+            running = {pool.submit(tend, process) for process in processes}
             while running:
                 ended, running = wait(running, _SAVE_SECONDS, FIRST_EXCEPTION)
                 with saving:
                     if records := [finished.get() for _ in range(finished.qsize())]:
-                        save(records, [known for worker in workers for known in worker.versions])
+                        save(records)
                 for thread in ended:
                     thread.result()
-        finally:
-            for worker in workers:
-                worker.cancel()
+        except BaseException:
+            for process in processes:
+                process.cancel()
+            raise

@@ -22,8 +22,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE
-from threading import Event, Lock, Thread
-from typing import Any, TypeVar, cast
+from threading import Event, Thread
+from typing import Any, Self, TypeVar, cast
 
 from causal_env.errors import InputError
 from causal_env.tournament.execution.serving import FINISHED
@@ -40,11 +40,7 @@ _ENVIRONMENT = {
     "VECLIB_MAXIMUM_THREADS": "1",
     "PYTHONHASHSEED": "0",
 }
-# It imports what every worker needs while its parent plans.
-_PROGRAM = """
-import causal_env.tournament.execution.worker_program
-from causal_env.tournament.execution.serving import main; main()
-"""
+_PROGRAM = "from causal_env.tournament.execution.serving import main; main()"
 _REAPER = (
     "set /p line= & taskkill /F /T /PID {pid}"
     if sys.platform == "win32"
@@ -55,8 +51,8 @@ _OUTSIDE_SIGNALS = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGALRM", "SIGVTALRM", "SIG
 _TICK_SECONDS = 0.1
 
 
-class ProcessEndedError(Exception):
-    """The process ended before its work did. The message says how.
+class ProcessEndedError(InputError):
+    """The process ended before its work did. The message says during what, and on which line.
 
     Attributes
     ----------
@@ -64,53 +60,49 @@ class ProcessEndedError(Exception):
         The time limit that it was under, with what it was doing.
     overdue
         Whether it was stopped for exceeding that limit.
+    how
+        How it ended, such as ``"exited with code 3"``.
     blameless
         Whether it may have been ended for something other than what it was doing.
-    stack
-        Where it was, outermost first: lines such as ``File "mine.py", line 7 in choose``.
+    stack, place
+        Where it was, outermost first, in lines such as ``File "mine.py", line 7 in choose``. The
+        place is the last line that is the user's own, if any is.
     """
 
     def __init__(
         self, code: int, limit: TimeLimit, stack: list[str], overdue: bool, stopped: bool
     ) -> None:
         name = next((known.name for known in signal.Signals if known == -code), None)
-        super().__init__(f"was ended by {name}" if name else f"exited with code {code}")
+        self.how = f"was ended by {name}" if name else f"exited with code {code}"
         self.limit, self.stack, self.overdue = limit, stack, overdue
         self.blameless = not overdue and (stopped or name in _OUTSIDE_SIGNALS)
-
-    @property
-    def place(self) -> str:
-        """The last line of the `stack` that is the user's own, if any is."""
-        own = [line for line in self.stack if is_users_file(line.split('"')[1])]
-        return own[-1] if own else ""
+        self.place = next((line for line in stack[::-1] if is_users_file(line.split('"')[1])), "")
+        place = f" ({self.place})" if self.place else ""
+        if overdue:
+            problem = f"took more than {limit.seconds:g} s{place}"
+            fix = "make every loop and wait end, or raise the timeout if it is only slow"
+        else:
+            problem = f"failed: its process {self.how}{place}"
+            fix = "see what it printed, or lower --workers if memory ran out"
+        super().__init__(f"{limit.doing or 'starting'} {problem}; {fix}")
 
 
 class WorkerProcess:
     """A fresh interpreter, its reaper, and the thread that holds it to its time limits.
 
-    What it prints goes to standard error or, if it is `quiet`, nowhere.
+    It starts on first use, and again on the first use after a `ProcessEndedError`. What it prints
+    goes to standard error or, if it is `quiet`, nowhere.
     """
 
     def __init__(self, quiet: bool = False) -> None:
-        path = os.pathsep.join(entry or os.curdir for entry in map(str, sys.path))
-        self._child = _start(
-            [sys.executable, "-P", "-c", _PROGRAM],
-            stdout=PIPE,
-            stderr=DEVNULL if quiet else None,
-            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
-        )
-        self._reaper = _start(
-            _REAPER.format(pid=self._child.pid), shell=True, stdout=DEVNULL, stderr=DEVNULL
-        )
-        self._inbox = cast(io.BufferedReader, self._child.stdout)
-        self._outbox = cast(io.BufferedWriter, self._child.stdin)
-        self._limit = TimeLimit()
-        # Messages are counted, so that the watching thread can tell one wait from the next.
-        self._received = 0
-        self._awaited: int | None = None
-        self._overdue: int | None = None
-        self._killed, self._killing = Event(), Lock()
-        Thread(target=self._watch, daemon=True).start()
+        self._quiet, self._is_started, self._stop = quiet, False, Event()
+        self.cancelled = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: object, *details: object) -> None:
+        self.close(patience=0 if error else 1)
 
     def run(self, function: Callable[..., Iterator[T]], *arguments: object) -> Iterator[T]:
         """Run a generator function in the process, and yield what it yields.
@@ -118,6 +110,8 @@ class WorkerProcess:
         It sets its own time limits, with `usercode.clock`. Its `InputError` is raised here, and any
         other early end gives a `ProcessEndedError`.
         """
+        if not self._is_started:
+            self._start()
         with suppress(OSError):  # if the process is dead, receiving will tell
             self._outbox.write(pickle.dumps((function, arguments)))
             self._outbox.flush()
@@ -129,26 +123,48 @@ class WorkerProcess:
             else:
                 yield cast(T, message)
 
-    def kill(self) -> None:
-        """End the process and its children. Any thread may call this, and more than once."""
-        with self._killing:
-            if not self._killed.is_set():
-                self._killed.set()
-                self._reaper.communicate(b"\n")
-                self._child.kill()
-                self._child.wait()
+    def cancel(self) -> None:
+        """From any thread, kill the process and its children, and any that is started later."""
+        self.cancelled = True
+        self._stop.set()
 
     def close(self, patience: float = 1) -> None:
         """End the process, giving it a moment to flush what its agents wrote to files."""
-        self._end(patience)
-        self._inbox.close()
+        if self._is_started:
+            self._end(patience)
+            self._inbox.close()
+
+    def _start(self) -> None:
+        path = os.pathsep.join(entry or os.curdir for entry in map(str, sys.path))
+        self._child = _detached(
+            [sys.executable, "-P", "-c", _PROGRAM],
+            stdout=PIPE,
+            stderr=DEVNULL if self._quiet else None,
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": path},
+        )
+        self._reaper = _detached(
+            _REAPER.format(pid=self._child.pid), shell=True, stdout=DEVNULL, stderr=DEVNULL
+        )
+        self._inbox = cast(io.BufferedReader, self._child.stdout)
+        self._outbox = cast(io.BufferedWriter, self._child.stdin)
+        self._limit = TimeLimit()
+        # Messages are counted, so that the watching thread can tell one wait from the next.
+        self._received = 0
+        self._awaited: int | None = None
+        self._overdue: int | None = None
+        self._stop.clear()
+        self._watcher = Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+        self._is_started = True
 
     def _end(self, patience: float) -> None:
         with suppress(OSError):
             self._outbox.close()
         with suppress(subprocess.TimeoutExpired):
             self._child.wait(patience)
-        self.kill()
+        self._stop.set()
+        self._watcher.join()
+        self._is_started = False
 
     def _receive(self) -> object:
         self._awaited = self._received
@@ -172,9 +188,10 @@ class WorkerProcess:
         )
 
     def _watch(self) -> None:
+        """Wait until the process ends, is overdue or is told to stop, and then kill its group."""
         # Counting ticks, not reading a clock, spares agents the time that a run spends suspended.
         watched, waited = None, 0.0
-        while not self._killed.wait(_TICK_SECONDS) and self._child.poll() is None:
+        while not (self.cancelled or self._stop.wait(_TICK_SECONDS)) and self._child.poll() is None:
             awaited = self._awaited
             waited = waited + _TICK_SECONDS if awaited is not None and awaited == watched else 0.0
             watched = awaited
@@ -185,10 +202,12 @@ class WorkerProcess:
                     with suppress(subprocess.TimeoutExpired):
                         self._child.wait(1)
                 break
-        self.kill()
+        self._reaper.communicate(b"\n")
+        self._child.kill()
+        self._child.wait()
 
 
-def _start(command: str | list[str], **options: Any) -> "subprocess.Popen[bytes]":
+def _detached(command: str | list[str], **options: Any) -> "subprocess.Popen[bytes]":
     """Start a process that Ctrl-C does not reach, as an agent would be blamed for it."""
     windows_flags = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
     return subprocess.Popen(

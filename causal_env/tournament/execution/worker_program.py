@@ -1,16 +1,15 @@
 """What a worker's process runs, the only place where a tournament's agents play.
 
-For each job it sends `WorldReady`, then a `Record` an agent, so its `Worker` always knows whose
-turn it is. Before each metric it sends `Measuring`, so not even a crash there costs the episode.
+Before each agent and each metric it sends a `Turn`, so its `Worker` always knows what to store
+if the process ends. After an agent's last metric it sends the episode's `Record`.
 """
 
 import functools
-import json
 import operator
 import time
 import traceback
-from collections.abc import Generator, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,15 +17,14 @@ from causal_env.agent import Agent
 from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import Setup, set_up
-from causal_env.lab.rows import Log, Row, failed
-from causal_env.tournament.entrants import AgentFactory, Entrant, sample_of
+from causal_env.lab.rows import Log, failed
+from causal_env.tournament.entrants import AgentFactory, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators, settings_kept
 from causal_env.tournament.execution.jobs import Job, WorkerInputs, this_build
-from causal_env.tournament.execution.loading import loading_limit
-from causal_env.tournament.execution.versions import Versions, installed_versions
+from causal_env.tournament.execution.loading import building
 from causal_env.tournament.metrics import as_number, finished
-from causal_env.tournament.storage.columns import SKETCHED_EPISODES, Record, record, stored_seed
-from causal_env.tournament.storage.world_ids import world_id
+from causal_env.tournament.storage.records import Record, record, sketch_json
+from causal_env.tournament.storage.world_ids import world_columns
 from causal_env.usercode.clock import clock
 from causal_env.usercode.fingerprints import source_fingerprint
 from causal_env.wording import cause, without_middle
@@ -38,40 +36,29 @@ _SAME_CODE = "install the same code everywhere, and leave it unchanged during a 
 
 
 @dataclass(frozen=True)
-class WorldReady:
-    """A world is ready, and its first agent's time starts.
+class Turn:
+    """The time of an agent, or of one of its metrics, starts.
 
     Attributes
     ----------
-    failure
-        The row of an episode that fails in this world.
+    so_far
+        The episode as it stands: a failure, until its agent has finished.
     """
 
-    failure: Row
-    sketch: str | None
+    so_far: Record
+    metric: str | None = None
 
 
-@dataclass(frozen=True)
-class Measuring:
-    """A metric's time starts. The log is the episode's, with the metrics so far."""
-
-    metric: str
-    log: Log
-
-
-def with_metric_error(row: Row, metric: str, problem: str) -> Row:
-    """Add a line to a row's ``metric_errors``."""
+def with_metric_error(episode: Record, metric: str, problem: str) -> Record:
+    """Add a line to an episode's ``metric_errors``."""
     line = f"{metric}: {without_middle(problem, _LONGEST_METRIC_ERROR)}"
-    earlier = row.get("metric_errors")
-    return row | {"metric_errors": f"{earlier}\n{line}" if earlier else line}
+    earlier = episode.row.get("metric_errors")
+    return episode.changed(metric_errors=f"{earlier}\n{line}" if earlier else line)
 
 
 def out_of_time(timeout: float) -> str:
     """Say why an episode was stopped."""
     return f"The episode took more than its timeout of {timeout:g} s."
-
-
-Message = WorldReady | Measuring | Record
 
 
 class LoadedTournament:
@@ -80,83 +67,63 @@ class LoadedTournament:
     def __init__(self, inputs: WorkerInputs) -> None:
         if inputs.build != this_build():
             raise InputError(f"a worker has {this_build()}, not {inputs.build}; {_SAME_CODE}")
-        tournament = self._tournament = inputs.tournament
-        self._worlds = inputs.worlds
-        self._loading_seconds = loading_limit(tournament.timeout)
-        self._secrets = functools.reduce(operator.or_, (e.secrets for e in tournament.entrants))
-        self._makers = []
-        for entrant in tournament.entrants:
+        self._inputs, self._tournament = inputs, inputs.tournament
+        entrants, seconds = self._tournament.entrants, inputs.loading_seconds
+        self._secrets = functools.reduce(operator.or_, (one.secrets for one in entrants))
+        self._makers, self._metrics = {}, {}
+        for entrant in entrants:
             doing = f"agent {entrant.name!r}: loading on a worker"
-            with clock.limited(self._loading_seconds, doing), np.errstate():
-                self._makers.append(_loaded(entrant))
-        self._metrics = {}
-        for metric in tournament.metrics:
-            with clock.limited(self._loading_seconds, f"metric {metric.name!r}: loading"):
+            with clock.limited(seconds, doing), np.errstate():
+                self._makers[entrant.name] = _loaded(entrant)
+        for metric in self._tournament.metrics:
+            with clock.limited(seconds, f"metric {metric.name!r}: loading"):
                 self._metrics[metric.name] = metric.load()
         self._checked_variants: set[int] = set()
 
-    def play(self, job: Job) -> Iterator[Message]:
+    def play(self, job: Job) -> Iterator[Turn | Record]:
         """Build a world once, and play each of the job's entrants in it."""
-        setup, label = self._build(job), self._tournament.variants[job.variant].label
-        place = {
-            "variant": label,
-            "seed": stored_seed(setup.seed),
-            "world_id": world_id(self._worlds[setup.scenario.name, label], job.episode),
-        }
-        drawn = sketch_json(setup) if job.episode < SKETCHED_EPISODES else None
-        # Making this row computes the floor, outside any agent's time.
-        yield WorldReady(failed(setup, "", "error", "", 0).episode | place, drawn)
-        with clock.limited(self._tournament.timeout):
-            for e in job.entrants:
-                log, agent = self._attempt(setup, e)
-                reference = setup.scenario.is_reference(self._tournament.entrants[e].declared)
-                row = self._secrets.hidden_in(log.episode) | place | {"reference": reference}
-                if agent is not None and self._metrics:
-                    row = yield from self._measured(setup, agent, Log(row, log.steps))
-                del agent
-                yield record(row, log.steps, drawn)
-
-    def _measured(self, setup: Setup, agent: Agent, log: Log) -> Generator[Measuring, None, Row]:
-        """Return the row with each metric's value, or with why it has none."""
-        row = log.episode | dict.fromkeys(self._metrics)
-        for name, metric in self._metrics.items():
-            yield Measuring(name, Log(row, log.steps))
-            episode = finished(setup, agent, log.episode)
-            seed_global_generators(setup, f"metric {name}")
-            try:
-                with settings_kept():
-                    row[name] = as_number(metric(episode))
-            except BaseException as error:
-                row = with_metric_error(row, name, self._secrets.hidden(_in_a_line(error)))
-        return row
-
-    def _build(self, job: Job) -> Setup:
         variant = self._tournament.variants[job.variant]
-        scenario, expected = variant.scenario, variant.fingerprints
-        if not expected:  # no user's code is run
-            return set_up(scenario, self._tournament.seed, job.episode)
-        doing = f"scenario {scenario.name!r}, episode {job.episode}: building the world"
-        with clock.limited(self._loading_seconds, doing):
+        scenario, seed = variant.scenario, self._tournament.seed
+        with building(scenario, job.episode, self._inputs.loading_seconds):
             is_new = job.variant not in self._checked_variants
-            if is_new and world_fingerprints(scenario.world) != expected:
+            if is_new and world_fingerprints(scenario.world) != variant.fingerprints:
                 raise InputError(
                     f"scenario {scenario.name!r}: what its functions import or read differs on a "
                     f"worker; {_SAME_CODE}"
                 )
             self._checked_variants.add(job.variant)
-            return set_up(scenario, self._tournament.seed, job.episode)
+            setup = set_up(scenario, seed, job.episode)
+        worlds = self._inputs.worlds[scenario.name, variant.label]
+        place = {"variant": variant.label, **world_columns(seed, worlds, job.episode)}
+        sketch = sketch_json(setup)
+        # Making this row computes the floor, outside any agent's time.
+        failure = failed(setup, "", "error", "", 0)
+        with clock.limited(self._tournament.timeout):
+            for entrant in (self._tournament.entrants[e] for e in job.entrants):
+                reference = scenario.is_reference(entrant.declared)
+                who = place | {"agent": entrant.name, "reference": reference}
+                yield Turn(record(failure, sketch, **who))
+                log, agent = self._attempt(setup, entrant)
+                log.episode.update(self._secrets.hidden_in(log.episode), **who)
+                episode = record(log, sketch)
+                if agent is not None:
+                    episode = episode.changed(**dict.fromkeys(self._metrics))
+                    for name in self._metrics:
+                        yield Turn(episode, name)
+                        episode = self._measured(episode, name, setup, agent, log)
+                del agent
+                yield episode
 
-    def _attempt(self, setup: Setup, e: int) -> tuple[Log, Agent | None]:
+    def _attempt(self, setup: Setup, entrant: Entrant) -> tuple[Log, Agent | None]:
         """Play an episode, whatever its agent raises. Also return the agent, if it finished."""
-        entrant, timeout = self._tournament.entrants[e], self._tournament.timeout
-        name, stream = entrant.name, entrant.stream
-        seed_global_generators(setup, stream)
+        name, timeout = entrant.name, self._tournament.timeout
+        seed_global_generators(setup, entrant.stream)
         clock.restart()
         began = time.perf_counter()
         try:
             with settings_kept():
-                agent = self._makers[e]()
-                log = play(setup, agent, name, stream=stream)
+                agent = self._makers[name]()
+                log = play(setup, agent, name, stream=entrant.stream)
         except LabError as error:
             raise type(error)(self._secrets.hidden(str(error))) from None
         except BaseException as error:
@@ -165,19 +132,25 @@ class LoadedTournament:
             log = failed(setup, name, "timeout", out_of_time(timeout), time.perf_counter() - began)
         return log, (agent if log.episode["status"] == "ok" else None)
 
+    def _measured(self, episode: Record, name: str, setup: Setup, agent: Agent, log: Log) -> Record:
+        """Add a metric's value to an episode, or why it has none."""
+        argument = finished(setup, agent, log.episode)
+        seed_global_generators(setup, f"metric {name}")
+        try:
+            with settings_kept():
+                return episode.changed(**{name: as_number(self._metrics[name](argument))})
+        except BaseException as error:
+            return with_metric_error(episode, name, self._secrets.hidden(_in_a_line(error)))
+
 
 _tournament: LoadedTournament
 
 
-def load(inputs: WorkerInputs) -> Iterator[Versions]:
-    """Make this process ready to play, and say which versions it has."""
+def play_jobs(jobs: list[Job], inputs: WorkerInputs | None) -> Iterator[Turn | Record]:
+    """Play a batch. A process is sent the inputs only with its first."""
     global _tournament
-    _tournament = LoadedTournament(inputs)
-    yield installed_versions()
-
-
-def play_jobs(jobs: list[Job]) -> Iterator[Message]:
-    """Play a batch of the loaded tournament."""
+    if inputs:
+        _tournament = LoadedTournament(inputs)
     for job in jobs:
         yield from _tournament.play(job)
 
@@ -192,15 +165,8 @@ def _loaded(entrant: Entrant) -> AgentFactory:
             f"agent {entrant.name!r}: a worker has other source for it than the run started with; "
             f"{_SAME_CODE}"
         )
-    sample_of(entrant)  # what an agent loads once, such as a model, is then off its clock
+    entrant.sample()  # what an agent loads once, such as a model, is then off its clock
     return make
-
-
-def sketch_json(setup: Setup) -> str:
-    """Return what the store keeps to draw a world."""
-    from causal_env.lab.sketching import sketch
-
-    return json.dumps(asdict(sketch(setup)))
 
 
 def _in_a_line(error: BaseException) -> str:

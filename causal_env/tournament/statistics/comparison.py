@@ -1,23 +1,24 @@
 """Two studies side by side: paired differences between their agents, on the worlds they share."""
 
+import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from causal_env.errors import InputError
 from causal_env.goals.measure import Measure
 from causal_env.tournament.statistics.arguments import check_results
-from causal_env.tournament.statistics.resampling import Resampling, holm_over_distinct, leads
+from causal_env.tournament.statistics.paired import Test, corrected, paired_tests
+from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import samples
-from causal_env.tournament.statistics.standings import paired_measure, paired_sums
+from causal_env.tournament.statistics.standings import paired_measure
 from causal_env.tournament.storage.columns import DIFFERENCE
-from causal_env.tournament.storage.earlier_formats import format_of
+from causal_env.tournament.storage.configuration import Config, variants_of
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import described_changes
-from causal_env.tournament.storage.world_ids import is_python, worlds_of
+from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import some
 
 Variant = Mapping[str, Any]
@@ -78,7 +79,7 @@ def compare(
         )
     matched = list(_matching_variants(a, b))
     if not matched:
-        raise InputError(f"these studies share no world: {_why_unlike(a, b)}")
+        raise InputError(f"these studies share no world: {_why_unlike(a.config, b.config)}")
     rows = []
     for one, other in matched:
         table = list(_differences(_by_agent(a, one), _by_agent(b, other), chosen, resampling))
@@ -88,9 +89,7 @@ def compare(
             "variant_b": other["variant"],
             "changes": "; ".join(described_changes(_rules(one), _rules(other), {})),
         }
-        adjusted = holm_over_distinct([row["p"] for row in table], [row["leads"] for row in table])
-        for row, p in zip(table, adjusted, strict=True):
-            rows.append(place | row | {"p_adjusted": p, "apart": bool(p <= 1 - confidence)})
+        rows += [test | place for test in corrected(table, confidence)]
     if not rows:
         raise InputError(f"in no world do both studies have a value of {measure!r}")
     return pd.DataFrame(rows, columns=_COLUMNS)
@@ -99,22 +98,18 @@ def compare(
 def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Variant, Variant]]:
     """Among variants with the same worlds, pair those of one name, else those of the same rules."""
     worlds_a, worlds_b = worlds_of(a.config), worlds_of(b.config)
+    pairs = list(product(variants_of(a.config).items(), variants_of(b.config).items()))
     for name in a.config["scenarios"]:
         alike = [
             (one, other)
-            for one, other in product(_variants(a, name), _variants(b, name))
-            if worlds_a[name, one["variant"]] == worlds_b[name, other["variant"]]
-            and not _other_data(a, b, name)
+            for (in_a, one), (in_b, other) in pairs
+            if one["scenario"] == name and worlds_a[in_a] == worlds_b[in_b]
         ]
         yield from (
             [(one, other) for one, other in alike if one["variant"] == other["variant"]]
             or [(one, other) for one, other in alike if _rules(one) == _rules(other)]
             or alike
         )
-
-
-def _variants(study: StoredResults, scenario: str) -> list[Variant]:
-    return [variant for variant in study.config["variants"] if variant["scenario"] == scenario]
 
 
 def _rules(variant: Variant) -> dict[str, Any]:
@@ -131,43 +126,24 @@ def _rules(variant: Variant) -> dict[str, Any]:
     }
 
 
-def _other_data(a: StoredResults, b: StoredResults, scenario: str) -> list[str]:
-    """List the files that a Python world read with different contents, as format 2 recorded."""
-    recorded = [study.config.get("opened_files", {}).get("scenario", {}) for study in (a, b)]
-    one, other = (files.get(scenario, {}) for files in recorded)
-    return [name for name in one if name in other and one[name] != other[name]]
-
-
-def _why_unlike(a: StoredResults, b: StoredResults) -> str:
-    first, second = a.config, b.config
+def _why_unlike(first: Config, second: Config) -> str:
     shared = [name for name in first["scenarios"] if name in second["scenarios"]]
     if not shared:
         in_a, in_b = (some(list(map(repr, config["scenarios"]))) for config in (first, second))
         return f"one played {in_a}, and the other {in_b}; a scenario's name seeds its worlds"
-    if first["seed"] != second["seed"]:
-        return (
-            f"one has seed {first['seed']}, and the other seed {second['seed']}; run the second "
-            f"with --seed {first['seed']}"
-        )
-    if first["streams_version"] != second["streams_version"]:
-        return "they come from different versions of the random streams; run the older one again"
-    name = shared[0]
-    variants = [next(v for v in c["variants"] if v["scenario"] == name) for c in (first, second)]
-    worlds = [variant["settings"]["world"] for variant in variants]
-    known = worlds[0].keys() & worlds[1].keys()
-    one, other = ({key: world[key] for key in sorted(known)} for world in worlds)
-    causes = [f"{file} has other content" for file in _other_data(a, b, name)]
+    sides = []
+    for config in (first, second):
+        settings = next(v["settings"] for v in config["variants"] if v["scenario"] == shared[0])
+        sides.append({key: config[key] for key in ("seed", "streams_version")})
+        sides[-1].update({f"world.{key}": value for key, value in settings["world"].items()})
+    known = sorted(sides[0].keys() & sides[1].keys())  # a later release may have more keys
+    one, other = ({key: side[key] for key in known} for side in sides)
     meanings = first.get("python_files", {}) | second.get("python_files", {})
-    causes += described_changes(one, other, meanings, "world.")
-    if not causes and is_python(variants[0]):
-        if format_of(first) != format_of(second):
-            return (
-                f"scenario {name!r} is written in Python, which the two releases do not record in "
-                "a way that can be matched; run the older study again"
-            )
-        causes = ["what its functions import or read differs"]
-    cause = some(causes, 3) or "other code or further settings made them"
-    return f"scenario {name!r} has other worlds: {cause}"
+    causes = some(described_changes(one, other, meanings), 3) or (
+        "what its functions import or read differs, or two releases recorded that in different "
+        "ways; run the older study again"
+    )
+    return f"in scenario {shared[0]!r}, {causes}"
 
 
 def _by_agent(study: StoredResults, variant: Variant) -> dict[str, pd.DataFrame]:
@@ -181,37 +157,19 @@ def _differences(
     b: Mapping[str, pd.DataFrame],
     measure: Measure,
     resampling: Resampling,
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Test]:
     only_a, only_b = [name for name in a if name not in b], [name for name in b if name not in a]
     pairs = [(name, name) for name in a if name in b]
     if only_a or only_b:
         pairs += product(only_a or a, only_b or b)
     for first, second in pairs:
-        shared = np.intersect1d(
-            a[first]["episode"].to_numpy(int), b[second]["episode"].to_numpy(int)
-        )
-        sides = [
-            rows[rows["episode"].isin(shared)].assign(agent=side, variant="")
-            for side, rows in (("a", a[first]), ("b", b[second]))
-        ]
-        for sample in samples(pd.concat(sides, ignore_index=True)):
-            tops, bottom, columns = paired_sums(sample, measure, [(1, 0)])
-            if not bottom.any():
-                continue
-            [(of_b, of_a)] = columns
-            lead = tops[:, [of_b]] - tops[:, [of_a]]
-            difference, low, high = resampling.ratio(lead, bottom, sample.strata)
-            yield {
-                "agent_a": first,
-                "agent_b": second,
-                "worlds": len(shared),
-                "failed_a": int(sides[0]["status"].ne("ok").sum()),
-                "failed_b": int(sides[1]["status"].ne("ok").sum()),
-                "a": tops[:, of_a].sum() / bottom.sum(),
-                "b": tops[:, of_b].sum() / bottom.sum(),
-                "difference": difference.item(),
-                "difference_low": low.item(),
-                "difference_high": high.item(),
-                "p": resampling.sign_flip(tops, columns).item(),
-                "leads": leads(tops[:, of_b], tops[:, of_a]),
-            }
+        shared = set(a[first]["episode"]) & set(b[second]["episode"])
+        in_a, in_b = (rows[rows["episode"].isin(shared)] for rows in (a[first], b[second]))
+        both = pd.concat([in_a.assign(agent="a"), in_b.assign(agent="b")], ignore_index=True)
+        for sample in samples(both.assign(variant="")):
+            [test] = paired_tests(sample, measure, [(1, 0)], resampling)
+            if not math.isnan(test["difference"]):
+                test["b"], test["a"] = test["means"]
+                test["failed_a"] = int(in_a["status"].ne("ok").sum())
+                test["failed_b"] = int(in_b["status"].ne("ok").sum())
+                yield test | {"agent_a": first, "agent_b": second, "worlds": len(shared)}

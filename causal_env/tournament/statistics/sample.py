@@ -13,6 +13,7 @@ import pandas as pd
 
 from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError
+from causal_env.goals.measure import Measure
 
 MAX_UNITS = 2000
 
@@ -48,6 +49,18 @@ class Sample:
         cells = self.unit * shape[1] + self.agent
         totals = np.bincount(cells, values * self.weight, shape[0] * shape[1])
         return totals.astype(float).reshape(shape)
+
+    def parts(self, measure: Measure, undecided_as_half: bool = False) -> Floats:
+        """Return each compared row's numerator and denominator, or NaN where it lacks either."""
+        top = numbers(self.rows, measure.numerator)
+        if undecided_as_half and measure.name == "recovered":
+            top = top + numbers(self.rows, "undecided") / 2
+        bottom = numbers(self.rows, measure.over) if measure.over else np.ones(len(top))
+        return np.where(np.isfinite(top) & np.isfinite(bottom), [top, bottom], np.nan)
+
+    def ratio_sums(self, measure: Measure, undecided_as_half: bool = False) -> list[Floats]:
+        """Sum a measure's numerator and its denominator, over the rows that have both."""
+        return [self.sums(np.nan_to_num(part)) for part in self.parts(measure, undecided_as_half)]
 
 
 def samples(episodes: pd.DataFrame, overall: bool = False) -> Iterator[Sample]:

@@ -1,26 +1,23 @@
 """The leaderboard: means with intervals, and which ranks are really apart.
 
-Every agent meets the same worlds, so two agents are compared world by world, which cancels the luck
-of the draw. docs/statistics.md gives the method.
+docs/statistics.md gives the method.
 """
 
-from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from causal_env.arrays import Bools, Floats
 from causal_env.errors import InputError, unknown
 from causal_env.goals.measure import SCORE, Measure
 from causal_env.tournament.statistics.arguments import Study, episodes_of
 from causal_env.tournament.statistics.measures import measures_in
-from causal_env.tournament.statistics.resampling import Resampling, holm_over_distinct, leads
+from causal_env.tournament.statistics.paired import corrected, paired_tests
+from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import Sample, numbers, samples
 from causal_env.tournament.storage.columns import DIFFERENCE, ENDINGS, STANDING
 
-Pairs = list[tuple[int, int]]
 Row = dict[str, Any]
 
 _WHO = ["scenario", "variant", "agent"]
@@ -94,7 +91,7 @@ def standings_and_pairs(
     """Return the `leaderboard`, and the rows of `pairwise` that its ranks rest on."""
     measures, rows, pairs = measures_in(episodes), [], []
     for sample in samples(episodes, overall):
-        own = list(_differences(sample, SCORE, None, resampling))
+        own = _differences(sample, SCORE, None, resampling)
         pairs += own
         rows += _standings(sample, list(measures.values()), own, resampling, undecided_as_half)
     figures = [name + end for name in measures for end in ENDINGS]
@@ -147,78 +144,18 @@ def paired_measure(episodes: pd.DataFrame, name: str, place: str = "") -> Measur
     return paired[name]
 
 
-def paired_sums(sample: Sample, measure: Measure, pairs: Pairs) -> tuple[Floats, Floats, Pairs]:
-    """Sum a measure for pairs of agents, over the episodes in which both have a value.
-
-    Returns
-    -------
-    tops, bottoms, columns
-        The numerators by unit, each pair's denominator by unit, and each pair's columns of `tops`.
-    """
-    top, bottom, known = _parts(sample, measure)
-    cell = (
-        sample.rows.groupby(["scenario", "variant", "episode"], observed=True).ngroup().to_numpy()
-    )
-    has = np.zeros((cell.max() + 1, len(sample.agents)), dtype=bool)
-    has[cell, sample.agent] = known
-    # Where all agents have a value or none has, one column an agent serves all its pairs.
-    if np.array_equal(has.sum(axis=1)[cell] > 0, known):
-        tops, bottoms = _sums(sample, measure)
-        return tops, bottoms[:, [first for first, _ in pairs]], pairs
-    sides, below = [], []
-    for first, second in pairs:
-        both = (has[:, first] & has[:, second])[cell]
-        sides.append(sample.sums(np.where(both, top, 0))[:, [first, second]])
-        below.append(sample.sums(np.where(both, bottom, 0))[:, first])
-    return np.hstack(sides), np.column_stack(below), [(2 * i, 2 * i + 1) for i in range(len(pairs))]
-
-
 def _differences(
     sample: Sample, measure: Measure, baseline: str | None, resampling: Resampling
-) -> Iterator[Row]:
-    top, bottom = _sums(sample, measure)
+) -> list[Row]:
+    top, bottom = sample.ratio_sums(measure)
     counts, totals = bottom.sum(axis=0), top.sum(axis=0)
-    valued = [a for a in _ranked(sample) if counts[a]]
+    valued = [a for a, row in enumerate(_records(sample)) if _is_ranked(row) and counts[a]]
     valued.sort(key=lambda a: -totals[a] / counts[a])
     pairs = list(combinations(valued, 2))
     if baseline is not None:
         bases = [a for a, name in enumerate(sample.agents) if name == baseline and counts[a]]
         pairs = [(a, base) for a in valued for base in bases if a != base]
-    if not pairs:
-        return
-    tops, bottoms, columns = paired_sums(sample, measure, pairs)
-    first, second = np.array(columns).T
-    lead = resampling.ratio(tops[:, first] - tops[:, second], bottoms, sample.strata)
-    p = resampling.sign_flip(tops, columns)
-    adjusted = holm_over_distinct(p, (leads(tops[:, a], tops[:, b]) for a, b in columns))
-    apart = (adjusted <= 1 - resampling.confidence).tolist()
-    for (a, b), *figures in zip(pairs, *lead, p, adjusted, apart, strict=True):
-        who = sample.scenario, sample.variant, sample.agents[a], sample.agents[b]
-        yield dict(zip(_PAIR_COLUMNS, (*who, *figures), strict=True))
-
-
-def _parts(
-    sample: Sample, measure: Measure, undecided_as_half: bool = False
-) -> tuple[Floats, Floats, Bools]:
-    """Return each row's numerator and denominator, and whether it has both."""
-    top = numbers(sample.rows, measure.numerator)
-    if undecided_as_half and measure.name == "recovered":
-        top = top + numbers(sample.rows, "undecided") / 2
-    bottom = numbers(sample.rows, measure.over) if measure.over else np.ones(len(top))
-    return top, bottom, np.isfinite(top) & np.isfinite(bottom)
-
-
-def _sums(
-    sample: Sample, measure: Measure, undecided_as_half: bool = False
-) -> tuple[Floats, Floats]:
-    """Sum a measure's numerator and denominator, over the rows that have both."""
-    top, bottom, known = _parts(sample, measure, undecided_as_half)
-    return sample.sums(np.where(known, top, 0)), sample.sums(np.where(known, bottom, 0))
-
-
-def _marked(sample: Sample, column: str) -> set[str]:
-    """Return the agents in whose rows a column is true."""
-    return set(sample.played["agent"][numbers(sample.played, column) == 1].unique())
+    return corrected(paired_tests(sample, measure, pairs, resampling), resampling.confidence)
 
 
 def fails_often(failed: int, played: int) -> bool:
@@ -226,18 +163,20 @@ def fails_often(failed: int, played: int) -> bool:
     return 10 * failed > played
 
 
-def _failures(sample: Sample) -> dict[str, tuple[int, int]]:
-    """Count each agent's failed episodes, and all that it played."""
-    agents = sample.played["agent"]
-    played = agents.value_counts()
-    failed = agents[sample.played["status"].ne("ok")].value_counts()
-    return {agent: (int(failed.get(agent, 0)), int(played[agent])) for agent in sample.agents}
+def _records(sample: Sample) -> list[Row]:
+    """Say of each agent how much it played and failed, and whether it had more than the others."""
+    played = sample.played
+    marks = {column: numbers(played, column) == 1 for column in ("reference", "assisted")}
+    flags = pd.DataFrame({"played": 1, "failed": played["status"].ne("ok").to_numpy(int), **marks})
+    counts = flags.groupby(played["agent"].astype(str).to_numpy()).sum().loc[sample.agents]
+    counts["episodes"] = np.bincount(sample.agent, minlength=len(sample.agents))
+    counts = counts.astype(dict.fromkeys(marks, bool)).reset_index(names="agent")
+    return cast(list[Row], counts.to_dict("records"))
 
 
-def _ranked(sample: Sample) -> list[int]:
-    failing = {agent for agent, counts in _failures(sample).items() if fails_often(*counts)}
-    unranked = _marked(sample, "reference") | failing
-    return [a for a in np.unique(sample.agent).tolist() if sample.agents[a] not in unranked]
+def _is_ranked(row: Row) -> bool:
+    is_unfit = row["reference"] or fails_often(row["failed"], row["played"])
+    return row["episodes"] > 0 and not is_unfit
 
 
 def _standings(
@@ -247,40 +186,27 @@ def _standings(
     resampling: Resampling,
     undecided_as_half: bool,
 ) -> list[Row]:
-    sums = {m.name: _sums(sample, m, undecided_as_half) for m in measures}
+    sums = {m.name: sample.ratio_sums(m, undecided_as_half) for m in measures}
     filled = [name for name, (_, bottom) in sums.items() if bottom.any() or name == "score"]
     tops = np.stack([sums[name][0] for name in filled], axis=2)
     bottoms = np.stack([sums[name][1] for name in filled], axis=2)
     estimates = resampling.ratio(tops, bottoms, sample.strata)
-    ranked, references = _ranked(sample), _marked(sample, "reference")
-    assisted = _marked(sample, "assisted")
-    alike = [pair for pair in pairs if (pair["agent"] in assisted) == (pair["other"] in assisted)]
-    wins = [pair for pair in alike if pair["apart"]]
-    scores = estimates[0][:, filled.index("score")].round(12)
-    failures = _failures(sample)
-    rows = []
-    for a in np.argsort(-scores, kind="stable").tolist():
-        name = sample.agents[a]
-        failed, played = failures[name]
-        row: Row = {
-            "scenario": sample.scenario,
-            "variant": sample.variant,
-            "agent": name,
-            "reference": name in references,
-            "assisted": name in assisted,
-            "episodes": int((sample.agent == a).sum()),
-            "played": played,
-            "failed": failed,
-        }
-        if a in ranked:
-            rivals = [b for b in ranked if (sample.agents[b] in assisted) == row["assisted"]]
-            row["rank"] = 1 + int((scores[rivals] > scores[a]).sum())
-            row["rank_best"] = 1 + sum(win["other"] == name for win in wins)
-            row["rank_worst"] = len(rivals) - sum(win["agent"] == name for win in wins)
+    rows = _records(sample)
+    for a, row in enumerate(rows):
+        row.update(scenario=sample.scenario, variant=sample.variant)
         for end, values in zip(ENDINGS, estimates, strict=True):
             row.update(zip((measure + end for measure in filled), values[a], strict=True))
-        rows.append(row)
-    return sorted(rows, key=_section)
+    scores = {row["agent"]: np.round(row["score"], 12) for row in rows}
+    wins = {(pair["agent"], pair["other"]) for pair in pairs if pair["apart"]}
+    ranked = list(filter(_is_ranked, rows))
+    for row in ranked:
+        name = row["agent"]
+        rivals = [other["agent"] for other in ranked if other["assisted"] == row["assisted"]]
+        row["rank"] = 1 + sum(scores[rival] > scores[name] for rival in rivals)
+        row["rank_best"] = 1 + sum((rival, name) in wins for rival in rivals)
+        row["rank_worst"] = len(rivals) - sum((name, rival) in wins for rival in rivals)
+    best_first = np.argsort([-score for score in scores.values()], kind="stable")
+    return sorted((rows[a] for a in best_first), key=_section)
 
 
 def _section(row: Row) -> tuple[bool, bool, bool]:

@@ -5,8 +5,7 @@ empty, so a new goal or measure needs no new format.
 """
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from causal_env.goals.by_name import all_goals, goals_among, measures_of, step_columns
@@ -20,8 +19,7 @@ SKETCHED_EPISODES = 5
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     """How a column's values are declared, written and read."""
 
     sql: str
@@ -95,57 +93,19 @@ def taken_names(goals: Iterable[str]) -> list[str]:
     return [*EPISODES.keys() - free, *ends, *STANDING, *DIFFERENCE, "rowid", "oid", "_rowid_"]
 
 
-def stored_seed(seed: int) -> int | None:
-    """Return a seed if a column of integers can hold it. The configuration holds any."""
-    return seed if abs(seed) < 2**63 else None
-
-
-class Record(NamedTuple):
-    """All that is stored of one episode, ready to insert: workers do the encoding.
-
-    Attributes
-    ----------
-    more_columns
-        The names of the cells of `episode` that follow those of `EPISODES`.
-    """
-
-    episode: Cells
-    steps: list[Cells]
-    sketch: Cells | None
-    more_columns: tuple[str, ...] = ()
-
-
-def record(
-    episode: Mapping[str, Any], steps: Sequence[Mapping[str, Any]], sketch: str | None
-) -> Record:
-    """Encode an episode's row, its steps' rows, and its world's sketch in JSON."""
-    key = {name: episode[name] for name in KEY}
-    more = tuple(name for name in episode if name not in EPISODES)
-    return Record(
-        _cells(episode, episode_columns(more)),
-        [_cells({**key, **step}, STEPS) for step in steps],
-        (key["scenario"], key["variant"], key["episode"], sketch) if sketch else None,
-        more,
-    )
-
-
-def episode_columns(more: Sequence[str]) -> dict[str, Kind]:
-    """Return the columns of a record's episode."""
-    return EPISODES | dict.fromkeys(more, REAL)
-
-
-def decoded(cells: Cells, columns: Mapping[str, Kind]) -> dict[str, Any]:
-    """Turn a stored row back into Python values."""
-    readers: dict[Kind, Callable[[Any], Any]] = {LIST: json.loads, BOOLEAN: bool}
-    return {
-        name: readers[kind](cell) if kind in readers and cell is not None else cell
-        for (name, kind), cell in zip(columns.items(), cells, strict=True)
-    }
-
-
-def _cells(row: Mapping[str, Any], columns: Mapping[str, Kind]) -> Cells:
+def encoded(row: Mapping[str, Any], columns: Mapping[str, Kind]) -> Cells:
+    """Turn a row into the cells to store."""
     cells = []
     for name, kind in columns.items():
         value = row.get(name)
         cells.append(None if value is None else kind.encode(value))
     return tuple(cells)
+
+
+def decoded(cells: Cells, columns: Mapping[str, Kind]) -> dict[str, Any]:
+    """Turn stored cells back into a row."""
+    readers: dict[Kind, Callable[[Any], Any]] = {LIST: json.loads, BOOLEAN: bool}
+    return {
+        name: readers[kind](cell) if kind in readers and cell is not None else cell
+        for (name, kind), cell in zip(columns.items(), cells, strict=True)
+    }

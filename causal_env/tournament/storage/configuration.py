@@ -42,6 +42,8 @@ def resolved_config(tournament: Tournament) -> Config:
         "python_files": _python_meanings(tournament),
         "toolkit": toolkit_fingerprint(),
         "streams_version": STREAMS_VERSION,
+        "versions": {},
+        "resumed_with": [],
     }
     return dict(json.loads(json.dumps(config)))
 
@@ -55,7 +57,7 @@ def _entry_of(entrant: Entrant) -> Config:
         "stream": entrant.stream,
     }
     if entrant.point:
-        entry.update(copy_of=entrant.family, point=entrant.point)
+        entry.update(copy_of=entrant.copy_of, point=entrant.point)
     return entry
 
 

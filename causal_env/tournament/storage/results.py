@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from causal_env.errors import InputError
 from causal_env.tournament.storage.columns import LIST, REAL, TABLES, Cells, Kind
 from causal_env.tournament.storage.store import Store, check_format, reading
+from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -84,7 +85,14 @@ class StoredResults:
     @cached_property
     def episodes(self) -> pd.DataFrame:
         """One row for each agent in each world."""
-        return self._table("episodes", self._columns["episodes"])
+        rows = self._table("episodes", self._columns["episodes"])
+        if rows["world_id"].isna().any():  # format 1 only implies the columns of the world
+            seed, worlds = self.config["seed"], worlds_of(self.config)
+            keys = rows[[*_PLACE, "episode"]].to_numpy()
+            implied = [world_columns(seed, worlds[name, label], n) for name, label, n in keys]
+            for column in ("seed", "world_id"):
+                rows.loc[:, column] = [cells[column] for cells in implied]
+        return rows
 
     @cached_property
     def steps(self) -> pd.DataFrame:

@@ -3,167 +3,112 @@
 This compares settings and code. `causal_env.tournament.rechecking` then compares behaviour.
 """
 
-import shlex
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from causal_env.errors import InputError
 from causal_env.tournament.storage.configuration import SERVED, Config, family_of, variants_of
-from causal_env.usercode.fingerprints import toolkit_fingerprint
 from causal_env.usercode.shown_options import concealed
 
-_AFRESH = "start afresh with another --out"
 _CHANGED_CODE = "or code that it uses, has changed since its episodes were played"
 
 
-def check_resumable(config: Config, folder: Path) -> None:
-    """Refuse a study that other code played, as any change may alter some episode."""
-    if config.get("toolkit") != toolkit_fingerprint():
-        raise InputError(
-            f"{folder}: another version of causal-env played its episodes; use that version, or "
-            f"{_AFRESH}"
-        )
+class ConflictError(Exception):
+    """A run is unlike the stored study. Playing the `agents` again would settle that, if any."""
+
+    def __init__(self, problem_and_fixes: str, agents: Collection[str] = ()) -> None:
+        super().__init__(problem_and_fixes)
+        self.agents = agents
 
 
-@dataclass(frozen=True)
-class Resumption:
-    """The configurations of a stored study, less its `replaced` agents, and of a further run."""
+def joined(old: Config, new: Config) -> Config:
+    """Return the configuration of a study and a further run, or raise `ConflictError`."""
+    for key in ("seed", "timeout"):
+        if old[key] != new[key]:
+            fixes = f"set {key} to {old[key]}"
+            if key == "timeout" and old[key] < new[key]:
+                fixes += ", retry all that timed out with --retry-failed"
+            raise ConflictError(f"its episodes have {key} {old[key]}, not {new[key]}; {fixes}")
+    _check_scenarios(old, new)
+    if old["agents"]:
+        _check_metrics(old, new)
+    problems = {name: _agent_problem(name, now, old) for name, now in new["agents"].items()}
+    if changed := [name for name, problem in problems.items() if problem]:
+        first = problems[changed[0]]
+        raise ConflictError(f"{first}; restore it, give the agent a new name", changed)
+    # A stored variant stays as it was described, since its worlds' ids follow from that.
+    stored = variants_of(old)
+    added = [variant for key, variant in variants_of(new).items() if key not in stored]
+    return old | {
+        "metrics": new["metrics"],
+        "metric_files": new["metric_files"],
+        "episodes": max(old["episodes"], new["episodes"]),
+        "scenarios": new["scenarios"] | old["scenarios"],
+        "variants": [*old["variants"], *added],
+        "python_files": new["python_files"] | old["python_files"],
+        "agents": old["agents"] | new["agents"],
+    }
 
-    old: Config
-    new: Config
-    folder: Path
-    replaced: Collection[str]
 
-    def joined_config(self) -> Config:
-        """Return the configuration of both, or refuse to join them."""
-        old, new = self.old, self.new
-        conflict = (
-            self._study_conflict()
-            or next(self._scenario_conflicts(), None)
-            or next(self._metric_conflicts(), None)
-            or self._agent_conflict()
-        )
-        if conflict:
-            raise self.refusal(conflict)
-        # A stored variant stays as it was described, since its worlds' ids follow from that.
-        stored = variants_of(old)
-        added = [variant for key, variant in variants_of(new).items() if key not in stored]
-        return old | {
-            "metrics": new["metrics"],
-            "metric_files": new["metric_files"],
-            "episodes": max(old["episodes"], new["episodes"]),
-            "scenarios": new["scenarios"] | old["scenarios"],
-            "variants": [*old["variants"], *added],
-            "python_files": new["python_files"] | old["python_files"],
-            "agents": old["agents"] | new["agents"],
-        }
+def _check_scenarios(old: Config, new: Config) -> None:
+    meanings, stored = old["python_files"] | new["python_files"], variants_of(old)
+    scenarios = old["scenarios"] | new["scenarios"]
+    for (name, label), now in variants_of(new).items():
+        # A swept value may be a file, so the variant can change where its scenario has not.
+        before, scenario = stored.get((name, label), now), scenarios[name]
+        changes = described_changes(old["scenarios"].get(name, scenario), scenario, meanings)
+        changes += described_changes(before["settings"], now["settings"], meanings)
+        if changes:
+            problem = f"scenario {name!r} has changed: {changes[0]}"
+            raise ConflictError(f"{problem}; restore it, give it a new name")
+        if before.get("imports") != now.get("imports"):
+            raise ConflictError(f"a module that scenario {name!r} imports has changed; restore it")
+        if before.get("answers") != now.get("answers"):
+            raise ConflictError(
+                f"the functions of scenario {name!r} give other values than they did; restore "
+                "the files and environment variables that they read"
+            )
 
-    def refusal(self, conflict: str) -> InputError:
-        """Complete a problem and its fixes into an error."""
-        return InputError(f"{self.folder}: {conflict}, or {_AFRESH}")
 
-    def or_replace(self, fixes: str, agents: Collection[str]) -> str:
-        """Add to some fixes the whole option that plays these agents again, where there is one."""
-        entries = self.old["agents"] | self.new["agents"]
-        # No run can play for a served model, and `serve` has no such option.
-        if any(entries[name]["fingerprint"] == SERVED for name in [*agents, *self.new["agents"]]):
-            return fixes
-        names = {*self.replaced, *(family_of(name, entries[name]) for name in agents)}
-        option = f"--replace {shlex.quote(','.join(sorted(names)))}"
-        return f"{fixes}, play the episodes again with {option}"
+def _check_metrics(old: Config, new: Config) -> None:
+    before, now = old["metrics"], new["metrics"]
+    if before.keys() != now.keys():
+        problem = f"its episodes have the metrics {sorted(before)}, not {sorted(now)}"
+        raise ConflictError(f"{problem}; list the same ones", old["agents"])
+    for name in now:
+        if before[name] != now[name]:
+            raise ConflictError(f"the metric {name!r}, {_CHANGED_CODE}; restore it", old["agents"])
 
-    def _study_conflict(self) -> str | None:
-        old, new = self.old, self.new
-        for key in ("seed", "timeout"):
-            if old[key] != new[key]:
-                fixes = f"set {key} to {old[key]}"
-                if key == "timeout" and old[key] < new[key]:
-                    fixes += ", retry all that timed out with --retry-failed"
-                return f"its episodes have {key} {old[key]}, not {new[key]}; {fixes}"
+
+def _agent_problem(name: str, now: Config, old: Config) -> str | None:
+    """Compare an agent with what it was. A sweep's new copy must be like the stored ones."""
+    before, family = old["agents"].get(name), family_of(name, now)
+    if not before and "point" in now:
+        before = next((one for one in old["agents"].values() if one.get("copy_of") == family), None)
+    if not before:
         return None
-
-    def _scenario_conflicts(self) -> Iterator[str]:
-        meanings = self.old["python_files"] | self.new["python_files"]
-        for name, now in self.new["scenarios"].items():
-            for change in described_changes(self.old["scenarios"].get(name, now), now, meanings):
-                yield f"scenario {name!r} has changed: {change}; restore it, give it a new name"
-        stored = variants_of(self.old)
-        for (name, label), now in variants_of(self.new).items():
-            before = stored.get((name, label), now)
-            for change in described_changes(before["settings"], now["settings"], meanings):
-                yield f"scenario {name!r} has changed at {label}: {change}; restore it"
-            if before.get("imports") != now.get("imports"):
-                yield f"a module that scenario {name!r} imports has changed; restore it"
-            if before.get("answers") != now.get("answers"):
-                yield (
-                    f"the functions of scenario {name!r} give other values than they did; restore "
-                    "the files and environment variables that they read"
-                )
-
-    def _metric_conflicts(self) -> Iterator[str]:
-        if not self.old["agents"]:
-            return
-        before, now = self.old["metrics"], self.new["metrics"]
-        for name in before | now:
-            if name not in now:
-                conflict = f"its episodes have the metric {name!r}; list it again"
-            elif name not in before:
-                conflict = f"its episodes lack the metric {name!r}; drop it"
-            elif before[name] != now[name]:
-                conflict = f"the metric {name!r}, {_CHANGED_CODE}; restore it"
-            else:
-                continue
-            yield self.or_replace(conflict, self.old["agents"])
-
-    def _agent_conflict(self) -> str | None:
-        """Describe the first agent that is not what it was, and say how to replace all of them."""
-        problems = {}
-        for name, entry in self.new["agents"].items():
-            if problem := self._agent_problem(name, entry):
-                problems[name] = problem
-        if not problems:
-            return None
-        first = next(iter(problems.values()))
-        return self.or_replace(f"{first}; restore it, give the agent a new name", problems)
-
-    def _agent_problem(self, name: str, now: Config) -> str | None:
-        """Compare an agent with what it was. A sweep's new copy must be like the stored ones."""
-        stored, family = self.old["agents"], family_of(name, now)
-        before, swept = stored.get(name), set()
-        if not before and "point" in now:
-            copies = (entry for entry in stored.values() if entry.get("copy_of") == family)
-            before = next(copies, None)
-            swept = {*now["point"], *(before["point"] if before else ())}
-        if not before:
-            return None
-        if (before["fingerprint"] == SERVED) != (now["fingerprint"] == SERVED):
-            return f"a served model and another agent are both called {name!r}"
-        if change := _first_option_change(before["options"], now["options"], swept):
-            return f"agent {name!r} has other options: {change}"
-        if before["fingerprint"] != now["fingerprint"]:
-            return f"the source of agent {family!r}, {_CHANGED_CODE}"
-        if before["stream"] != now["stream"]:
-            return f"agent {name!r} has played on the stream {before['stream']!r}"
-        return None
-
-
-def _first_option_change(old: Config, new: Config, ignored: set[str]) -> str | None:
-    for name in old.keys() & new.keys():
+    if (before["fingerprint"] == SERVED) != (now["fingerprint"] == SERVED):
+        return f"a served model and another agent are both called {name!r}"
+    was, options = before["options"], now["options"]
+    ignored = {*before.get("point", ()), *now.get("point", ())}
+    for key in was.keys() & options.keys():
         # An option may have been declared as shown since, or have ceased to be.
-        if old[name] == new[name] or concealed(old[name]) == concealed(new[name]):
-            ignored = ignored | {name}
-    before, now = (
-        {name: side[name] for name in side if name not in ignored} for side in (old, new)
-    )
-    return next(described_changes(before, now, {}), None)
+        if was[key] != options[key] and concealed(was[key]) == concealed(options[key]):
+            ignored.add(key)
+    blanks = dict.fromkeys(ignored)
+    if changes := described_changes(was | blanks, options | blanks, {}):
+        return f"agent {name!r} has other options: {changes[0]}"
+    if before["fingerprint"] != now["fingerprint"]:
+        return f"the source of agent {family!r}, {_CHANGED_CODE}"
+    if before["stream"] != now["stream"]:
+        return f"agent {name!r} has played on the stream {before['stream']!r}"
+    return None
 
 
 def described_changes(
     old: Mapping[str, Any], new: Mapping[str, Any], meanings: Mapping[str, str], prefix: str = ""
-) -> Iterator[str]:
+) -> list[str]:
     """Describe what differs. Python files are the same if their `meanings` are."""
+    changes = []
     for key in {**old, **new}:
         before, now = old.get(key), new.get(key)
         is_equal = key in old and key in new and before == now
@@ -171,10 +116,11 @@ def described_changes(
         if is_equal or means_the_same:
             continue
         if isinstance(before, Mapping) and isinstance(now, Mapping):
-            yield from described_changes(before, now, meanings, f"{prefix}{key}.")
+            changes += described_changes(before, now, meanings, f"{prefix}{key}.")
         elif str(before).startswith("sha256:"):
-            yield f"the file at {prefix}{key} has other content"
+            changes.append(f"the file at {prefix}{key} has other content")
         else:
             was = f"{before!r:.80}" if key in old else "unset"
             becomes = f"{now!r:.80}" if key in new else "unset"
-            yield f"{prefix}{key} was {was} and is now {becomes}"
+            changes.append(f"{prefix}{key} was {was} and is now {becomes}")
+    return changes

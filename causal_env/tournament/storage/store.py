@@ -14,9 +14,8 @@ import struct
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import filelock
 
@@ -25,17 +24,18 @@ from causal_env.files import UserFile
 from causal_env.tournament.storage.columns import (
     BY_SQL,
     EPISODES,
-    KEY,
+    REAL,
     STEPS,
     TABLES,
     TEXT,
     Cells,
     Kind,
-    Record,
     decoded,
-    episode_columns,
-    stored_seed,
+    encoded,
 )
+
+if TYPE_CHECKING:
+    from causal_env.tournament.storage.records import Record
 
 FILE_NAME = "results.sqlite"
 FORMAT_VERSION = 3
@@ -48,14 +48,9 @@ _LOCKED = (
     "another connection keeps it locked, such as a half-read cursor or an open transaction in a "
     "notebook or a database viewer; close that connection"
 )
-
-
-_DERIVED = {
-    "goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END",
-    "seed": "derived_seed()",
-    "world_id": "derived_world_id(scenario, variant, episode)",
-}
-"""How to compute the columns that format 1 implies without holding them."""
+_ONE_EPISODE = "scenario = ? AND variant = ? AND agent = ? AND episode = ?"
+_DERIVED = {"goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END"}
+"""What format 1 implies without holding it."""
 
 _DROP_OUTDATED_FILES = """
 DELETE FROM files WHERE instr((SELECT json FROM config), sha256) AND NOT instr(?, sha256)
@@ -91,33 +86,11 @@ COMMIT;
 """
 
 
-class _LockedError(sqlite3.OperationalError):
-    """Another connection has kept its lock for too long."""
-
-
-@dataclass(frozen=True)
-class Removal:
-    """What to take out of a store.
-
-    Attributes
-    ----------
-    agents, episodes
-        All the episodes of some agents, and single ones by scenario, variant, number and agent.
-    everything
-        Whether no episode remains, so that the columns of metrics go too.
-    """
-
-    agents: Sequence[str] = ()
-    episodes: Sequence[tuple[str, str, int, str]] = ()
-    everything: bool = False
-
-
 class Store:
     """An open store; `reading` and `writing` give one."""
 
-    def __init__(self, connection: sqlite3.Connection, path: Path) -> None:
-        self._connection, self._path = connection, path
-        self._deriving = False
+    def __init__(self, connection: sqlite3.Connection, folder: Path) -> None:
+        self._connection, self.folder = connection, folder
 
     def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
         """Run a query, waiting for a while if the store is locked."""
@@ -129,27 +102,18 @@ class Store:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                     raise
             if waited >= _NOTICE_SECONDS and not warned:
-                logging.getLogger(__name__).warning("Waiting for %s: %s.", self._path, _LOCKED)
+                logging.getLogger(__name__).warning("Waiting for %s: %s.", self.folder, _LOCKED)
                 warned = True
-        raise _LockedError(_LOCKED)
+        raise sqlite3.OperationalError(_LOCKED)
 
     def columns(self, table: str) -> dict[str, Kind]:
         """Return a table's columns: those that this causal-env knows, then any others here."""
-        known = TABLES[table]
-        return known | {
-            name: kind for name, kind in self.held_columns(table).items() if name not in known
-        }
-
-    def held_columns(self, table: str) -> dict[str, Kind]:
-        """Return the columns that a table has in this store."""
-        declared = self.select(f"PRAGMA table_info({table})")
-        return {name: BY_SQL.get(sql, TEXT) for _, name, sql, *_ in declared}
+        known, held = TABLES[table], self._held_columns(table)
+        return known | {name: kind for name, kind in held.items() if name not in known}
 
     def of_episode(self, table: str, key: Cells) -> list[dict[str, Any]]:
         """Read an episode's row or steps, given its scenario, variant, agent and number."""
-        condition = "scenario = ? AND variant = ? AND agent = ? AND episode = ?"
-        if table == "steps":
-            condition += " ORDER BY step"
+        condition = _ONE_EPISODE + (" ORDER BY step" if table == "steps" else "")
         columns = self.columns(table)
         return [decoded(cells, columns) for cells in self.rows(table, columns, condition, *key)]
 
@@ -157,9 +121,7 @@ class Store:
         self, table: str, columns: Iterable[str], condition: str, *parameters: object
     ) -> sqlite3.Cursor:
         """Select some of `columns`, in any format. `condition` is what follows WHERE."""
-        held = self.held_columns(table)
-        if table == "episodes" and "world_id" not in held and not self._deriving:
-            self._derive_worlds()
+        held = self._held_columns(table)
         cells = (_quoted(name) if name in held else _DERIVED.get(name, "NULL") for name in columns)
         return self.select(f"SELECT {', '.join(cells)} FROM {table} WHERE {condition}", *parameters)
 
@@ -172,13 +134,19 @@ class Store:
         return [UserFile(*row) for row in self.select("SELECT name, content FROM files")]
 
     def configure(
-        self, config: Mapping[str, Any], files: Iterable[UserFile], removal: Removal | None = None
+        self, config: Mapping[str, Any], files: Iterable[UserFile] = (), drop: Sequence[Cells] = ()
     ) -> None:
-        """Record the configuration, keep a copy of its files, and remove episodes: all or none."""
+        """Record the configuration, keep a copy of its files, and drop episodes: all or none.
+
+        Each episode is given by its scenario, variant, agent and number.
+        """
         with self._connection as database:
             self.select("BEGIN EXCLUSIVE")
-            if removal:
-                self._remove(removal)
+            for table in TABLES:
+                database.executemany(f"DELETE FROM {table} WHERE {_ONE_EPISODE}", drop)
+            if drop and not database.execute("SELECT 1 FROM episodes LIMIT 1").fetchall():
+                database.execute("DROP TABLE episodes")  # and with it the columns of old metrics
+                database.execute(_EPISODES_TABLE)
             database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             database.execute(_DROP_OUTDATED_FILES, [json.dumps(config)])
             database.execute("UPDATE config SET json = ?", [json.dumps(config)])
@@ -187,57 +155,42 @@ class Store:
                 [(file.digest, file.name, file.content) for file in files],
             )
 
-    def add(self, records: Sequence[Record], config: Mapping[str, Any] | None = None) -> None:
-        """Store these episodes, together with the configuration if that has changed."""
+    def add(self, records: Sequence["Record"]) -> None:
+        """Store these episodes, each in place of any earlier state of it."""
+        rows = [record.row for record in records]
+        columns = EPISODES | {name: REAL for row in rows for name in row if name not in EPISODES}
+        sketches = [
+            (row["scenario"], row["variant"], row["episode"], record.sketch)
+            for row, record in zip(rows, records, strict=True)
+            if record.sketch
+        ]
         with self._connection as database:
             self.select("BEGIN EXCLUSIVE")
-            if config:
-                database.execute("UPDATE config SET json = ?", [json.dumps(config)])
-            self._add(records)
+            self._insert("episodes", columns, (encoded(row, columns) for row in rows))
+            self._insert("steps", STEPS, (step for record in records for step in record.steps))
+            database.executemany("INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)", sketches)
+            self._note_versions(records)
 
-    def rewrite(self, record: Record) -> None:
-        """Store an episode in place of what is stored of it so far, all at once."""
-        scenario, variant, agent, episode = record.episode[: len(KEY)]
-        with self._connection:
-            self.select("BEGIN EXCLUSIVE")
-            self._remove(Removal(episodes=[(scenario, variant, episode, agent)]))
-            self._add([record])
+    def _note_versions(self, records: Sequence["Record"]) -> None:
+        config = self.config()
+        known = [config["versions"], *config["resumed_with"]] if config.get("versions") else []
+        for record in records:
+            if record.versions not in known:
+                known.append(record.versions)
+                config.update(versions=known[0], resumed_with=known[1:])
+                self._connection.execute("UPDATE config SET json = ?", [json.dumps(config)])
 
-    def _add(self, records: Sequence[Record]) -> None:
-        for more, alike in itertools.groupby(records, lambda r: r.more_columns):
-            self._insert("episodes", episode_columns(more), (r.episode for r in alike))
-        self._insert("steps", STEPS, (step for r in records for step in r.steps))
-        self._connection.executemany(
-            "INSERT OR IGNORE INTO sketches VALUES (?, ?, ?, ?)",
-            (r.sketch for r in records if r.sketch),
-        )
-
-    def _remove(self, removal: Removal) -> None:
-        database = self._connection
-        one = "scenario = ? AND variant = ? AND episode = ? AND agent = ?"
-        for table in TABLES:
-            database.executemany(f"DELETE FROM {table} WHERE agent = ?", zip(removal.agents))
-            database.executemany(f"DELETE FROM {table} WHERE {one}", removal.episodes)
-        if removal.everything:
-            database.execute("DROP TABLE episodes")
-            database.execute(_EPISODES_TABLE)
-
-    def _derive_worlds(self) -> None:
-        from causal_env.tournament.storage.world_ids import world_id, worlds_of
-
-        config, define = self.config(), self._connection.create_function
-        worlds = worlds_of(config)
-        define("derived_seed", 0, lambda: stored_seed(config["seed"]))
-        define("derived_world_id", 3, lambda name, label, n: world_id(worlds[name, label], n))
-        self._deriving = True
+    def _held_columns(self, table: str) -> dict[str, Kind]:
+        declared = self.select(f"PRAGMA table_info({table})")
+        return {name: BY_SQL.get(sql, TEXT) for _, name, sql, *_ in declared}
 
     def _insert(self, table: str, columns: Mapping[str, Kind], rows: Iterable[Cells]) -> None:
-        held = self.held_columns(table)
+        held = self._held_columns(table)
         for name, kind in columns.items():
             if name not in held:
                 self._connection.execute(f"ALTER TABLE {table} ADD {_declared({name: kind})}")
         names, marks = ", ".join(map(_quoted, columns)), ", ".join("?" * len(columns))
-        self._connection.executemany(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)
+        self._connection.executemany(f"REPLACE INTO {table} ({names}) VALUES ({marks})", rows)
 
 
 @contextmanager
@@ -246,7 +199,7 @@ def reading(folder: Path) -> Iterator[Store]:
     path = folder / FILE_NAME
     try:
         with closing(_connect(path)) as connection:
-            yield Store(connection, path)
+            yield Store(connection, folder)
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: cannot read these results: {error}") from error
 
@@ -271,16 +224,12 @@ def writing(folder: Path) -> Iterator[Store]:
                 ) from None
             except OSError as error:
                 raise _unusable(folder, error) from error
-            yield Store(stack.enter_context(closing(_connect(path))), path)
-    except _LockedError as error:
-        raise InputError(
-            f"{path}: cannot write the results: {error}, then resume with --out {folder}. The "
-            "episodes stored so far are safe"
-        ) from error
+            yield Store(stack.enter_context(closing(_connect(path))), folder)
     except sqlite3.OperationalError as error:
+        fix = "" if str(error) == _LOCKED else "; free some disk space, or make the folder writable"
         raise InputError(
-            f"{path}: cannot write the results: {error}. The episodes stored so far are safe; "
-            f"free some disk space, or make the folder writable, then resume with --out {folder}"
+            f"{path}: cannot write the results: {error}{fix}, then resume with --out {folder}. "
+            "The episodes stored so far are safe"
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}; choose another folder with --out") from error

@@ -13,22 +13,17 @@ Config = Mapping[str, Any]
 
 def worlds_of(config: Config) -> dict[tuple[str, str], str]:
     """Hash, for each scenario and variant, all that its worlds depend on besides their number."""
-    return {
-        (variant["scenario"], variant["variant"]): short_hash(
-            [
-                config["streams_version"],
-                config["seed"],
-                variant["scenario"],
-                _recipe(variant, config),
-            ]
-        )
-        for variant in config.get("variants", [])
-    }
+    hashes = {}
+    for variant in config["variants"]:
+        seeding = [config["streams_version"], config["seed"], variant["scenario"]]
+        recipe = _recipe(variant, config)
+        hashes[variant["scenario"], variant["variant"]] = short_hash([*seeding, recipe])
+    return hashes
 
 
-def world_id(worlds: str, episode: int) -> str:
-    """Name one of the worlds that have this hash."""
-    return f"{worlds}-{episode}"
+def world_columns(seed: int, worlds: str, episode: int) -> dict[str, Any]:
+    """Name one of the worlds that have this hash. Only the configuration holds a huge seed."""
+    return {"seed": seed if abs(seed) < 2**63 else None, "world_id": f"{worlds}-{episode}"}
 
 
 def is_python(variant: Config) -> bool:
@@ -44,7 +39,11 @@ def _recipe(variant: Config, config: Config) -> list[Any]:
     settings = _without_incidentals(variant["settings"]["world"], config.get("python_files", {}))
     if "answers" in variant:
         return [settings, variant["imports"], variant["answers"]]
-    return [settings, variant["imports"] if is_python(variant) else None]
+    if not is_python(variant):
+        return [settings, None]
+    # Format 2 has no answers, but the digests of the files that the functions read.
+    read = config.get("opened_files", {}).get("scenario", {}).get(variant["scenario"], {})
+    return [settings, variant["imports"], *sorted(read.items())]
 
 
 def _without_incidentals(value: Any, meanings: Mapping[str, str]) -> Any:

@@ -18,4 +18,6 @@ def python_worlds_in(source: WorldSource) -> list[PythonWorlds]:
 def world_fingerprints(source: WorldSource) -> dict[str, str]:
     """Hash what its settings cannot show: the modules that it imports, and what it returns."""
     answers = [answers_fingerprint(part.load()) for part in python_worlds_in(source)]
+    if not answers:
+        return {}
     return {"imports": imports_fingerprint(files_in(source)), "answers": short_hash(answers)}
