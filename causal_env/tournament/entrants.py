@@ -55,17 +55,11 @@ class AgentTable(Settings):
     @pydantic.field_validator("use")
     @classmethod
     def _spec_or_class(cls, use: Any) -> Any:
-        if isinstance(use, Agent):
-            name = type(use).__name__
-            raise ValueError(
-                f"each episode makes its own agent, so give the class {name}, or "
-                f'{{"use": {name}, "options": {{...}}}}'
-            )
         if isinstance(use, str | Path):
             return str(use)
         if not (inspect.isclass(use) and issubclass(use, Agent)):
             given = use if inspect.isclass(use) else f"this {type(use).__name__}"
-            raise ValueError(f"give an agent's spec or a subclass of Agent, not {given}")
+            raise ValueError(f"give an agent's spec or its class, a subclass of Agent, not {given}")
         package, _, module = use.__module__.rpartition(".")
         return module.replace("_", "-") if package == "causal_env.agents" else use
 

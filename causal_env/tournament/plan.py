@@ -1,7 +1,7 @@
 """From a tournament file, or the same settings in Python, to a tournament checked in full."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,37 +34,17 @@ class TournamentFile(Settings):
     seed: int = 0
     episodes: int = pydantic.Field(100, ge=1, le=MAX_EPISODES)
     timeout: float = pydantic.Field(60, gt=0, allow_inf_nan=True)
-    scenarios: list[Any]
-    agents: list[AgentTable] | None = None
+    scenarios: list[str | Path | pydantic.InstanceOf[Scenario]] = pydantic.Field(min_length=1)
+    agents: list[AgentTable] | None = pydantic.Field(None, min_length=1)
     sweep: dict[str, Any] = pydantic.Field(default_factory=dict)
-    metrics: list[Any] = pydantic.Field(default_factory=list)
+    metrics: list[str | Callable[..., Any]] = pydantic.Field(default_factory=list)
     skip_mismatches: bool = False
 
-    @pydantic.field_validator("metrics", mode="before")
-    @classmethod
-    def _specs_or_functions(cls, given: Any) -> Any:
-        metrics = list(given) if isinstance(given, list | tuple) else [given]
-        for metric in metrics:
-            if not (isinstance(metric, str) or callable(metric)):
-                raise ValueError(f"give ./file.py:function or a function, not {metric!r:.60}")
-        return metrics
-
-    @pydantic.field_validator("scenarios", "agents", mode="before")
+    @pydantic.field_validator("scenarios", "agents", "metrics", mode="before")
     @classmethod
     def _one_or_more(cls, given: Any) -> Any:
         is_one = isinstance(given, str | Mapping | Scenario | type)
-        listed = list(given) if isinstance(given, Iterable) and not is_one else [given]
-        if not listed:
-            raise ValueError("list at least one")
-        return listed
-
-    @pydantic.field_validator("scenarios")
-    @classmethod
-    def _names_or_files(cls, scenarios: list[Any]) -> list[Any]:
-        for scenario in scenarios:
-            if not isinstance(scenario, str | Path | Scenario):
-                raise ValueError(f"give a scenario's name or file, not {scenario!r:.60}")
-        return scenarios
+        return list(given) if isinstance(given, Iterable) and not is_one else [given]
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,34 @@
 import random
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
 from causal_env import Agent, InputError
 from causal_env.catalog import agent_names
+from causal_env.testing import agent_under_test, checker
 from causal_env.testing.checker import check_agent, run_checks
+from causal_env.tournament.execution.process import WorkerProcess
 
 FAULTY = Path(__file__).with_name("faulty.py")
+
+
+@pytest.fixture(scope="module")
+def processes():
+    """Starting a process costs more than the checks do, and these are fresh for each new class."""
+    with WorkerProcess(quiet=True) as first, WorkerProcess(quiet=True) as second:
+        yield first, second
+
+
+@pytest.fixture
+def shared_home(processes, monkeypatch):
+    monkeypatch.setattr(checker, "WorkerProcess", lambda quiet: nullcontext(processes[0]))
+
+
+@pytest.fixture
+def shared_processes(shared_home, processes, monkeypatch):
+    monkeypatch.setattr(agent_under_test, "WorkerProcess", lambda quiet: nullcontext(processes[1]))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +47,7 @@ FAULTY = Path(__file__).with_name("faulty.py")
         ("Crashes", "legal", "ended by SIGSEGV"),
     ],
 )
-def test_one_fault_fails_one_check_and_names_its_line(name, check, words):
+def test_one_fault_fails_one_check_and_names_its_line(shared_processes, name, check, words):
     verdicts = run_checks(f"{FAULTY}:{name}", timeout=2 if name == "Hangs" else 60)
     [failed] = [verdict for verdict in verdicts if verdict.status == "failed"]
     text = " ".join(str(failed).split())
@@ -50,7 +70,9 @@ def test_one_fault_fails_one_check_and_names_its_line(name, check, words):
         ("RemembersInModule", "state", r"Episode \d went differently .* opposite order"),
     ],
 )
-def test_a_fault_of_behaviour_fails_one_check_and_says_how_to_repeat_it(name, check, words):
+def test_a_fault_of_behaviour_fails_one_check_and_says_how_to_repeat_it(
+    shared_home, name, check, words
+):
     [failed] = [verdict for verdict in run_checks(f"{FAULTY}:{name}", timeout=60) if verdict.fault]
     text = " ".join(str(failed).split())
     assert re.search(words, text)
@@ -71,13 +93,13 @@ def test_sound_agents_pass_quietly(name, capfd):
 
 
 @pytest.mark.parametrize("name", agent_names())
-def test_every_built_in_agent_passes(name):
+def test_every_built_in_agent_passes(shared_processes, name):
     if name in ("gies", "lingam"):
         pytest.importorskip("andrey")
     check_agent(name, timeout=60)
 
 
-def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario():
+def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario(shared_processes):
     class Once(Agent):
         def __init__(self, value):
             self.value = value
@@ -105,13 +127,13 @@ def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario():
         ({"agent": Agent}, "abstract method.*choose"),
     ],
 )
-def test_bad_input_is_no_failed_check(arguments, words):
+def test_bad_input_is_no_failed_check(shared_home, arguments, words):
     with pytest.raises(InputError, match=words):
         check_agent(**arguments)
 
 
 @pytest.mark.parametrize("as_given", [str, Path])
-def test_an_option_that_names_a_file_arrives_as_in_a_tournament(tmp_path, as_given):
+def test_an_option_that_names_a_file_arrives_as_in_a_tournament(shared_home, tmp_path, as_given):
     class Reader(Agent):
         file_options = ("notebook",)
 
@@ -126,7 +148,7 @@ def test_an_option_that_names_a_file_arrives_as_in_a_tournament(tmp_path, as_giv
     assert next(verdicts).status == "ok"
 
 
-def test_a_secret_option_stays_out_of_the_report():
+def test_a_secret_option_stays_out_of_the_report(shared_home):
     class Refused(Agent):
         def __init__(self, api_key):
             self.api_key = api_key

@@ -217,8 +217,8 @@ def test_a_world_that_cannot_be_built_excuses_no_earlier_episode(desk, tmp_path,
 
 
 def test_after_its_own_error_the_lab_skips_to_no_other_world(desk, monkeypatch):
-    with monkeypatch.context() as patch, pytest.raises(BadCallError):
-        patch.setattr(Bench, "judge", fail)
+    monkeypatch.setattr(Bench, "judge", fail)
+    with pytest.raises(BadCallError):
         desk.call("submit", {"episode": desk.handle})
     with pytest.raises(BadCallError, match="is closed"):
         desk.call("start", {})

@@ -171,7 +171,7 @@ def test_a_foreign_file_is_never_overwritten(begun, content):
         database.execute("CREATE TABLE episodes (title)")
     if content is not None:
         STORE.write_bytes(content)
-    assert_refused_untouched("not a causal-env results store")
+    assert_refused_untouched("not a (causal-env results store|database); choose another folder")
 
 
 def test_a_damaged_or_missing_store_gets_a_message(begun):

@@ -10,7 +10,6 @@ import time
 import weakref
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager, suppress
-from queue import Empty, SimpleQueue
 from typing import Any
 
 from causal_env.errors import InputError, import_extra
@@ -40,10 +39,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
             f"cannot reach a Dask scheduler at {scheduler}: {error}; start one with "
             "`dask scheduler`, and give the address that it prints"
         ) from error
-    try:
+    with closing(client):
         yield client
-    finally:
-        client.close()
 
 
 def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog, save: Save) -> None:
@@ -56,10 +53,9 @@ def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog, save:
 
 def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Record], None, None]:
     """Keep two batches for each thread on the cluster, and yield their records as they end."""
-    killed_worker = import_extra("distributed", "dask").KilledWorker
+    dask = import_extra("distributed", "dask")
     running: dict[Any, tuple[list[Job], int]] = {}  # with how often Dask has given each one up
-    ended: SimpleQueue[Any] = SimpleQueue()
-    pool: Any = None
+    ending, pool, size = dask.as_completed(loop=client.loop), None, 1
 
     def submit(jobs: list[Job], losses: int = 0) -> None:
         nonlocal pool
@@ -68,27 +64,25 @@ def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Rec
             pool = client.submit(_Pool, inputs, pure=False)
         task = client.submit(_play_batch, pool, jobs, pure=False)
         running[task] = jobs, losses
-        task.add_done_callback(ended.put)
+        ending.add(task)
 
-    size, threads, counted_at = 1, 1, 0.0
     try:
         while backlog.worlds or running:
-            if time.monotonic() > counted_at + 1:
-                threads, counted_at = max(1, sum(client.nthreads().values())), time.monotonic()
+            threads = max(1, sum(client.nthreads().values()))
             while len(running) < 2 * threads and (jobs := backlog.deal(size, threads)):
                 submit(jobs)
             played = []
-            for task in _take_all(ended):
+            for task in ending.next_batch():
                 jobs, losses = running.pop(task)
                 # Dask blames a task that four workers held as they left. Ours play in other
                 # processes, so the cause is far likelier a time limit, and it is sent again.
-                is_lost = task.status == "error" and isinstance(task.exception(), killed_worker)
+                is_lost = task.status == "error" and isinstance(task.exception(), dask.KilledWorker)
                 if is_lost and losses < _MOST_LOSSES:
                     submit(jobs, losses + 1)
                 else:
                     played.append(task)
             if batches := client.gather(played):
-                size = batches[-1][1]
+                _, size = batches[-1]
                 yield [record for records, _ in batches for record in records]
     except InputError:
         raise
@@ -100,13 +94,6 @@ def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Rec
     finally:
         with suppress(Exception):  # if the cluster is gone, its processes have ended with it
             client.cancel([*running, pool])
-
-
-def _take_all(queue: SimpleQueue[Any]) -> list[Any]:
-    try:
-        return [queue.get(timeout=0.5), *(queue.get() for _ in range(queue.qsize()))]
-    except Empty:
-        return []
 
 
 class _Pool:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from causal_env.errors import InputError
 from causal_env.tournament.storage.columns import LIST, REAL, TABLES, Cells, Kind
-from causal_env.tournament.storage.store import Store, check_format, reading
+from causal_env.tournament.storage.store import Store, reading
 from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 
 if TYPE_CHECKING:
@@ -71,9 +71,8 @@ class StoredResults:
     """
 
     def __init__(self, folder: Path) -> None:
-        check_format(folder)
         self.folder = folder.absolute()
-        with reading(self.folder) as store:
+        with reading(folder) as store:
             store.select("BEGIN")
             self.config = store.config()
             self._columns = {table: store.columns(table) for table in TABLES}

@@ -10,10 +10,9 @@ import itertools
 import json
 import logging
 import sqlite3
-import struct
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -196,35 +195,32 @@ class Store:
 @contextmanager
 def reading(folder: Path) -> Iterator[Store]:
     """Open a folder's store, which a run may be adding to."""
-    path = folder / FILE_NAME
     try:
-        with closing(_connect(path)) as connection:
-            yield Store(connection, folder)
+        with _opened(folder) as store:
+            yield store
     except sqlite3.DatabaseError as error:
-        raise InputError(f"{path}: cannot read these results: {error}") from error
+        raise InputError(f"{folder / FILE_NAME}: cannot read these results: {error}") from error
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[Store]:
     """Open or create a folder's store, and keep other runs out of it."""
-    path = folder / FILE_NAME
+    path, lock = folder / FILE_NAME, filelock.FileLock(folder / ".lock", timeout=0)
     try:
-        with ExitStack() as stack:
-            try:
-                if path.exists():
-                    check_format(folder)
-                folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(filelock.FileLock(folder / ".lock", timeout=0))
-                if not path.exists():
-                    _create(path)
-            except filelock.Timeout:
-                raise InputError(
-                    f"{folder}: another run is using this folder; wait for it to end, or choose "
-                    "another with --out"
-                ) from None
-            except OSError as error:
-                raise _unusable(folder, error) from error
-            yield Store(stack.enter_context(closing(_connect(path))), folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise InputError(
+            f"{folder}: another run is using this folder; wait for it to end, or choose another "
+            "with --out"
+        ) from None
+    except OSError as error:
+        raise _unusable(folder, error) from error
+    try:
+        if not path.exists():
+            _create(path)
+        with _opened(folder) as store:
+            yield store
     except sqlite3.OperationalError as error:
         fix = "" if str(error) == _LOCKED else "; free some disk space, or make the folder writable"
         raise InputError(
@@ -233,28 +229,30 @@ def writing(folder: Path) -> Iterator[Store]:
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}; choose another folder with --out") from error
+    finally:
+        lock.release()
 
 
-def check_format(folder: Path) -> None:
-    """Refuse a missing, foreign or newer store by its header, so that SQLite never touches it."""
+@contextmanager
+def _opened(folder: Path) -> Iterator[Store]:
+    """Open a store, unless it is missing, foreign or newer."""
     path = folder / FILE_NAME
-    try:
-        with path.open("rb") as file:
-            header = file.read(72).ljust(72)
-    except (FileNotFoundError, NotADirectoryError):
-        raise InputError(
-            f"{folder}: there is no {FILE_NAME} here; give the folder that a run wrote"
-        ) from None
-    except OSError as error:
-        raise InputError(f"{path}: cannot read this file: {error.strerror}") from error
-    magic, version, application = struct.unpack(">16s44xI4xI", header)
-    if (magic, application) != (b"SQLite format 3\0", APPLICATION_ID):
-        raise InputError(f"{path}: this is not a causal-env results store; choose another folder")
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path}: these results have format {version}, newer than the {FORMAT_VERSION} that "
-            "this causal-env knows; upgrade causal-env"
-        )
+    if not path.is_file():
+        raise InputError(f"{folder}: there is no {FILE_NAME} here; give a folder that a run wrote")
+    # By path, since SQLite refuses the URI of a network folder on Windows. Readers too may write,
+    # to roll back what a killed run left half written.
+    with closing(sqlite3.connect(path.absolute(), timeout=_TRY_SECONDS)) as connection:
+        store = Store(connection, folder)
+        [[application]] = store.select("PRAGMA application_id")
+        [[version]] = store.select("PRAGMA user_version")
+        if application != APPLICATION_ID:
+            raise sqlite3.DatabaseError("this is not a causal-env results store")
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{path}: these results have format {version}, newer than the {FORMAT_VERSION} "
+                "that this causal-env knows; upgrade causal-env"
+            )
+        yield store
 
 
 def fresh_folder(name: str) -> Path:
@@ -275,14 +273,6 @@ def fresh_folder(name: str) -> Path:
 def _unusable(folder: Path, error: OSError) -> InputError:
     reason = "it is a file" if folder.is_file() else error.strerror
     return InputError(f"{folder}: cannot keep results here: {reason}; choose a folder with --out")
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    # By path, since SQLite refuses the URI of a network folder on Windows. Readers too may write,
-    # to roll back what a killed run left half written.
-    if not path.exists():
-        raise sqlite3.DatabaseError("the file is gone")
-    return sqlite3.connect(path.absolute(), timeout=_TRY_SECONDS)
 
 
 def _create(path: Path) -> None:
