@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import signal
 import sqlite3
 import threading
@@ -16,9 +17,14 @@ from causal_env.tournament.storage import store
 STUDY = {"scenarios": "line", "agents": ["random"], "episodes": 3, "out": "out"}
 
 
+@pytest.fixture(scope="module")
+def begun(tmp_path_factory):
+    return run_tournament(**STUDY | {"out": tmp_path_factory.mktemp("begun")}).folder
+
+
 @pytest.fixture
-def notebook(here):
-    run_tournament(**STUDY)
+def notebook(begun, here):
+    shutil.copytree(begun, "out")
     with closing(sqlite3.connect("out/results.sqlite", check_same_thread=False)) as connection:
         yield connection
 

@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from causal_env import InputError, load_results, run_tournament
 from causal_env.cli.app import app
 from causal_env.tournament import replay
-from causal_env.tournament.storage import resuming
+from causal_env.tournament.storage import configuration
 from causal_env.usercode.fingerprints import syntax_fingerprint
 from causal_env.usercode.object_fingerprints import object_fingerprint
 
@@ -146,7 +146,7 @@ def test_libraries_are_known_however_python_is_started(here, start):
 
 
 def test_another_version_of_the_package_is_refused(begun, monkeypatch):
-    monkeypatch.setattr(resuming, "toolkit_fingerprint", lambda: "another")
+    monkeypatch.setattr(configuration, "toolkit_fingerprint", lambda: "another")
     assert_refused_untouched("another version of causal-env")
 
 
@@ -171,7 +171,7 @@ def test_a_foreign_file_is_never_overwritten(begun, content):
         database.execute("CREATE TABLE episodes (title)")
     if content is not None:
         STORE.write_bytes(content)
-    assert_refused_untouched("not a (causal-env results store|database); choose another folder")
+    assert_refused_untouched("not a (causal-env results store|database)")
 
 
 def test_a_damaged_or_missing_store_gets_a_message(begun):

@@ -46,9 +46,11 @@ class Resampling:
         units = min(strata)
         if units < 2:
             return value, value * np.nan, value * np.nan
-        counts = _bootstrap_counts(self.seed, self.resamples, tuple(strata)).astype(float)
+        counts = _bootstrap_counts(self.seed, self.resamples, tuple(strata))
+        batches = np.array_split(counts, self.resamples // 100)  # as floats, they take much memory
         with np.errstate(divide="ignore", invalid="ignore"):
-            drawn = np.tensordot(counts, top, 1) / np.tensordot(counts, bottom, 1)
+            ratios = [np.tensordot(own, top, 1) / np.tensordot(own, bottom, 1) for own in batches]
+        drawn = np.concatenate(ratios)
         last = np.maximum((~np.isnan(drawn)).sum(axis=0) - 1, 0)
         cut = (_tail(units, self.confidence) * last).astype(int)
         low, high = np.take_along_axis(np.sort(drawn, axis=0), np.stack([cut, last - cut]), axis=0)
