@@ -5,30 +5,23 @@ one posterior, `causal_env.inference.belief.Belief`. Nothing is kept between cal
 """
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 
 from causal_env.advice.advice import Advice
 from causal_env.advice.believing import IDENTIFIED_ABOVE, believe
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiments
 from causal_env.advice.columns import ColumnReading
-from causal_env.advice.effects import effects_of
+from causal_env.advice.effects import verdicts
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Pair
-from causal_env.advice.own_units import best_of, effect_in_own_units
-from causal_env.advice.reasons import why, why_none
-from causal_env.advice.starting_graph import Drawn, named_as_columns, read_drawn
-from causal_env.advice.table_reading import (
-    SPARE_ROWS,
-    CostSource,
-    TableSource,
-    read_observations,
-    table_from,
-)
+from causal_env.advice.own_units import best_of
+from causal_env.advice.phrases import why, why_none
+from causal_env.advice.starting_graph import Drawn, graph_over, read_drawn
+from causal_env.advice.table_reading import SPARE_ROWS, TableSource, read_observations, table_from
 from causal_env.advice.troubles import troubles
 from causal_env.errors import InputError
-from causal_env.formats.graph import GraphSource, MatrixDirection, read_graph
+from causal_env.formats.graph import GraphSource, MatrixDirection
 from causal_env.graphs.partial_dag import named
 
 
@@ -36,7 +29,7 @@ def advise(
     data: TableSource,
     response: str,
     graph: "GraphSource | None" = None,
-    costs: CostSource | None = None,
+    costs: TableSource | Mapping[str, float] | None = None,
     experiments: TableSource | None = None,
     budget: float | None = None,
     agent: AgentSource | None = None,
@@ -115,79 +108,53 @@ def advise(
     goal, usual = ("optimize", "knowledge-gradient") if optimize else ("orient", "bayes")
     policy = chooser(usual if agent is None else agent, goal)
     table = table_from(data, "data", [str(response)], fewest_rows=SPARE_ROWS)
-    given = (
-        None if graph is None else named_as_columns(read_graph(graph, matrix, table.columns), table)
-    )
-    observations = read_observations(table, str(response), given, ignore, variables, costs)
+    given = None if graph is None else graph_over(table, graph, matrix)
+    seen, notes = read_observations(table, str(response), given, ignore, variables, costs)
     del table  # its cells, as text, take more memory than all that follows
-    results, lost = ([], []) if experiments is None else read_experiments(experiments, observations)
-    drawn = read_drawn(given, observations) if given else Drawn()
-    task = lab_task(observations, results, samples, ideal=ideal, optimize=optimize)
-    if given and not optimize:
-        unsure = {observations.names.index(name) for pair in drawn.joined for name in pair}
-        task = replace(task, full_cost=task.cost_of_each(unsure))
+    results, lost = ([], []) if experiments is None else read_experiments(experiments, seen)
+    drawn = read_drawn(given, seen) if given else Drawn()
+    task = lab_task(seen, drawn, results, samples, ideal=ideal, optimize=optimize)
 
-    believed = believe(task, observations, drawn, results)
-    belief, kept, learned, names = believed.belief, believed.kept, believed.learned, task.names
-    effects = effects_of(believed, observations.targets, results)
-    chances = observations.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
+    believed = believe(task, seen, drawn, results)
+    belief, kept, judged = believed.belief, believed.kept, verdicts(believed)
+    chances = seen.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
-    probabilities = _both_ways(chances, kept.arrows)
+    in_doubt = {pair for pair in chances.keys() - kept.arrows if chances[pair]}
+    both_ways = sorted(in_doubt | {(b, a) for a, b in in_doubt})
+    probabilities = {pair: chances.get(pair, 0.0) for pair in both_ways}
     hidden = [pair for pair, chance in belief.confounding_probabilities().items() if chance > 0.5]
-
-    no_effect = {names[x]: belief.reading_probabilities(x).get(None, 0.0) for x in effects}
-    cleared = [name for name, chance in no_effect.items() if learned and chance > IDENTIFIED_ABOVE]
-    no_effect |= {name: IDENTIFIED_ABOVE for name in cleared if not effects[names.index(name)]}
-    tested = {names[x] for result in results for x in result.do}
+    tested = {seen.names[x] for result in results for x in result.do}
+    unidentified = [name for name, verdict in judged.items() if not verdict.effect]
+    unlikely = [name for name in unidentified if judged[name].no_effect >= IDENTIFIED_ABOVE]
 
     spent = cost_so_far(results, task.costs)
     left = math.inf if budget is None else max(float(f"{budget - spent:.12g}"), 0.0)
-    chosen = next_experiments(
-        policy, belief, observations, results, left, plan, graph_given=not learned
-    )
-    if chosen:
-        reason = why(task, chosen[0].target, no_effect[chosen[0].target], probabilities)
+    if chosen := next_experiments(policy, believed, results, left, plan):
+        reason = why(task, chosen[0].target, judged[chosen[0].target].no_effect)
     else:
-        reason = why_none(task, results, left, [x for x in effects if effects[x] is None])
+        reason = why_none(task, unidentified)
     return Advice(
-        response=names[observations.response],
+        response=seen.names[seen.response],
         next=chosen[0] if chosen else None,
         plan=tuple(chosen),
         reason=reason,
-        confounded=tuple(named(hidden, names)),
-        untested=tuple(name for name in cleared if name not in tested),
+        confounded=tuple(named(hidden, seen.names)),
+        untested=() if kept.complete else tuple(name for name in unlikely if name not in tested),
         directed=tuple(directed),
         undirected=_undirected(probabilities, set(directed)),
         probabilities=probabilities,
-        effects={
-            names[x]: effect and effect_in_own_units(effect, x, observations)
-            for x, effect in effects.items()
-        },
-        no_effect=no_effect,
-        ranges={
-            column.name: (column.shown(column.ends.low), column.shown(column.ends.high))
-            for column in map(observations.at, effects)
-        },
-        columns={name: column.reading for name, column in observations.columns.items()}
-        | dict.fromkeys(observations.left_out, ColumnReading("ignore")),
-        learned=learned,
+        effects={name: verdict.effect for name, verdict in judged.items()},
+        no_effect={name: verdict.no_effect for name, verdict in judged.items()},
+        ranges={name: seen.columns[name].shown_ends for name in judged},
+        columns={name: column.reading for name, column in seen.columns.items()}
+        | dict.fromkeys(seen.left_out, ColumnReading("ignore")),
+        learned=not kept.complete,
         spent=spent,
-        warnings=(
-            *troubles(believed, observations, results),
-            *drawn.warnings,
-            *observations.notes,
-            *lost,
-        ),
+        warnings=(*troubles(believed), *notes, *lost),
         optimize=optimize,
-        best=best_of(believed, effects, observations) if optimize else None,
-        state=observations.counted_state,
+        best=best_of(believed) if optimize else None,
+        state=seen.counted_state,
     )
-
-
-def _both_ways(chances: Mapping[Pair, float], given: Collection[Pair]) -> dict[Pair, float]:
-    """Return both directions' probabilities, for each possible edge that is no given arrow."""
-    pairs = {way for pair in chances.keys() - given if chances[pair] for way in (pair, pair[::-1])}
-    return {pair: chances.get(pair, 0.0) for pair in sorted(pairs)}
 
 
 def _undirected(chances: Mapping[Pair, float], directed: set[Pair]) -> tuple[Pair, ...]:

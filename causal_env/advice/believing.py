@@ -1,11 +1,12 @@
 """Give the belief a lab's whole record, and drop any assumption that the results refute."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from causal_env.advice.experiments import doses_of
 from causal_env.advice.observations import Observations
 from causal_env.advice.starting_graph import Drawn, knowledge_of, unexplained_by
 from causal_env.agent import Result, Task
@@ -14,84 +15,75 @@ from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.belief import Belief
 from causal_env.inference.belief.effect import Effect
-from causal_env.inference.belief.improvement import Improvement, Recommendation
 from causal_env.inference.belief.sampled import SampledPosterior
 from causal_env.inference.models.conditions import Conditions, unknown_conditions
 from causal_env.inference.models.linear import LinearModel
 from causal_env.inference.models.spoiling import MeasurementError, Misfit
-from causal_env.inference.sampler.population import Population
 
 IDENTIFIED_ABOVE = 0.9
 """The probability above which a cause, or an edge's direction, counts as known."""
 
 _UNEXPLAINED = Conditions(stray=30.0, freedom=0.1, prior=0.02)
 """Results that could be anything. This wins only if no graph comes close to them."""
-_OVERRULED_ABOVE = 0.7
 _TWO_STATE_MISFIT = 0.15
 """A probability cannot follow a straight line for long."""
-_CHECK = "Check the units, and whether an experiment changed anything else."
+_WEAKEST_DOSE, _SURE_SDS, _COMPARED = 0.5, 3.0, 15
 
 
 class Believed(NamedTuple):
-    """The belief, what it kept of the user's graph, and a warning about what it gave up.
+    """The belief, with what it `kept` of the user's graph, and what it `gave_up`, in words.
 
-    `model` predicts for the hypotheses of `population`. So does `wary`, which lets each variable's
-    experiments overrule whatever the observations say of its effect. It leads if they probably did.
+    Several models predict for the hypotheses of its `posterior`. `observed` knows no experiment.
+    The first of the `models` is the belief's own. Unless the lab is ideal, a second takes the
+    `results` at face value, whatever the observations say.
     """
 
     belief: Belief
+    seen: Observations
     kept: Drawn
-    population: Population
-    model: LinearModel
-    wary: LinearModel | None = None
-    overruled: bool = False
-    warning: str = ""
+    results: Sequence[Result]
+    posterior: SampledPosterior
+    observed: LinearModel
+    models: list[LinearModel]
+    gave_up: str = ""
 
-    @property
-    def learned(self) -> bool:
-        """Whether the edges were learned from the data, and not taken from a given graph."""
-        return not self.kept.complete
-
-    def best(self) -> Recommendation:
-        """Return the best intervention, by the model that leads."""
-        posterior = self.belief.posterior.copy()
-        assert isinstance(posterior, SampledPosterior)
-        posterior.model = self.models(tested=True)[0]
-        return Improvement(posterior, self.belief.task).best()
-
-    def models(self, tested: bool) -> list[LinearModel]:
-        """List the models whose intervals an effect must hold, the one for its estimate first."""
-        if not (tested and self.wary):
-            return [self.model]
-        return [self.wary, self.model] if self.overruled else [self.model, self.wary]
+    def refutes(self, x: int) -> bool:
+        """Tell whether x's experiments surely differ from the observations, even at a weak dose."""
+        if len(self.models) < 2 or not len(doses_of(x, self.results)):
+            return False
+        low, high = self.seen.at(x).ends
+        steps = np.array([[-1.0, 1, 0], [0, -1, 1], [-1, 0, 1]])  # among x's ends and its middle
+        asked = self.posterior.population.spread(_COMPARED), x, np.linspace(low, high, 3), steps
+        expected, _ = self.observed.contrasts(*asked)
+        found, sds = self.models[1].contrasts(*asked)
+        nearest = found.clip(*np.sort([_WEAKEST_DOSE * expected, expected], axis=0))
+        return bool(np.median(abs(found - nearest) / sds, axis=0).max() > _SURE_SDS)
 
 
-def widest(answers: Iterable[tuple[Floats, Floats]]) -> tuple[float, float, float]:
-    """Return the first model's estimate, and an interval that holds those of all the models."""
+def widest(answers: Floats) -> tuple[float, float, float]:
+    """Return an estimate and an interval, given each model's means and sds.
+
+    The interval holds those of all. The estimate is the first's, as far as the last's allows.
+    """
     effects = [Effect.of_mixture(m, sds, np.ones(len(m)), "observations") for m, sds in answers]
-    return effects[0].estimate, min(e.low for e in effects), max(e.high for e in effects)
+    estimate = float(np.clip(effects[0].estimate, effects[-1].low, effects[-1].high))
+    return estimate, min(e.low for e in effects), max(e.high for e in effects)
 
 
-def believe(
-    task: Task, observations: Observations, drawn: Drawn, results: Sequence[Result]
-) -> Believed:
+def believe(task: Task, seen: Observations, drawn: Drawn, results: Sequence[Result]) -> Believed:
     """Return the belief with the most assumptions under which some graph explains the results."""
-    first = _believed(task, observations, drawn, results, task.ideal)
-    if drawn.complete and (pairs := unexplained_by(first.belief.working_graph, observations)):
+    first = _believed(task, seen, drawn, results, task.ideal)
+    if drawn.complete and (pairs := unexplained_by(first.belief.working_graph, seen)):
         drawn = replace(drawn, unexplained=pairs)
-        first = _believed(task, observations, drawn, results, task.ideal)
+        first = _believed(task, seen, drawn, results, task.ideal)
     if _explains(first.belief):
         return first
     for kept, change in _retreats(task, drawn):
-        if _explains((later := _believed(task, observations, kept, results, ideal=False)).belief):
-            warning = f"The results fit no candidate graph, so the advice now {change}. {_CHECK}"
-            return later._replace(warning=warning)
+        if _explains((later := _believed(task, seen, kept, results, ideal=False)).belief):
+            return later._replace(gave_up=f"the advice now {change}")
     if _chance_of_anything(first.belief) < 0.5:
         return first
-    return first._replace(
-        warning="The results fit no candidate graph, even with batch effects and weak doses "
-        f"allowed for, so they tell nothing yet. {_CHECK}"
-    )
+    return first._replace(results=(), models=first.models[:1], gave_up="they tell nothing yet")
 
 
 def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
@@ -106,22 +98,20 @@ def _retreats(task: Task, drawn: Drawn) -> Iterator[tuple[Drawn, str]]:
 
 def _explains(belief: Belief) -> bool:
     """Return whether the graphs fit the results, and not only by effects off the targets."""
-    on_target = sum(
-        chance for lab, chance in belief.condition_probabilities() if not lab.off_target
-    )
+    on_target = sum(p for lab, p in belief.condition_probabilities() if not lab.off_target)
     return _chance_of_anything(belief) < on_target / 2 and on_target > 0.01
 
 
 def _chance_of_anything(belief: Belief) -> float:
-    return sum(chance for lab, chance in belief.condition_probabilities() if lab.stray)
+    return sum(p for lab, p in belief.condition_probabilities() if lab.stray)
 
 
 def _believed(
-    task: Task, observations: Observations, drawn: Drawn, results: Sequence[Result], ideal: bool
+    task: Task, seen: Observations, drawn: Drawn, results: Sequence[Result], ideal: bool
 ) -> Believed:
-    known = knowledge_of(drawn, observations)
+    known = knowledge_of(drawn, seen)
     conditions = [*([Conditions()] if ideal else unknown_conditions()), _UNEXPLAINED]
-    if observations.at(task.response).kind == "two-state":  # its variance follows from its mean
+    if len(seen.at(task.response).levels) == 2:  # its variance follows from its mean
         least = 0 if ideal else _TWO_STATE_MISFIT
         conditions = [lab._replace(freedom=0, misfit=max(lab.misfit, least)) for lab in conditions]
     belief = Belief(
@@ -134,15 +124,11 @@ def _believed(
     )
     posterior = belief.posterior
     assert isinstance(posterior, SampledPosterior) and isinstance(posterior.model, LinearModel)
-    untested = posterior.model
+    observed = posterior.model
     if results:
         belief.update(*results)
-    believed = Believed(belief, drawn, posterior.population, posterior.model)
-    if ideal or not results:
-        return believed
-    population, tested = posterior.population, [x for result in results for x in result.do]
-    wary = untested.at_face_value().after([replace(r, data=None) for r in results], population)
-    departs = np.array([lab.misfit >= 1 or lab.off_target > 0 for lab in conditions])
-    confounded = population.confounded[:, task.response, tested].any(axis=1)
-    overruled = np.mean(departs[population.conditions] | confounded) > _OVERRULED_ABOVE
-    return believed._replace(wary=wary, overruled=bool(overruled))
+    models = [posterior.model]
+    if results and not ideal:
+        of_y_alone = [replace(result, data=None) for result in results]
+        models.append(observed.at_face_value().after(of_y_alone, posterior.population))
+    return Believed(belief, seen, drawn, results, posterior, observed, models)

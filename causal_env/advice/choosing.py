@@ -1,25 +1,28 @@
-"""Put a lab to an agent as a task, and ask for the next experiment.
+"""Put a lab to an agent as a task, and ask for the next experiment, and others to run with it.
 
 Without batch labels, a table cannot show that an experiment was run twice. So a variable is offered
 once at each end of its range, or for a few labelled batches, which also makes the advice end.
 """
 
 import copy
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from causal_env.advice.believing import Believed
 from causal_env.advice.columns import Levels
 from causal_env.advice.experiments import SAME_VALUE, tested_values
 from causal_env.advice.findings import NextExperiment
 from causal_env.advice.observations import Observations
-from causal_env.advice.planning import plan_from
+from causal_env.advice.starting_graph import Drawn
 from causal_env.agent import Agent, Experiment, Range, Result, Task, Varied
 from causal_env.arrays import frozen
 from causal_env.catalog import load_agent
 from causal_env.errors import InputError
 from causal_env.inference.belief import Belief
+from causal_env.inference.belief.imagining import imagined
 
 AgentSource = str | type[Agent] | Agent
 
@@ -27,6 +30,9 @@ DEFAULT_SAMPLES = 10
 MOST_BATCHES = 3
 _COST_WEIGHT = 0.06
 """A lab cares more for the answer than the game does, whose weight is 0.25."""
+_COST_EXPONENT = 0.7
+"""As in `bayes`."""
+_IMAGINED_RESULTS, _LEAST_ADDED_NATS = 1024, 0.02
 
 
 def chooser(source: AgentSource, goal: str) -> Agent:
@@ -48,7 +54,8 @@ def chooser(source: AgentSource, goal: str) -> Agent:
 
 
 def lab_task(
-    observations: Observations,
+    seen: Observations,
+    drawn: Drawn,
     results: Sequence[Result],
     samples: int | None,
     *,
@@ -57,15 +64,15 @@ def lab_task(
 ) -> Task:
     """Describe the lab, with only those variables in stock that are still on offer."""
     sizes = [len(result.y) for result in results if result.do] or [DEFAULT_SAMPLES]
-    columns = list(map(observations.at, range(len(observations.names))))
+    columns = list(map(seen.at, range(len(seen.names))))
     values: list[Range | Levels] = [column.ends for column in columns]
-    for x in observations.targets if optimize else ():  # only this search goes between the ends
+    for x in seen.targets if optimize else ():  # only this search goes between the ends
         values[x] = columns[x].allowed(tested_values(x, results))
     task = Task(
-        names=observations.names,
-        response=observations.response,
-        costs=frozen([observations.prices[name] for name in observations.names]),
-        data=observations.data,
+        names=seen.names,
+        response=seen.response,
+        costs=frozen([seen.prices[name] for name in seen.names]),
+        data=seen.data,
         values=tuple(values),
         samples=int(samples or np.median(sizes)),
         start="learned",
@@ -80,29 +87,21 @@ def lab_task(
         done = [result for result in results if x in result.do]
         repeatable = len(done) < MOST_BATCHES and all(each.batch is not None for each in done)
         stock.append(len(done) + (repeatable or bool(_untried_ends(task, x, results))))
-    return replace(task, stock=tuple(stock), full_cost=task.cost_of_each(observations.targets))
-
-
-def on_offer(task: Task, results: Sequence[Result], x: int) -> bool:
-    """Return whether x may still be advised."""
-    return task.in_stock(x, sum(x in result.do for result in results))
+    in_question = set(seen.targets)
+    if drawn.complete and not optimize:
+        in_question = {task.names.index(name) for pair in drawn.joined for name in pair}
+    return replace(task, stock=tuple(stock), full_cost=task.cost_of_each(in_question))
 
 
 def next_experiments(
-    agent: Agent,
-    belief: Belief,
-    observations: Observations,
-    results: Sequence[Result],
-    budget: float,
-    most: int,
-    *,
-    graph_given: bool,
+    agent: Agent, believed: Believed, results: Sequence[Result], budget: float, most: int
 ) -> list[NextExperiment]:
     """Tell the agent the results, and let it choose. One that keeps a belief borrows this one."""
+    belief = believed.belief
     singles = [result for result in results if len(result.do) == 1]
     task = replace(
         belief.task,
-        start="essential" if graph_given else "learned",
+        start="essential" if believed.kept.complete else "learned",
         values_known=not any(np.isnan(v).any() for r in singles for v in r.assigned.values()),
     )
     if hasattr(agent, "lent_belief"):
@@ -114,42 +113,63 @@ def next_experiments(
     if (choice := agent.choose(budget)) is None:
         return []
     experiment = Experiment.of(choice)
-    if any(x in range(len(task.names)) and not on_offer(task, results, x) for x in experiment.do):
+    bought = Counter(x for result in results for x in result.do)
+    if any(bought[x] and not task.in_stock(x, bought[x]) for x in experiment.do):
         return []
-    plan = plan_from(experiment.checked(task, budget), belief, most, budget)
-    return [_described(each, belief, observations, results) for each in plan]
+    first = experiment.checked(task, budget)
+    plan = _plan_from(first, belief, most, budget) if most > 1 else [first]
+    return [_described(each, believed, results) for each in plan]
+
+
+def _plan_from(first: Experiment, belief: Belief, most: int, budget: float) -> list[Experiment]:
+    """Add experiments on other variables one at a time, each for the information that it adds."""
+    task, plan = belief.task, [first]
+    if task.goal == "optimize":
+        candidates = [trial.experiment for trial in belief.trials(budget) if trial.value > 0]
+    else:
+        candidates = [offer.experiment for offer in belief.offers(budget)]
+    joint, *forecasts = belief.posterior.outlook([], [first, *candidates]).forecasts
+    while len(plan) < most:
+        left = budget - sum(each.price(task) for each in plan)
+        known, merits = imagined(joint, _IMAGINED_RESULTS).information, {}
+        for place, candidate in enumerate(candidates):
+            price = candidate.price(task)
+            if price <= left + 1e-12 and all(candidate.targets != each.targets for each in plan):
+                together = imagined(joint.followed_by(forecasts[place]), _IMAGINED_RESULTS)
+                if (added := together.information - known) > _LEAST_ADDED_NATS:
+                    merits[place] = added / max(price, 1e-12) ** _COST_EXPONENT
+        if not merits:
+            break
+        best = max(merits, key=merits.__getitem__)
+        plan.append(candidates[best])
+        joint = joint.followed_by(forecasts[best])
+    return plan
 
 
 def _described(
-    experiment: Experiment, belief: Belief, observations: Observations, results: Sequence[Result]
+    experiment: Experiment, believed: Believed, results: Sequence[Result]
 ) -> NextExperiment:
-    task = belief.task
+    belief, task = believed.belief, believed.belief.task
     ((x, asked),) = experiment.do.items()
-    value, other = _values(task, x, None if isinstance(asked, Varied) else asked, results)
+    value = _value(task, x, None if isinstance(asked, Varied) else asked, results)
+    other = max(task.values[x].low, task.values[x].high, key=lambda end: abs(end - value))
     best = belief.best_intervention().do if task.goal == "optimize" else {}
     if best.get(x, value) != value and not belief.posterior.straight:
         other = best[x]  # along a curve, a value is best compared with the best so far
-    paired = task.samples > 1 and not task.ideal
+    column = believed.seen.at(x)
+    contrast = column.shown(other) if task.samples > 1 and not task.ideal else None
     return NextExperiment(
-        target=task.names[x],
-        value=observations.at(x).shown(value),
-        cost=experiment.price(task),
-        contrast=observations.at(x).shown(other) if paired else None,
-        samples=task.samples,
+        column.name, column.shown(value), experiment.price(task), contrast, task.samples
     )
 
 
-def _values(
-    task: Task, x: int, asked: float | None, results: Sequence[Result]
-) -> tuple[float, float]:
-    """Return the value and the end furthest from it. An end that is yet to be tried goes first."""
+def _value(task: Task, x: int, asked: float | None, results: Sequence[Result]) -> float:
+    """Return the value to advise. An end that is yet to be tried goes before a repeat."""
     ends, untried = Range(task.values[x].low, task.values[x].high), _untried_ends(task, x, results)
     value = ends.far_from(task.data[:, x]) if asked is None else asked
-    unlabelled = [r.assigned[x] for r in results if x in r.do and r.batch is None]
-    repeats = any((abs(values - value) < SAME_VALUE * task.sds[x]).any() for values in unlabelled)
-    if (value in ends or repeats) and untried and value not in untried:
-        value = untried[0]
-    return value, max(ends, key=lambda end: abs(end - value))
+    unlabelled = tested_values(x, [result for result in results if result.batch is None])
+    repeats = (abs(unlabelled - value) < SAME_VALUE * task.sds[x]).any()
+    return untried[0] if (value in ends or repeats) and untried and value not in untried else value
 
 
 def _untried_ends(task: Task, x: int, results: Sequence[Result]) -> list[float]:

@@ -74,11 +74,11 @@ def on_their_scales(columns: Mapping[str, Column]) -> dict[str, Column]:
     """
     linear = [column for column in columns.values() if not column.is_grouping]
     tried = [replace(column, log=_suits_logs(column)) for column in linear]
-    before, after = (
-        _unexplained_sds(np.array([_comparable(c, c.values) for c in each]))
-        for each in (linear, tried)
-    )
-    wins = len(linear[0].values) * np.log(before / after) > _LOG_MARGIN
+    if not any(column.log for column in tried):
+        return dict(columns)
+    before, after = (np.array([_comparable(c, c.values) for c in each]) for each in (linear, tried))
+    left = [rows.var(axis=1) * unexplained_shares(rows) for rows in (before, after)]
+    wins = before.shape[1] / 2 * np.log(left[0] / left[1]) > _LOG_MARGIN
     chosen = [c for c, won in zip(tried, wins, strict=True) if won or c.declared.scale == "log"]
     return {**columns, **{column.name: column for column in chosen}}
 
@@ -88,15 +88,19 @@ def _suits_logs(column: Column) -> bool:
     declared = column.declared
     has_no_log = bool(column.labels) or min([column.levels[0], *declared.numbers]) < 0
     if declared.scale == "log" and has_no_log:
-        raise InputError(
-            f"{declared.place}: {column.name!r} holds words or negatives, so has no log"
-        )
-    if declared.scale or has_no_log or column.kind != "amount":
+        raise InputError(f"{declared.place}: this column holds words or negatives, so has no log")
+    if declared.scale or has_no_log or len(column.levels) < 3:
         return declared.scale == "log"
     logged = replace(column, log=True)
+    if column.has_few_values:  # a few doses, which a lab spaces evenly or by dilution
+        return _unevenness(logged.modelled(column.levels)) < _unevenness(column.levels) - 1e-6
     near = column.values[~far_among(logged, column.values)]
     logs = _comparable(logged, near)
     return bool(len(near) * np.log(near.std() / logs.std()) > _LOG_MARGIN)
+
+
+def _unevenness(levels: Floats) -> float:
+    return float(np.diff(levels).max() / np.ptp(levels))
 
 
 def _comparable(column: Column, values: Floats) -> Floats:
@@ -105,7 +109,6 @@ def _comparable(column: Column, values: Floats) -> Floats:
     return unit * column.modelled(values)
 
 
-def _unexplained_sds(rows: Floats) -> Floats:
-    """Return each variable's sd around its regression on all the others."""
-    invertible = np.corrcoef(rows) + 1e-12 * np.eye(len(rows))
-    return np.asarray(rows.std(axis=1) / np.sqrt(np.linalg.inv(invertible).diagonal()))
+def unexplained_shares(rows: Floats) -> Floats:
+    """Return the share of each row's variance that its regression on all the others leaves."""
+    return np.asarray(1 / np.linalg.inv(np.corrcoef(rows) + 1e-12 * np.eye(len(rows))).diagonal())

@@ -76,8 +76,12 @@ class Column:
             return self.levels[np.isin(self.levels, self.declared.positions_among(self.labels))]
         if self.declared.values:
             return None if self.declared.is_range else np.array(self.declared.numbers)
-        are_few = len(self.levels) <= min(FEW_VALUES, len(self.values) / 3)
-        return self.levels if are_few else None
+        return self.levels if self.has_few_values else None
+
+    @property
+    def has_few_values(self) -> bool:
+        """Whether it has only a few different values, each repeated."""
+        return len(self.levels) <= min(FEW_VALUES, len(self.values) / 3)
 
     @cached_property
     def ends(self) -> Range:
@@ -107,10 +111,9 @@ class Column:
             labels = tuple(self.labels[int(level)] for level in self.levels)
             return ColumnReading("batch" if self.kind == "batch" else "category", None, labels)
         low, high = self._limits
-        values = (
-            f"{low:.12g}..{high:.12g}" if self.choices is None else tuple(self.choices.tolist())
-        )
-        return ColumnReading("amount", "log" if self.log else "linear", values)
+        listed = () if self.choices is None else tuple(self.choices.tolist())
+        scale = "log" if self.log else "linear"
+        return ColumnReading("amount", scale, listed or f"{low:.12g}..{high:.12g}")
 
     def modelled(self, values: Floats) -> Floats:
         """Turn values in its own units into the model's."""
@@ -124,7 +127,10 @@ class Column:
 
     def in_own_units(self, modelled: Floats) -> Floats:
         """Undo `modelled`, for an amount."""
-        return np.exp(modelled) if self.log else modelled
+        if not self.log:
+            return modelled
+        values = np.array([float(f"{value:.4g}") for value in np.exp(modelled)])
+        return np.where(modelled == self.modelled(np.zeros(1)), 0, values)
 
     def shown(self, modelled: float) -> float | str:
         """Give the nearest value that the column could hold, as the lab would write it."""
@@ -133,7 +139,12 @@ class Column:
             return self.labels[int(nearest)] if self.labels else float(nearest)
         if (at_limit := self.modelled(self._limits) == modelled).any():
             return float(self._limits[at_limit][0])
-        return self._rounded(float(self.in_own_units(np.array(modelled))))
+        return self._rounded(float(self.in_own_units(np.array([modelled]))[0]))
+
+    @property
+    def shown_ends(self) -> tuple[float | str, float | str]:
+        """Its ends, as the lab would write them."""
+        return self.shown(self.ends.low), self.shown(self.ends.high)
 
     @property
     def _limits(self) -> Floats:

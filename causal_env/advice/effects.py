@@ -1,78 +1,95 @@
 """The belief's effects on Y, as advice reports them: once identified, and as curves if curved."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, ndtr
 
 from causal_env.advice.believing import IDENTIFIED_ABOVE, Believed, widest
-from causal_env.advice.curves import Curve, curve_of
-from causal_env.advice.experiments import tested_values
-from causal_env.agent import Result, Task
+from causal_env.advice.curves import curve_of
+from causal_env.advice.experiments import doses_of
+from causal_env.advice.findings import ReportedEffect
+from causal_env.advice.own_units import own_slopes
+from causal_env.arrays import Floats
 from causal_env.inference.belief.effect import Source
 
 _NARROW = 0.25
 """In sds of Y for an sd of the variable. An interval this narrow is an answer, even around 0."""
+_ONLY_ZERO_ABOVE = 0.975
+"""If no effect is this likely, a 95% interval holds nothing else."""
+_CHANCE_PER_P = 20
+"""Experiments leave no effect at most this many times as likely as their p-value."""
 
 
-@dataclass(frozen=True)
-class ReportedEffect:
-    """The change in Y's mean when a variable is raised by one unit, with a 95% interval.
+class Verdict(NamedTuple):
+    """A variable's effect, or None while it is unidentified, and the chance that it has none."""
 
-    Attributes
-    ----------
-    curve
-        The effect itself, where it is clearly not straight. The estimate is then only an average
-        slope, which may be 0 for a strong effect.
-    source
-        ``"observations"``, or ``"experiments"`` once the variable has been set to known values.
-    """
-
-    estimate: float
-    low: float
-    high: float
-    curve: Curve | None = None
-    source: Source = "observations"
-
-    @property
-    def is_zero(self) -> bool:
-        """Whether the variable is taken to have no effect at all."""
-        return self.low == self.high == 0 and not self.curve
+    effect: ReportedEffect | None
+    no_effect: float
 
 
-def effects_of(
-    believed: Believed, variables: Iterable[int], results: Sequence[Result]
-) -> dict[int, ReportedEffect | None]:
-    """Return each variable's effect, or None while it is unidentified.
+def verdicts(believed: Believed) -> dict[str, Verdict]:
+    """Judge each variable that has an effect to report."""
+    seen, population = believed.seen, believed.posterior.population
+    slopes = np.array([model.slopes(population) for model in believed.models])
+    return {seen.names[x]: _verdict(believed, x, slopes[..., x]) for x in seen.targets}
+
+
+def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
+    """Judge x, given each model's means and sds of its slope.
 
     A likely cause is identified once it was tested, or has a curve, or its sign or back-door set is
     settled. Any other variable is identified if experiments show its effect to be tiny, or a given
     graph leaves it none.
     """
-    belief, task = believed.belief, believed.belief.task
-    tested = {x for result in results for x in result.do}
-    dosed = {x for r in results for x, values in r.assigned.items() if not np.isnan(values).any()}
-    slopes = {model: model.slopes(believed.population) for model in believed.models(bool(dosed))}
-    effects: dict[int, ReportedEffect | None] = {}
-    for x in variables:
-        used = [slopes[model] for model in believed.models(x in dosed)]
-        estimate, low, high = widest((means[:, x], sds[:, x]) for means, sds in used)
-        shares, curve = belief.reading_probabilities(x), None
-        if 1 - shares.get(None, 0) > IDENTIFIED_ABOVE:
-            curve = curve_of(believed, x, results)
-            agreed = max(shares.values()) > IDENTIFIED_ABOVE or low * high >= 0
-            identified = agreed or x in tested or curve is not None
-        elif x in tested:
-            identified = (high - low) * task.sds[x] < _NARROW * task.sds[task.response]
-            identified &= not believed.learned or _would_show(task, x, results)
-        else:
-            identified = low == high == 0 and not believed.learned
-        source: Source = "experiments" if x in dosed else "observations"
-        effects[x] = ReportedEffect(estimate, low, high, curve, source) if identified else None
-    return effects
+    task, seen, graph_given = believed.belief.task, believed.seen, believed.kept.complete
+    dosed = len(doses_of(x, believed.results)) > 0
+    source: Source = "experiments" if dosed else "observations"
+    shares = believed.belief.reading_probabilities(x)
+    none = (
+        _chance_of_no_shifts(believed, x) if seen.names[x] in seen.roots else shares.get(None, 0.0)
+    )
+    slopes, curve = slopes if dosed else slopes[:1], None
+    if 1 - none > IDENTIFIED_ABOVE:
+        curve = curve_of(believed, x)
+    elif len(slopes) > 1:
+        none = min(none, _CHANCE_PER_P * _p_value(*slopes[1]))
+        if 1 - none > IDENTIFIED_ABOVE:  # the experiments show what the graphs do not
+            slopes = slopes[1:]
+
+    nothing = Verdict(ReportedEffect(0.0, 0.0, 0.0, source=source), none)
+    if graph_given and none > _ONLY_ZERO_ABOVE:
+        return nothing
+    estimate, low, high = widest(slopes)
+    if 1 - none > IDENTIFIED_ABOVE:
+        agreed = max(shares.values()) > IDENTIFIED_ABOVE or low * high >= 0
+        identified = agreed or curve is not None or any(x in r.do for r in believed.results)
+    else:
+        identified = dosed and (high - low) * task.sds[x] < _NARROW * task.sds[task.response]
+    if not identified:
+        return Verdict(None, none if graph_given else min(none, IDENTIFIED_ABOVE))
+    if none > _ONLY_ZERO_ABOVE:
+        return nothing
+    estimate, *ends = own_slopes(believed, x, [estimate, low, high])
+    return Verdict(ReportedEffect(estimate, min(ends), max(ends), curve, source), none)
 
 
-def _would_show(task: Task, x: int, results: Sequence[Result]) -> bool:
-    """Return whether x's experiments were large enough to give a narrow interval by themselves."""
-    pushes = (tested_values(x, results) - task.means[x]) / task.sds[x]
-    return bool(np.sum(np.nan_to_num(pushes, nan=2) ** 2) > (2 * 1.96 / _NARROW) ** 2)
+def _p_value(means: Floats, sds: Floats) -> float:
+    """Return twice the chance of a slope's less likely sign."""
+    positive = float(ndtr(means / sds).mean())
+    return 2 * min(positive, 1 - positive)
+
+
+def _chance_of_no_shifts(believed: Believed, x: int) -> float:
+    """Weigh one mean of Y against one for each level of a category, under Zellner's g-prior.
+
+    The belief cannot tell, since it joins a root to every variable.
+    """
+    seen = believed.seen
+    if (seen.names[x], seen.names[seen.response]) in believed.kept.arrows:
+        return 0.0
+    rows, levels = len(seen.data), len(seen.at(x).levels)
+    unexplained = 1 - np.corrcoef(seen.data[:, x], seen.data[:, seen.response])[0, 1] ** 2
+    g = rows / levels
+    log_odds = (rows - 1) * np.log1p(g * unexplained) - (rows - levels) * np.log1p(g)
+    return float(expit(log_odds / 2))

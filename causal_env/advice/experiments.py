@@ -2,20 +2,20 @@
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
+import pandas as pd
 
 from causal_env.advice.column_reading import read_amounts
 from causal_env.advice.columns import Column
 from causal_env.advice.far_values import codes_among, far_among, refusal
 from causal_env.advice.observations import Observations
 from causal_env.advice.table_reading import TableSource, table_from
-from causal_env.agent import RANDOMIZE, Result, Value
-from causal_env.arrays import Floats, frozen
+from causal_env.agent import RANDOMIZE, Result
+from causal_env.arrays import Floats, Integers, frozen
 from causal_env.errors import InputError, unknown
 from causal_env.formats.labels import label_key
 from causal_env.formats.missing import missing_among
@@ -28,61 +28,53 @@ SAME_VALUE = 0.1
 MOST_FIXED_VALUES = 8
 """With more values than this, a target's rows are one experiment with a randomized value."""
 
-
-_TARGET = ("target", "variable", "intervention")
-_VALUE = ("value", "dose")
+_HEADINGS = ("target", "variable", "intervention"), ("value", "dose")
 _TARGETS_APART = re.compile(r"\s*[+;&]\s*")
 _VALUES_APART = re.compile(r"\s*[;&]\s*|(?<=[^\s;&+])(?<![\d.][eE])\s*\+\s*")
 """A plus parts two values, unless it is a sign or an exponent's."""
 
 
-def read_experiments(
-    source: TableSource, observations: Observations
-) -> tuple[list[Result], list[str]]:
-    """Group a table's samples into experiments, whatever their order, and warn of failed ones."""
-    response = observations.names[observations.response]
-    headings = [[word for word in words if word != response] for words in (_TARGET, _VALUE)]
+def read_experiments(source: TableSource, seen: Observations) -> tuple[list[Result], list[str]]:
+    """Group a table's samples into experiments, whatever their order, and warn of what is lost."""
+    response, warnings = seen.names[seen.response], []
+    headings = [[word for word in words if word != fold(response)] for words in _HEADINGS]
     table = table_from(source, "experiments", expect=[*headings, response])
     target, value = (table.column(*words) for words in headings)
-    if table.column(response) in (target, value):
-        raise InputError(
-            f"{table.name}: one column cannot also be the response {response!r}; name the others "
-            "variable and dose"
-        )
-    failed, warnings = np.isnan(_read(table, response, observations.columns[response])), []
-    if lines := np.flatnonzero(failed).tolist():
-        where = table.row_names(lines)
+    failed = np.isnan(_read(table, response, seen.columns[response]))
+    if failed.any():
+        where = table.row_names(np.flatnonzero(failed).tolist())
         warnings.append(f"Left out of the experiments, for a missing {response}: {where}.")
     table = table.with_rows(np.flatnonzero(~failed).tolist())
-    targets, values = _settings(table, target, value, observations)
-    batches = _batches(table, response)
-    settings = list(zip(targets, map(bytes, values), strict=True))
-    data = np.full((len(table), len(observations.names)), np.nan)
-    match, columns = matcher(observations.names), observations.columns
-    has_categories = any(columns[name].kind == "category" for name in observations.roots)
-    unused = defaultdict(list)
-    for heading in table.columns:
-        name = match(heading)
-        if heading in (target, value) or (heading == table.find("batch") and name != response):
-            continue
-        if name is None or columns[name].is_grouping:
+    targets, values = _settings(table, target, value, seen)
+    batch = None if fold(response) == "batch" else table.find("batch")
+    labels = list(map(fold, table.cells[batch])) if batch else [""] * len(table)
+    batches = np.unique(["", *labels], return_inverse=True)[1][1:] - 1  # -1 for no label
+    settings = pd.Series(zip(targets, map(bytes, values), strict=True)).factorize()[0]
+
+    data, unused = np.full((len(table), len(seen.names)), np.nan), defaultdict(list)
+    has_categories = any(seen.columns[name].kind == "category" for name in seen.roots)
+    match = matcher(seen.names)
+    for heading in (heading for heading in table.columns if heading not in (target, value, batch)):
+        if (name := match(heading)) is None or seen.columns[name].is_grouping:
             unused["they are neither batch nor an amount of the observations"].append(heading)
         elif has_categories and name != response:
             unused["categories shift them"].append(heading)
         else:
-            x = observations.names.index(name)
-            data[:, x] = _measured(table, heading, columns[name], settings)
-    warnings += [f"Not used in the experiments, as {why}: {some(unused[why])}." for why in unused]
+            x = seen.names.index(name)
+            data[:, x] = _measured(table, heading, seen.at(x), settings)
 
-    groups: dict[tuple[tuple[int, ...], int, tuple[bool, ...]], list[int]] = {}
+    groups = defaultdict(list)
     for row in np.lexsort([*data.T, *values.T[::-1]]).tolist():
-        unknowns = tuple(map(math.isnan, values[row]))
-        groups.setdefault((targets[row], batches[row], unknowns), []).append(row)
+        groups[targets[row], int(batches[row]), tuple(np.isnan(values[row]))].append(row)
     results = [
         result
-        for (variables, batch, _), rows in sorted(groups.items())
-        for result in _results(variables, batch, values[rows], data[rows], observations)
+        for (variables, number, _), rows in sorted(groups.items())
+        for result in _results(variables, number, values[rows], data[rows], seen)
     ]
+    gaps = [np.isnan(result.data) for result in results if result.data is not None]
+    if patchy := {x for gap in gaps for x in np.flatnonzero(gap.any(axis=0) & ~gap.all(axis=0))}:
+        unused["most replicates of some value lack them"] = [seen.names[x] for x in sorted(patchy)]
+    warnings += [f"Not used in the experiments, as {why}: {some(unused[why])}." for why in unused]
     return results, warnings
 
 
@@ -97,53 +89,38 @@ def tested_values(x: int, results: Sequence[Result]) -> Floats:
     return np.concatenate([[], *(result.assigned[x] for result in results if x in result.do)])
 
 
-def _batches(table: Table, response: str) -> list[int]:
-    """Number each row's batch, with -1 for none."""
-    column = table.find("batch")
-    if column in (None, table.column(response)):
-        return [-1] * len(table)
-    labels = list(map(fold, table.cells[table.column("batch")]))
-    numbers = {label: n for n, label in enumerate(sorted({"", *labels}), -1)}
-    return [numbers[label] for label in labels]
+def doses_of(x: int, results: Sequence[Result]) -> Floats:
+    """Return those of the `tested_values` that are known."""
+    values = tested_values(x, results)
+    return np.asarray(values[~np.isnan(values)])
 
 
 def _settings(
-    table: Table, target: str, value: str, observations: Observations
+    table: Table, target: str, value: str, seen: Observations
 ) -> tuple[list[tuple[int, ...]], Floats]:
-    """Return each row's targets in increasing order, and a column of values for each place."""
-    cells = table.text(target)
-    rows_of: dict[str, list[int]] = {}
-    for row, typed in enumerate(cells):
-        rows_of.setdefault(typed, []).append(row)
-    typed_targets = {
-        typed: _targets(typed, table.place(rows[0], target), observations)
-        for typed, rows in rows_of.items()
-    }
-    values = np.zeros((len(table), max(map(len, typed_targets.values()), default=0)))
-    for typed, rows in rows_of.items():
-        variables = typed_targets[typed]
-        parts = _split(table.with_rows(rows), value, len(variables))
-        for x, part in zip(variables, parts, strict=True):
-            values[rows, sorted(variables).index(x)] = _values(part, value, observations.at(x))
-    return [tuple(sorted(typed_targets[typed])) for typed in cells], values
+    """Return each row's targets in increasing order, and each variable's value where it is one."""
+    cells, variables = np.array(table.text(target), object), {}
+    values = np.zeros((len(table), len(seen.names)))
+    for typed in dict.fromkeys(cells):
+        rows = np.flatnonzero(cells == typed).tolist()
+        variables[typed] = _targets(typed, table.place(rows[0], target), seen)
+        parts = _split(table.with_rows(rows), value, len(variables[typed]))
+        for x, part in zip(variables[typed], parts, strict=True):
+            values[rows, x] = _values(part, value, seen.at(x))
+    return [tuple(sorted(variables[typed])) for typed in cells], values
 
 
-def _targets(typed: str, place: str, observations: Observations) -> list[int]:
+def _targets(typed: str, place: str, seen: Observations) -> list[int]:
     """Return the variables that a cell names: none for a control."""
-    match = matcher(observations.columns)
+    match = matcher(seen.columns)
     if not match(typed) and fold(typed) == "control":
         return []
     positions = []
     for part in [typed] if match(typed) else _TARGETS_APART.split(typed):
         if (name := match(part)) is None:
-            if matcher(observations.left_out)(part):
-                raise InputError(
-                    f"{place}: {part!r} was left out of the observations; add it to the graph, "
-                    "take it out of --ignore, or delete these rows"
-                )
-            known = [*observations.names, "control"]
-            raise InputError(f"{place}: {unknown('variable', part, known)}")
-        if (x := observations.names.index(name)) == observations.response:
+            fault = unknown("variable", part, [*seen.names, "control"])
+            raise InputError(f"{place}: {fault} (columns that were left out do not count)")
+        if (x := seen.names.index(name)) == seen.response:
             raise InputError(f"{place}: {name!r} is the response; name the variable that was set")
         if x in positions:
             raise InputError(f"{place}: {name!r} is named twice")
@@ -159,12 +136,9 @@ def _split(table: Table, value: str, count: int) -> list[Table]:
         [cell] * count if fold(cell) == "unknown" else _VALUES_APART.split(cell)
         for cell in table.text(value)
     ]
-    row = next((row for row, parts in enumerate(cells) if len(parts) != count), None)
-    if row is not None:
-        raise InputError(
-            f"{table.place(row, value)}: {count} targets need {count} values, in their order, as "
-            "in 2 + -1"
-        )
+    if wrong := [row for row, parts in enumerate(cells) if len(parts) != count]:
+        place = table.place(wrong[0], value)
+        raise InputError(f"{place}: {count} targets need {count} values, in order, as in 2 + -1")
     return [replace(table, cells={**table.cells, value: part}) for part in zip(*cells, strict=True)]
 
 
@@ -183,15 +157,14 @@ def _values(table: Table, heading: str, column: Column) -> Floats:
     return column.modelled(values)
 
 
-def _measured(table: Table, heading: str, column: Column, settings: Sequence[Hashable]) -> Floats:
+def _measured(table: Table, heading: str, column: Column, settings: Integers) -> Floats:
     """Read a variable's readings. A far one is believed if all of its replicates are far too."""
     values = _read(table, heading, column)
     if not column.labels:
         pooled = np.append(values, column.values)
         far = far_among(column, pooled)[: len(values)]
-        sizes, far_sizes = Counter(settings), Counter(compress(settings, far))
-        agreed = np.array([far_sizes[each] == sizes[each] > 1 for each in settings], bool)
-        refused = (far & ~agreed) | codes_among(column, pooled)[: len(values)]
+        agreed = (np.bincount(settings, ~far) == 0) & (np.bincount(settings) > 1)
+        refused = (far & ~agreed[settings]) | codes_among(column, pooled)[: len(values)]
         if refused.any():
             raise refusal(table, heading, values, refused)
     return column.modelled(values)
@@ -221,22 +194,27 @@ def _read(table: Table, heading: str, column: Column) -> Floats:
 
 
 def _results(
-    targets: tuple[int, ...], batch: int, values: Floats, data: Floats, observations: Observations
+    targets: tuple[int, ...], batch: int, values: Floats, data: Floats, seen: Observations
 ) -> Iterator[Result]:
     """Make experiments of the sorted samples of some targets. With no batch, each value is one."""
-    values = values[:, : len(targets)]
-    steps = abs(np.diff(values, axis=0)) > SAME_VALUE * observations.data[:, targets].std(axis=0)
+    values, response = values[:, targets], seen.response
+    steps = abs(np.diff(values, axis=0)) > SAME_VALUE * seen.data[:, targets].std(axis=0)
     apart = batch < 0 and len(np.unique(np.nan_to_num(values), axis=0)) <= MOST_FIXED_VALUES
     cuts = np.flatnonzero(steps.any(axis=1) & apart) + 1
-    for held, seen in zip(np.split(values, cuts), np.split(data, cuts), strict=True):
+    for held, readings in zip(np.split(values, cuts), np.split(data, cuts), strict=True):
         assigned = dict(zip(targets, map(frozen, held.T), strict=True))
-        do = {x: _value(each) for x, each in assigned.items()}
-        y = frozen(seen[:, observations.response].copy())
+        do = {x: float(v[0]) if np.ptp(v) == 0 else RANDOMIZE for x, v in assigned.items()}
+        y = frozen(readings[:, response].copy())
+        distinct, settings = np.unique(np.nan_to_num(held), axis=0, return_inverse=True)
         # Whole rows join the observations, where only straight trends within a batch count.
-        if len(np.unique(held, axis=0)) != 2 or np.isnan(held).any():
-            seen[:, observations.response] = np.nan
-        yield Result(do, y, assigned, frozen(seen), batch=None if batch < 0 else batch)
+        if len(distinct) != 2 or np.isnan(held).any() or np.isnan(readings).any():
+            readings[:, response] = np.nan
+        filled = frozen(_filled(readings, settings))
+        yield Result(do, y, assigned, filled, batch=None if batch < 0 else batch)
 
 
-def _value(assigned: Floats) -> Value:
-    return float(assigned[0]) if (assigned == assigned[0]).all() else RANDOMIZE
+def _filled(readings: Floats, settings: Integers) -> Floats:
+    """Give each gap the mean of its replicates, unless most of those are gaps too."""
+    replicates = pd.DataFrame(readings).groupby(settings)
+    is_mostly_there = 2 * replicates.transform("count") >= np.bincount(settings)[settings, None]
+    return np.where(np.isnan(readings) & is_mostly_there, replicates.transform("mean"), readings)

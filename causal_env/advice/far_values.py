@@ -46,12 +46,11 @@ def codes_among(column: Column, values: Floats) -> Bools:
 
 def far_faults(table: Table, columns: Collection[Column]) -> Iterator[InputError]:
     """Refuse each column's far values, unless the other columns follow them."""
-    for column in (column for column in columns if column.kind == "amount"):
+    for column in (column for column in columns if not column.labels):
         values, others = column.values, [other for other in columns if other is not column]
         far, refused = far_among(column, values), codes_among(column, values)
-        for side in (far & (values < values[~far].min()), far & (values > values[~far].max())):
-            if not side.any():
-                continue
+        is_low = values < values[~far].min()
+        for side in filter(np.any, [far & is_low, far & ~is_low]):
             # One code may fill several cells of a row, which then seem to follow each other.
             is_shared = any((other.values[side] == values[side]).any() for other in others)
             if is_shared or not _follow(others, side):

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 
+import networkx as nx
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from causal_env.advice.curves import Curve
-from causal_env.advice.effects import ReportedEffect
-from causal_env.advice.findings import Findings
+from causal_env.advice.findings import Curve, Findings, ReportedEffect
 from causal_env.advice.phrases import effects_left, likelier_way
 from causal_env.drawing.painting import KEY_STYLE, draw, legend_handles, natural_size
 from causal_env.drawing.palette import INK, LITERAL, MUTED, RULE
@@ -33,14 +34,14 @@ def advice_figure(advice: Findings) -> Figure:
     curves = {name: curve for name, curve in curves.items() if name not in undrawn}
     rest = ("" if slopes or curves else "\nNo effect to draw yet.\n") + _the_rest(advice, undrawn)
     heights = [
-        1.3 + _ROW_HEIGHT * len(slopes) if slopes else 0,
+        0.9 + _ROW_HEIGHT * len(slopes) if slopes else 0,
         _CURVE_HEIGHT * math.ceil(len(curves) / 2),
         0.2 * len(rest.splitlines()) + 0.2,
     ]
     width, height = (1.25 * side for side in natural_size(picture))
     width, height = max(width, 5), max(height + 1.1, sum(heights), 3.5)
 
-    figure = Figure(figsize=(width + _EFFECTS_WIDTH, height), facecolor="white")
+    figure = Figure((width + _EFFECTS_WIDTH, height), facecolor="white", layout="constrained")
     left, right = figure.subfigures(1, 2, width_ratios=[width, _EFFECTS_WIDTH], squeeze=False)[0]
     draw(picture, left.add_axes((0.01, 0.6 / height, 0.98, 1 - 1.15 / height)))
     _add_key(left, picture)
@@ -48,9 +49,10 @@ def advice_figure(advice: Findings) -> Figure:
     ratios = [max(each, 1e-3) for each in heights]
     top, middle, bottom = right.subfigures(3, 1, height_ratios=ratios, squeeze=False)[:, 0]
     if slopes:
-        box = (0.36, 0.75 / heights[0], 0.6, 1 - 1.25 / heights[0])
-        _draw_slopes(advice, slopes, top.add_axes(box))
-    _draw_curves(_outcome(advice, 16), curves, middle)
+        _draw_slopes(advice, slopes, top.add_subplot())
+    for place, (name, curve) in enumerate(curves.items(), 1):
+        ax = middle.add_subplot(math.ceil(len(curves) / 2), min(len(curves), 2), place)
+        _draw_curve(name, _outcome(advice, 16), curve, ax)
     bottom.text(0.04, 0.98, rest, va="top", size=9, color=INK, linespacing=1.4, **LITERAL)
     return figure
 
@@ -68,7 +70,7 @@ def graph_picture(advice: Findings) -> Picture:
     edges += [(a, b, "confounded") for a, b in advice.confounded]
     marked = [each.target for each in advice.plan]
     nodes = _nearest([advice.response, *marked], edges)
-    every = {*nodes, *advice.effects, *(end for edge in edges for end in edge[:2])}
+    every = {*nodes, *advice.effects}
     edges = [edge for edge in edges if edge[0] in nodes and edge[1] in nodes]
     notes = {pair: note for pair, note in notes.items() if set(pair).issubset(nodes)}
     title = "The graph so far"
@@ -79,8 +81,6 @@ def graph_picture(advice: Findings) -> Picture:
 
 def _nearest(first: Sequence[str], edges: Sequence[StyledEdge]) -> list[str]:
     """List these variables and those that edges link to them, or as many as stay readable."""
-    import networkx as nx
-
     graph: nx.Graph[str] = nx.Graph([edge[:2] for edge in edges])
     graph.add_nodes_from(first)
     steps = nx.multi_source_dijkstra_path_length(graph, set(first))
@@ -108,52 +108,35 @@ def _width(advice: Findings, name: str) -> float:
 
 def _draw_slopes(advice: Findings, slopes: Mapping[str, ReportedEffect], ax: Axes) -> None:
     """Show each effect across its variable's range, as slopes in two units share no axis."""
-    labels, keyed = [], {}
+    labels = []
     most = 1 if advice.state else math.inf  # a probability can change no further
     for row, (name, effect) in enumerate(slopes.items()):
         width, fill = _width(advice, name), _BLUE if effect.source == "experiments" else "white"
-        low, middle, high = (
-            max(-most, min(each * width, most))
-            for each in (effect.low, effect.estimate, effect.high)
-        )
+        changes = width * np.array([effect.low, effect.estimate, effect.high])
+        low, middle, high = changes.clip(-most, most)
         ax.plot([low, high], [row, row], c=_BLUE, lw=1.6)
-        (keyed[f"from {effect.source}"],) = ax.plot(middle, row, "o", c=_BLUE, mfc=fill, ms=5.5)
+        ax.plot(middle, row, "o", c=_BLUE, mfc=fill, ms=5.5)
         ends = (shortened(e, 9) if isinstance(e, str) else f"{e:g}" for e in advice.ranges[name])
         labels.append(f"{shortened(name, 16)}: {' → '.join(ends)}")
     ax.axvline(0, c=MUTED, lw=0.8, zorder=0)
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.set_title("Effects, with 95% intervals", size=11, color=INK)
+    ax.set_title(
+        "Effects and 95% intervals: ● from experiments, ○ from observations", size=9, color=INK
+    )
     ax.set_xlabel(f"change in {_outcome(advice, 30)}", size=9, **LITERAL)
     ax.grid(axis="y", c=RULE, lw=0.6)
     _plain_frame(ax)
-    ax.figure.legend(
-        keyed.values(),
-        keyed,
-        loc="lower center",
-        bbox_to_anchor=(0.66, 0),
-        ncols=2,
-        frameon=False,
-        fontsize=9,
-        borderaxespad=0,
-        handletextpad=0.1,
-    )
 
 
-def _draw_curves(outcome: str, curves: Mapping[str, Curve], page: SubFigure) -> None:
-    rows, columns = math.ceil(len(curves) / 2), min(len(curves), 2)
-    for place, (name, curve) in enumerate(curves.items()):
-        row, column = divmod(place, 2)
-        left, bottom = column / columns + 0.13, 1 - (row + 0.76) / rows
-        ax = page.add_axes((left, bottom, 1 / columns - 0.17, 0.6 / rows))
-        values = [point.value for point in curve.points]
-        lows, highs = zip(*((point.low, point.high) for point in curve.points), strict=True)
-        ax.fill_between(values, lows, highs, color=_BLUE, alpha=0.2, lw=0)
-        ax.plot(values, [point.mean for point in curve.points], c=_BLUE, lw=1.6)
-        ax.set_title(f"Curve from {curve.source}, 95% band", size=9, color=INK)
-        ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **LITERAL)
-        ax.set_ylabel(outcome, size=9, **LITERAL)
-        _plain_frame(ax)
+def _draw_curve(name: str, outcome: str, curve: Curve, ax: Axes) -> None:
+    values, means, lows, highs = zip(*map(astuple, curve.points), strict=True)
+    ax.fill_between(values, lows, highs, color=_BLUE, alpha=0.2, lw=0)
+    ax.plot(values, means, c=_BLUE, lw=1.6)
+    ax.set_title(f"Curve from {curve.source}, 95% band", size=9, color=INK)
+    ax.set_xlabel(f"{shortened(name, 24)} held at", size=9, **LITERAL)
+    ax.set_ylabel(outcome, size=9, **LITERAL)
+    _plain_frame(ax)
 
 
 def _plain_frame(ax: Axes) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from causal_env.advice.columns import ColumnReading
-from causal_env.advice.effects import ReportedEffect
 from causal_env.advice.observations import Pair
+from causal_env.inference.belief.effect import Source
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,66 @@ class NextExperiment:
     cost: float
     contrast: float | str | None
     samples: int
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """The response's mean when the cause is held at a value, with a 95% interval."""
+
+    value: float
+    mean: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A curved effect.
+
+    Attributes
+    ----------
+    shape
+        What the response does as the cause grows, such as ``"falls, then rises"``.
+    share
+        The curve's variance over its values, as a share of the response's; at most 1.
+    strength
+        ``"strong"`` for a share above a quarter, ``"weak"`` below 5%, or else ``"moderate"``.
+    points
+        The curve across the middle 95% of the observed values, or of wider tested ones.
+    source
+        ``"observations"``, or ``"experiments"`` once the cause has been set alone to known values.
+    """
+
+    shape: str
+    share: float
+    strength: str
+    points: tuple[CurvePoint, ...]
+    source: Source
+
+
+@dataclass(frozen=True)
+class ReportedEffect:
+    """The change in Y's mean when a variable is raised by one unit, with a 95% interval.
+
+    Attributes
+    ----------
+    curve
+        The effect itself, where it is clearly not straight. The estimate is then only an average
+        slope, which may be 0 for a strong effect.
+    source
+        ``"observations"``, or ``"experiments"`` once the variable has been set to known values.
+    """
+
+    estimate: float
+    low: float
+    high: float
+    curve: Curve | None = None
+    source: Source = "observations"
+
+    @property
+    def is_zero(self) -> bool:
+        """Whether the variable is taken to have no effect at all."""
+        return self.low == self.high == 0 and not self.curve
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,18 @@
 """The sentences and tables of advice, which the terminal and notebooks both show."""
 
 import math
+from typing import NamedTuple
 
 from causal_env.advice.believing import IDENTIFIED_ABOVE
-from causal_env.advice.curves import Curve
-from causal_env.advice.findings import Findings, NextExperiment
+from causal_env.advice.findings import Curve, Findings, NextExperiment
 from causal_env.advice.observations import Pair
+from causal_env.agent import Task
 from causal_env.wording import count, html_table, plain, shortened, some
 
 Rows = list[tuple[str, ...]]
 """A table's headings, and then its rows."""
-COLUMNS_HEADING = "How the columns were read (--variables changes that)"
+Groups = dict[str, list[str]]
+"""Lists of names or edges, by their labels."""
 _READ_AS: dict[tuple[str, str | None], str] = {
     ("amount", "linear"): "Amounts",
     ("amount", "log"): "Amounts on a log scale, so slopes are averages between two values",
@@ -20,50 +22,92 @@ _READ_AS: dict[tuple[str, str | None], str] = {
 }
 
 
-def instruction(advice: Findings) -> str:
-    """Say what to run next, if anything."""
+class Section(NamedTuple):
+    """A heading above a table, some lists, or both."""
+
+    heading: str
+    rows: Rows
+    groups: Groups
+
+
+def why(task: Task, name: str, no_effect: float) -> str:
+    """Say what an experiment is for, given the chance that its target has no effect."""
+    aim = "change what is best to set" if task.goal == "optimize" else "tell likely graphs apart"
+    return (
+        f"Its result may {aim}. The chance that {name} affects {task.names[task.response]} at all "
+        f"is {_percent(1 - no_effect)}. The choice assumes {count(task.samples, 'sample')}; "
+        "--samples changes that."
+    )
+
+
+def why_none(task: Task, unidentified: list[str]) -> str:
+    """Say why the advice ends."""
+    if task.goal != "optimize" and not unidentified:
+        return f"Every effect on {task.names[task.response]} is identified."
+    return (
+        "Each experiment is forbidden, over the budget, tried enough, or not worth its cost at "
+        f"{count(task.samples, 'sample')}. A larger --samples may change that."
+    )
+
+
+def summary(advice: Findings) -> list[tuple[str, str]]:
+    """Say what to set, what to run next and why, each after its label."""
+    lines = [("Best", _best_setting(advice))] if advice.optimize else []
     spent = f"{advice.spent:.12g} spent so far"
-    if advice.next is None:
-        return f"No further experiment is advised ({spent})."
-    return f"{_step(advice.next, advice.response)} (cost {advice.next.cost:.12g}; {spent})."
+    if first := advice.next:
+        lines.append(("Next", f"{_step(first, advice)} (cost {first.cost:.12g}; {spent})."))
+    else:
+        lines.append(("", f"No further experiment is advised ({spent})."))
+    lines += [("Also", f"{_step(e, advice)} (cost {e.cost:.12g}).") for e in advice.plan[1:]]
+    return [*lines, ("Why", advice.reason)]
 
 
-def companions(advice: Findings) -> list[str]:
-    """Say what else a plan runs along with the next experiment."""
-    return [f"{_step(each, advice.response)} (cost {each.cost:.12g})." for each in advice.plan[1:]]
+def sections(advice: Findings) -> list[Section]:
+    """Lay out the curves, the other effects, the graph, and how the columns were read."""
+    curves = [_curve(name, advice, e.curve) for name, e in advice.effects.items() if e and e.curve]
+    change = f"Change in {_outcome(advice)} when a variable is raised by one unit"
+    others = [
+        Section(change, _effect_rows(advice), effects_left(advice)),
+        Section("The graph so far", [], _edge_groups(advice)),
+        Section("How the columns were read (--variables changes that)", [], _column_groups(advice)),
+    ]
+    return curves + [each for each in others if each.rows or any(each.groups.values())]
 
 
-def _step(chosen: NextExperiment, response: str) -> str:
+def advice_html(advice: Findings) -> str:
+    """Lay advice out as tables, for a notebook."""
+    warnings = [("Warning", warning) for warning in advice.warnings]
+    tables = [html_table(f"Advice on {advice.response}", [], summary(advice) + warnings)]
+    for heading, rows, groups in sections(advice):
+        lists = [(label, ", ".join(items)) for label, items in groups.items() if items]
+        tables.append(html_table(heading, rows[0] if rows else [], rows[1:] + lists))
+    return "".join(tables)
+
+
+def _step(chosen: NextExperiment, advice: Findings) -> str:
     held = _written(chosen.value)
     if chosen.contrast is not None:
         held += (
             f" for half of {count(chosen.samples, 'sample')} and at {_written(chosen.contrast)} "
             "for the rest, all in one batch,"
         )
-    return f"hold {chosen.target} at {held} and measure {response}"
+    return f"hold {chosen.target} at {held} and measure {advice.response}"
 
 
-def best_setting(advice: Findings) -> str:
-    """Say what to set, and the gain to expect."""
+def _best_setting(advice: Findings) -> str:
     move = "raise" if advice.optimize == "max" else "lower"
     if (best := advice.best) is None:
         return f"leave things alone. Nothing that may be set should {move} {_outcome(advice)}."
     gain, interval = _rounded(best.gain, best.low, best.high)
-    moved = _chance(advice) or f"the mean of {advice.response}"
     return (
-        f"hold {best.target} at {_written(best.value)}. That should {move} {moved} by {gain} "
-        f"(95% interval {interval})."
+        f"hold {best.target} at {_written(best.value)}. That should {move} {_outcome(advice)} by "
+        f"{gain} (95% interval {interval})."
     )
 
 
-def effects_heading(advice: Findings) -> str:
-    """Say what an effect is."""
-    return f"Change in {_outcome(advice)} when a variable is raised by one unit"
-
-
-def effect_rows(advice: Findings) -> Rows:
+def _effect_rows(advice: Findings) -> Rows:
     """Tabulate the straight effects that are identified."""
-    rows: Rows = [("", "estimate", "95% interval", "rests on")]
+    rows: Rows = []
     for name, effect in advice.effects.items():
         if effect and not (effect.curve or effect.is_zero):
             low, high = advice.ranges[name]
@@ -73,10 +117,10 @@ def effect_rows(advice: Findings) -> Rows:
             elif "log" in (advice.columns[name].scale, advice.columns[advice.response].scale):
                 title = f"{name} (from {low:g} to {_written(high)})"
             rows.append((title, *_rounded(effect.estimate, effect.low, effect.high), effect.source))
-    return rows
+    return rows and [("", "estimate", "95% interval", "rests on"), *rows]
 
 
-def effects_left(advice: Findings) -> dict[str, list[str]]:
+def effects_left(advice: Findings) -> Groups:
     """List the variables with no effect, and those whose effect is unidentified."""
     effects = [(name, each) for name, each in advice.effects.items() if name not in advice.untested]
     none = advice.no_effect
@@ -91,11 +135,16 @@ def effects_left(advice: Findings) -> dict[str, list[str]]:
     }
 
 
-def curve_rows(name: str, response: str, curve: Curve) -> Rows:
-    """Tabulate a curved effect."""
+def _curve(name: str, advice: Findings, curve: Curve) -> Section:
+    y, at_least = advice.response, "at least " if curve.share == 1 else ""
+    sentence = (
+        f"{name} has a {curve.strength}, curved effect: as it grows, {y} {curve.shape}. Over these "
+        f"values, the curve's variance is {at_least}{curve.share:.0%} of that of {y}. It rests on "
+        f"{curve.source}."
+    )
     width = min(filter(None, (point.high - point.low for point in curve.points)), default=0)
     rows = [(f"{p.value:.12g}", *_rounded(p.mean, p.low, p.high, width)) for p in curve.points]
-    return [(f"{name} held at", f"mean {response}", "95% interval"), *rows]
+    return Section(sentence, [(f"{name} held at", f"mean {y}", "95% interval"), *rows], {})
 
 
 def likelier_way(advice: Findings, pair: Pair) -> Pair:
@@ -103,7 +152,7 @@ def likelier_way(advice: Findings, pair: Pair) -> Pair:
     return max(pair, pair[::-1], key=advice.probabilities.__getitem__)
 
 
-def edge_groups(advice: Findings) -> dict[str, list[str]]:
+def _edge_groups(advice: Findings) -> Groups:
     """List the edges by how well they are known."""
     chances = advice.probabilities
 
@@ -111,30 +160,19 @@ def edge_groups(advice: Findings) -> dict[str, list[str]]:
         chance = f" ({_percent(chances[edge])})" if edge in chances else ""
         return f"{edge[0]} -> {edge[1]}{chance}"
 
-    def matters(name: str) -> bool:
-        effect = advice.effects.get(name)
-        return not (effect and effect.is_zero)
-
     return {
         "From your graph": [arrow(edge) for edge in advice.directed if edge not in chances],
         f"Over {IDENTIFIED_ABOVE:.0%} likely": [
             arrow(edge) for edge in advice.directed if edge in chances
         ],
-        "Still open, the likelier way": [
-            arrow(likelier_way(advice, edge))
-            for edge in advice.undirected
-            if any(map(matters, edge))
-        ],
-        f"Open, but of no consequence for {advice.response}": [
-            f"{a} -- {b}" for a, b in advice.undirected if not (matters(a) or matters(b))
-        ],
+        "Still open, the likelier way": [arrow(likelier_way(advice, e)) for e in advice.undirected],
         "Likely to share a hidden cause": [f"{a} <-> {b}" for a, b in advice.confounded],
     }
 
 
-def column_groups(advice: Findings) -> dict[str, list[str]]:
+def _column_groups(advice: Findings) -> Groups:
     """List the columns by how they were read."""
-    groups: dict[str, list[str]] = {heading: [] for heading in _READ_AS.values()}
+    groups: Groups = {heading: [] for heading in _READ_AS.values()}
     for name, column in advice.columns.items():
         if isinstance(column.values, tuple):
             name = f"{name} ({some([shortened(_written(v), 20) for v in column.values], 5)})"
@@ -142,35 +180,10 @@ def column_groups(advice: Findings) -> dict[str, list[str]]:
     return groups
 
 
-def advice_html(advice: Findings) -> str:
-    """Lay advice out as tables, for a notebook."""
-    summary = [("Best", best_setting(advice))] if advice.optimize else []
-    summary += [("Next", instruction(advice)), *(("Also", each) for each in companions(advice))]
-    summary += [("Why", advice.reason)]
-    summary += [("Warning", warning) for warning in advice.warnings]
-    tables = [html_table(f"Advice on {advice.response}", [], summary)]
-    for name, effect in advice.effects.items():
-        if effect and effect.curve:
-            headings, *rows = curve_rows(name, advice.response, effect.curve)
-            tables.append(html_table(effect.curve.describe(name, advice.response), headings, rows))
-    headings, *rows = effect_rows(advice)
-    left = " ".join(f"{label}: {names}." for label, names in _joined(effects_left(advice)))
-    tables.append(html_table(effects_heading(advice), headings if rows else [], rows, left))
-    tables.append(html_table("The graph so far", [], _joined(edge_groups(advice))))
-    tables.append(html_table(COLUMNS_HEADING, [], _joined(column_groups(advice))))
-    return "".join(tables)
-
-
-def _chance(advice: Findings) -> str | None:
-    return advice.state and f"the probability that {advice.response} is {advice.state}"
-
-
 def _outcome(advice: Findings) -> str:
-    return _chance(advice) or advice.response
-
-
-def _joined(groups: dict[str, list[str]]) -> Rows:
-    return [(label, ", ".join(items)) for label, items in groups.items() if items]
+    if advice.state:
+        return f"the probability that {advice.response} is {advice.state}"
+    return f"the mean of {advice.response}"
 
 
 def _written(value: float | str) -> str:

@@ -12,7 +12,7 @@ from scipy.special import betainccinv
 from causal_env.advice.observations import Observations, Pair
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.errors import InputError, unknown
-from causal_env.formats.graph import GraphFile
+from causal_env.formats.graph import GraphFile, GraphSource, MatrixDirection, read_graph
 from causal_env.formats.names import matcher
 from causal_env.formats.table import Table
 from causal_env.graphs.equivalence import any_member, topological_order
@@ -35,11 +35,11 @@ class Drawn:
     joined: tuple[Pair, ...] = ()
     complete: bool = False
     unexplained: tuple[Pair, ...] = ()
-    warnings: tuple[str, ...] = ()
 
 
-def named_as_columns(file: GraphFile, table: Table) -> GraphFile:
-    """Spell the graph's variables as the table does, and refuse any that it does not measure."""
+def graph_over(table: Table, source: "GraphSource", matrix: MatrixDirection | None) -> GraphFile:
+    """Read a graph, spell its variables as the table does, and refuse any that this lacks."""
+    file = read_graph(source, matrix, table.columns)
     if hidden := file.hidden_causes():
         raise InputError(
             f"{file.name}: advice takes a graph of measured variables only, but this one has "
@@ -47,7 +47,7 @@ def named_as_columns(file: GraphFile, table: Table) -> GraphFile:
         )
     match = matcher(table.columns)
     if absent := [unknown("variable", n, table.columns) for n in file.nodes if not match(n)]:
-        listed = absent[0] if len(absent) == 1 else "\n  " + "\n  ".join(absent)
+        listed = "\n  ".join(absent)
         raise InputError(f"{file.name}: each variable needs a column in {table.name}: {listed}")
     column = {node: table.column(node) for node in file.nodes}
     if twice := [name for name, nodes in Counter(column.values()).items() if nodes > 1]:
@@ -60,31 +60,20 @@ def named_as_columns(file: GraphFile, table: Table) -> GraphFile:
     )
 
 
-def read_drawn(file: GraphFile, observations: Observations) -> Drawn:
+def read_drawn(file: GraphFile, seen: Observations) -> Drawn:
     """Say what the user's graph takes as known, and refuse one that no DAG fits."""
-    names, response = observations.names, observations.names[observations.response]
+    names, response = seen.names, seen.names[seen.response]
     if response not in file.nodes:
-        raise InputError(
-            f"{file.name}: the response {response!r} is not in this graph; add its edges"
-        )
+        raise InputError(f"{file.name}: the response {response!r} is not in this graph; add it")
     given = set(file.directed)
     arrows = sorted((a, b) for a, b in given if (b, a) not in given)
-    two_way = sorted((a, b) for a, b in given.difference(arrows) if a < b)
-    pairs = set(map(frozenset, [*given, *file.undirected]))
-    open_pairs = pairs.difference(map(frozenset, arrows))
+    pairs = set(map(frozenset, [*given, *file.undirected])) - set(map(frozenset, arrows))
     edges = [(names.index(a), names.index(b)) for a, b in arrows]
     try:
         topological_order(PartialDAG.from_edges(len(names), edges), names)
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
-    both_ways = some([f"{a} -- {b}" for a, b in two_way])
-    warning = f"Arrows given both ways are read as an unknown direction: {both_ways}."
-    return Drawn(
-        arrows=tuple(arrows),
-        joined=tuple((a, b) for a, b in sorted(map(sorted, open_pairs))),
-        complete=True,
-        warnings=(warning,) if two_way else (),
-    )
+    return Drawn(tuple(arrows), tuple((a, b) for a, b in sorted(map(sorted, pairs))), complete=True)
 
 
 def unexplained_by(graph: PartialDAG, seen: Observations) -> tuple[Pair, ...]:
@@ -103,24 +92,24 @@ def unexplained_by(graph: PartialDAG, seen: Observations) -> tuple[Pair, ...]:
     return tuple(named([(a, b) for a, b in pairs if not dag.adjacent(a, b)], seen.names))
 
 
-def knowledge_of(drawn: Drawn, observations: Observations) -> Knowledge:
+def knowledge_of(drawn: Drawn, seen: Observations) -> Knowledge:
     """Give what is known of pairs of variables, by position.
 
     Each root points to all that follows it, whatever was drawn. Its independence of the other
     columns is of our own making, and must not pass for a collider.
     """
-    roots, position = observations.roots, {name: x for x, name in enumerate(observations.names)}
+    roots, position = seen.roots, {name: x for x, name in enumerate(seen.names)}
     arrows, joined = (
         [(position[a], position[b]) for a, b in pairs if {a, b}.isdisjoint(roots)]
         for pairs in (drawn.arrows, drawn.joined)
     )
-    order = [position[name] for name in dict.fromkeys([*roots, *observations.names])]
+    order = [position[name] for name in dict.fromkeys([*roots, *seen.names])]
     arrows += [(order[nth], b) for nth in range(len(roots)) for b in order[nth + 1 :]]
     if not drawn.complete:
         return Knowledge(arrows, joined)
     graph = PartialDAG.from_edges(len(order), arrows, joined)
-    marks, causes = graph.to_matrix(), set(graph.possible_ancestors(observations.response))
-    absent = [(a, b) for a, b in np.argwhere(np.triu(marks + marks.T == 0, 1)).tolist()]
+    marks, causes = graph.to_matrix(), set(graph.possible_ancestors(seen.response))
+    absent = list(zip(*np.triu(marks + marks.T == 0, 1).nonzero(), strict=True))
     if drawn.unexplained and len(order) <= MAX_LEARNED_VARIABLES:
         return Knowledge(arrows, joined, absent)
     # Only a hidden cause on the way to the response can distort an effect.

@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from causal_env.advice.column_reading import on_their_scales, read_column
+from causal_env.advice.column_reading import on_their_scales, read_column, unexplained_shares
 from causal_env.advice.columns import Column
 from causal_env.advice.far_values import far_faults
 from causal_env.advice.observations import Observations, numeric_table
-from causal_env.arrays import Floats, Integers, frozen
+from causal_env.arrays import Integers, frozen
 from causal_env.discovery.collinearity import describe_redundant, redundant_columns
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
@@ -52,8 +52,8 @@ def read_observations(
     ignore: str | Iterable[str] = (),
     variables: TableSource | None = None,
     costs: CostSource | None = None,
-) -> Observations:
-    """Read the response and the graph's nodes, which are columns, or else every useful column."""
+) -> tuple[Observations, list[str]]:
+    """Read the graph's variables, or else every useful column, with notes on what was left out."""
     response = table.column(response)
     declared: dict[str, Declared] = defaultdict(Declared)
     if variables is not None:
@@ -75,9 +75,6 @@ def read_observations(
     complete = _complete_rows(table, columns, notes)
     columns = _useful(table, _with_rows(columns, complete), needed, notes)
     _require_enough(table, columns, response, notes)
-    for name, column in columns.items():
-        if column.kind == "amount" and len(column.levels) == 2 and not column.declared.values:
-            columns[name] = replace(column, kind="two-state")
     columns = on_their_scales(columns)
     renumbered = replace(table, lines=[table.lines[row] for row in complete])
     table.refuse([*far_faults(renumbered, columns.values())])
@@ -85,9 +82,8 @@ def read_observations(
     names = tuple(sorted(columns))
     # Sorting forgets the file's order, and shuffling makes any part of the rows a fair sample.
     rows = np.column_stack([columns[name].values for name in names])
-    order = np.random.default_rng(0).permutation(
-        np.argsort(rows.view(f"V{rows[0].nbytes}").ravel())
-    )
+    by_bytes = np.argsort(rows.view(f"V{rows[0].nbytes}").ravel())
+    order = np.random.default_rng(0).permutation(by_bytes)
     prices = _prices(table, columns, response, costs, declared)
     arrows = set(graph.directed if graph else ())
     caused = {b for a, b in arrows if (b, a) not in arrows}
@@ -95,12 +91,10 @@ def read_observations(
     roots.sort(key=lambda name: prices[name] < math.inf)  # so a priced one is adjusted for the rest
     columns, numbers = numeric_table(_with_rows(columns, order), response, roots)
     data = frozen(np.column_stack([numbers[name] for name in names]))
-    table.refuse([*_fixed_by_others(table, columns, names, data, roots)])
-    notes += _cautions(columns, names, data, [n for n in roots if prices[n] == math.inf])
     left_out = tuple(name for name in table.columns if name not in columns)
-    return Observations(
-        columns, names, names.index(response), data, prices, tuple(roots), left_out, tuple(notes)
-    )
+    seen = Observations(columns, names, names.index(response), data, prices, tuple(roots), left_out)
+    table.refuse([*_fixed_by_others(table, seen)])
+    return seen, [*notes, *_cautions(seen)]
 
 
 def _ignored(
@@ -111,10 +105,8 @@ def _ignored(
     ignored = {table.column(str(typed)) for typed in ignore}
     ignored |= {name for name, row in declared.items() if row.kind == "ignore"}
     if clash := sorted(ignored & needed):
-        raise InputError(
-            f"{table.name}: column {clash[0]!r} is the response or is in the graph, so it cannot "
-            "be ignored"
-        )
+        why = "it is the response or is in the graph"
+        raise InputError(f"{table.name}: column {clash[0]!r} cannot be ignored, as {why}")
     return ignored
 
 
@@ -212,34 +204,26 @@ def _prices(
     return dict.fromkeys(columns, math.inf) | prices | own | dict.fromkeys(never, math.inf)
 
 
-def _fixed_by_others(
-    table: Table,
-    columns: Mapping[str, Column],
-    names: tuple[str, ...],
-    data: Floats,
-    roots: list[str],
-) -> Iterator[InputError]:
+def _fixed_by_others(table: Table, seen: Observations) -> Iterator[InputError]:
     fix = "delete one of these columns, or leave it out with --ignore"
-    faults = {x: describe_redundant(x, by, names) for x, by in redundant_columns(data).items()}
-    for x, name in enumerate(names):
-        if data[:, x].std() < 1e-6 * columns[name].modelled(columns[name].values).std():
-            faults[x] = f"column {name!r} is fixed by {some(list(map(repr, roots)))}"
+    redundant = redundant_columns(seen.data)
+    faults = {x: describe_redundant(x, by, seen.names) for x, by in redundant.items()}
+    for x, name in enumerate(seen.names):
+        column = seen.at(x)
+        if seen.data[:, x].std() < 1e-6 * column.modelled(column.values).std():
+            faults[x] = f"column {name!r} is fixed by {some(list(map(repr, seen.roots)))}"
     return (InputError(f"{table.name}: {fault}; {fix}") for fault in faults.values())
 
 
-def _cautions(
-    columns: Mapping[str, Column], names: Sequence[str], data: Floats, adjusted: Sequence[str]
-) -> Iterator[str]:
-    if adjusted:
+def _cautions(seen: Observations) -> Iterator[str]:
+    if adjusted := [name for name in seen.roots if seen.prices[name] == math.inf]:
         yield (
             f"Adjusted for, and not advised without a price of its own: {some(adjusted)}. If one "
             "is an outcome of the other columns, leave it out with --ignore."
         )
-    unexplained = 1 / np.linalg.inv(np.corrcoef(data.T)).diagonal()
-    close = [names[x] for x in range(len(names)) if unexplained[x] < _NEARLY_COLLINEAR]
-    if twins := [name for name in close if not columns[name].is_grouping]:
+    close = np.flatnonzero(unexplained_shares(seen.data.T) < _NEARLY_COLLINEAR).tolist()
+    if twins := [seen.names[x] for x in close if not seen.at(x).is_grouping]:
         yield (
             f"Other columns explain over {1 - _NEARLY_COLLINEAR:.1%} of each of {some(twins)}. If "
-            "one is computed from others, as a rounded total or another unit is, leave it out with "
-            "--ignore."
+            "one is computed from others, as a rounded total is, leave it out with --ignore."
         )

@@ -1,12 +1,8 @@
 """Say in a lab's words what trouble the data show, and what would help."""
 
-from collections.abc import Iterator, Sequence
-
-import numpy as np
+from collections.abc import Iterator
 
 from causal_env.advice.believing import Believed
-from causal_env.advice.observations import Observations
-from causal_env.agent import Result
 from causal_env.wording import some
 
 _SHOWN_ABOVE = 0.7
@@ -23,33 +19,30 @@ _SPOILED = {
 }
 
 
-def troubles(believed: Believed, seen: Observations, results: Sequence[Result]) -> Iterator[str]:
+def troubles(believed: Believed) -> Iterator[str]:
     """Yield a warning for each trouble."""
-    belief, names = believed.belief, seen.names
-    if believed.warning:
-        yield believed.warning
+    seen = believed.seen
+    if believed.gave_up:
+        yield (
+            f"The results fit no candidate graph, so {believed.gave_up}. Check the units, and "
+            "whether an experiment changed anything else."
+        )
     if pairs := believed.kept.unexplained:
         yield (
             "The observations contradict the graph, which cannot explain the association of "
             f"{some([f'{a} with {b}' for a, b in pairs], 4)}. An edge may be "
             "missing, a cause hidden, or an effect not linear. The advice keeps the graph's edges."
         )
-    for trouble, chance in belief.spoiling_probabilities().items():
-        if chance > _SHOWN_ABOVE and len(seen.data) >= _ROWS_PER_COLUMN * len(names):
+    for trouble, chance in believed.belief.spoiling_probabilities().items():
+        if chance > _SHOWN_ABOVE and len(seen.data) >= _ROWS_PER_COLUMN * len(seen.names):
             yield _SPOILED[trouble]
-    if believed.model.observed_curves:
+    if believed.observed.observed_curves:
         yield (
             "The observations do not look linear. An effect with no curve shown is an average "
             "slope between the variable's ends."
         )
-    if believed.overruled:
+    if refuted := [seen.names[x] for x in seen.targets if believed.refutes(x)]:
         yield (
-            "The experiments do not bear out the observations, so the effects shown follow the "
-            "experiments. A hidden cause can do that, or an experiment that moves more than its "
-            "target."
-        )
-    if unknown := {x for r in results for x, v in r.assigned.items() if np.isnan(v).any()}:
-        yield (
-            f"Where the value of {some([names[x] for x in sorted(unknown)])} is unknown, only a "
-            f"change in {names[seen.response]} counts, and not its size."
+            f"The experiments on {some(refuted)} do not bear out the observations. A hidden cause "
+            "can do that, or an experiment that moves more than its target."
         )

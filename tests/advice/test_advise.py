@@ -89,7 +89,7 @@ def test_the_order_of_rows_and_columns_does_not_matter(lab, data):
 
 def test_the_budget_counts_the_experiments_so_far(lab):
     lab.costs = {"a": 2, "b": math.inf}
-    assert lab.follow(300, 2, budget=1.9)[-1].reason.endswith("budget: a. Forbidden: b.")
+    assert [advice.spent for advice in lab.follow(300, 2, budget=1.9)] == [0]
     assert [advice.spent for advice in lab.follow(300, 4, budget=3)] == [0, 2]
 
 

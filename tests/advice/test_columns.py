@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.rough_labs import RoughLab
 from causal_env import InputError, advise
 from causal_env.advice.experiments import read_experiments
 from causal_env.advice.table_reading import read_observations
@@ -27,7 +28,7 @@ def cycled(*cells):
 
 
 def read(table, **options):
-    return read_observations(frame_table(table, "data"), "y", **options)
+    return read_observations(frame_table(table, "data"), "y", **options)[0]
 
 
 def declared(variable, **cells):
@@ -115,6 +116,33 @@ def test_a_category_is_advised_only_at_its_declared_levels(lab):
     )
 
 
+def test_a_priced_category_with_no_shifts_is_untested_until_experiments_clear_it():
+    rng = np.random.default_rng(0)
+    dose, noise = rng.normal(size=(2, 600))
+    data = pd.DataFrame({"dose": dose, "soil": rng.choice(list("abcd"), 600), "y": dose + noise})
+    costs = {"soil": 1, "dose": 1}
+    before = advise(data, "y", costs=costs)
+    assert before.untested == ("soil",)
+    done = pd.DataFrame({"target": "soil", "value": before.ranges["soil"] * 200, "batch": 1})
+    done["y"] = rng.normal(0, 2**0.5, 400)
+    assert advise(data, "y", None, costs, done).effects["soil"].is_zero
+
+
+def test_a_priced_category_with_no_shifts_has_no_effect_in_a_graph_without_its_arrow(lab):
+    lab = lab.assign(soil=np.random.default_rng(0).choice(list("abcde"), ROWS))
+    advice = advise(lab, "y", [*ARROW, ("soil", "dose")], {"soil": 1, "dose": 1})
+    assert advice.effects["soil"].is_zero
+
+
+@pytest.mark.parametrize(
+    ("doses", "log"), [((0, 0, 0, 50, 100), False), ((0, 50, 100), False), ((0, 1, 10, 100), True)]
+)
+def test_a_few_doses_are_on_the_scale_that_spaces_them_evenly(doses, log):
+    dose = np.resize(doses, 600)
+    y = np.random.default_rng(0).normal(np.log(dose + 1))
+    assert read(pd.DataFrame({"dose": dose, "y": y})).columns["dose"].log == log
+
+
 def test_a_header_alone_is_too_few_rows(lab):
     with pytest.raises(InputError, match="too few rows"):
         read(lab.head(0))
@@ -179,6 +207,17 @@ def test_a_declared_range_keeps_a_far_value(lab):
     assert len(read(lab, variables=declared("dose", values="0..200")).data) == ROWS
 
 
+def test_heavy_tails_get_at_most_3_percent_of_tables_refused():
+    refused = 0
+    for number in range(100):
+        lab = RoughLab("heavy-tails", seed=7, number=number)
+        try:
+            read_observations(frame_table(lab.observations(), "data"), lab.names[lab.response])
+        except InputError:
+            refused += 1
+    assert refused <= 3
+
+
 @pytest.mark.parametrize("law", ["normal", "lognormal", "exponential", "poisson", "laplace"])
 def test_ordinary_tails_are_seldom_refused(law):
     rng, refused = np.random.default_rng(0), 0
@@ -230,19 +269,28 @@ def test_a_bad_declaration_is_refused(row, message, lab):
 
 def test_other_measured_columns_of_the_experiments_are_kept_on_the_models_scale():
     seen = read(log_lab(200).assign(leaves=log_lab(400).y[200:].to_numpy()))
-    done = pd.DataFrame({"target": "dose", "value": 2, "y": [1.5, 2], "Leaves": [0.5, "NA"]})
+    done = pd.DataFrame({"target": "dose", "value": 2, "y": [1.5, 2], "Leaves": [0.5, 2]})
     (result,), _ = read_experiments(done, seen)
     assert seen.names == ("dose", "leaves", "y")
-    np.testing.assert_allclose(result.data, np.log([[np.nan, 0.5, np.nan], [np.nan] * 3]))
+    np.testing.assert_allclose(result.data, np.log([[np.nan, 0.5, np.nan], [np.nan, 2, np.nan]]))
     np.testing.assert_allclose(result.y, np.log([1.5, 2]))
+
+
+@pytest.mark.parametrize(("leaves", "used"), [([1, 2, "NA"], True), ([1, "NA", "NA"], False)])
+def test_a_measured_column_is_used_despite_a_gap_and_named_if_mostly_gaps(leaves, used, lab):
+    seen = read(lab.assign(leaves=np.random.default_rng(1).normal(size=ROWS)))
+    done = pd.DataFrame({"target": "dose", "value": 9, "y": [-2, -1, 0], "leaves": leaves})
+    (result,), warnings = read_experiments(done, seen)
+    assert (result.data[:, seen.names.index("leaves")].mean() == 1.5) == used
+    assert any("lack them: leaves" in warning for warning in warnings) != used
 
 
 def test_rows_with_gaps_are_counted(lab):
     spoiled = lab.astype(object).assign(notes=["dropped", 3, *[""] * (ROWS - 2)])
     spoiled.loc[[3, 7], "dose"] = ["NA", ""]
-    seen = read(spoiled)
+    seen, notes = read_observations(frame_table(spoiled, "data"), "y")
     assert np.array_equal(seen.data, read(lab.drop([3, 7])).data)
-    assert "2 of 120 rows (rows 3, 7). The gaps are in dose (2)" in seen.notes[1]
+    assert "2 of 120 rows (rows 3, 7). The gaps are in dose (2)" in notes[1]
 
 
 def test_a_total_is_found_among_gaps(lab):

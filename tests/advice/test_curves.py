@@ -74,7 +74,7 @@ def test_experiments_correct_a_curve_that_a_hidden_cause_tilts(offset):
     curve = advice.effects["x"].curve
     assert curve.source == "experiments" and all(covers(curve, np.square))
     assert abs(advice.best.value) < 0.4
-    assert "and the experiments together" in " ".join(explain(advice).split())
+    assert "It rests on experiments" in " ".join(explain(advice).split())
     assert not any("no candidate" in warning for warning in advice.warnings)
 
 
@@ -85,8 +85,18 @@ def test_a_weak_dose_leaves_a_curve_standing_and_no_effect_flattens_it(reach):
     data = pd.DataFrame({"x": x, "y": rng.normal(np.exp(x), 0.5)})
     results = done([-1.9, 1.9] * 15, lambda x: 1 + np.exp(reach * x), rng, 0.5, batch=1)
     advice = advise(data, "y", ARROW, experiments=results, optimize="max")
-    assert any("do not bear out" in warning for warning in advice.warnings) == (reach == 0)
+    assert any("on x do not bear out" in warning for warning in advice.warnings) == (reach == 0)
     assert advice.best.gain > 3 if reach else advice.best is None or advice.best.gain < 1.5
+
+
+@pytest.mark.parametrize("seed", range(3, 6))
+def test_flat_experiments_pull_a_curves_estimate_down_and_its_interval_holds_zero(seed):
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=200)
+    data = pd.DataFrame({"x": x, "y": rng.normal(np.exp(x), 0.5)})
+    results = done([-1.9, 1.9] * 15, lambda x: 2 + 0 * x, rng, 0.5, batch=1)
+    before, after = (advise(data, "y", ARROW, None, rows).effects["x"] for rows in (None, results))
+    assert after.low < 0 and after.estimate < before.estimate / 2
 
 
 @pytest.mark.parametrize("labelled", [True, False])

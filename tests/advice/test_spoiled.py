@@ -90,6 +90,17 @@ def test_an_effect_from_experiments_holds_though_the_observations_double_it():
     assert covered >= 9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_an_experiment_shows_an_effect_that_a_hidden_cause_cancels_in_the_observations(seed):
+    rng = np.random.default_rng(seed)
+    hidden, own, z, noise = rng.normal(size=(4, 2000))
+    data = pd.DataFrame({"x": hidden + own, "z": z, "y": own - hidden + noise / 2})
+    advice = advise(data, "y", experiments=both_ends("x", 60, lambda x: rng.normal(x, 2.06)))
+    effect = advice.effects["x"]
+    assert advice.no_effect["x"] < 0.1 and effect.low < 1 < effect.high
+    assert effect.estimate == pytest.approx(1, abs=0.4)
+
+
 @pytest.mark.parametrize("measured", [["a", "b", "c"], ["b", "c"]])
 @pytest.mark.parametrize("controls", [False, True])
 def test_other_measured_columns_orient_edges_that_the_response_cannot(measured, controls):

@@ -28,6 +28,7 @@ from causal_env.inference.sampler.predictions import (
     FULL_DOSE,
     MISFIT,
     OFF_TARGET,
+    STRAY,
     Lines,
     forecast_experiments,
 )
@@ -62,7 +63,7 @@ class LinearModel(LabModel):
         self._conditions[:, FREEDOM] = self._conditions[:, FREEDOM].clip(max=most)
         self._curves: Curves | None = None
         self._done: list[Measurement] = []
-        self._earlier = 0
+        self._earlier, self._effects_batch = 0, FULL_DOSE
 
     def along(self, curves: Curves) -> Self:
         """Return the model in which effects may leave their lines, before any experiment."""
@@ -71,10 +72,11 @@ class LinearModel(LabModel):
         return curved
 
     def at_face_value(self) -> Self:
-        """Return the model that takes experiments at face value, whatever the observations give."""
+        """Return the model in which a target's effect is what its experiments show, by any path."""
         wary = copy.copy(self)
         wary._conditions = self._conditions.copy()
-        wary._conditions[:, [MISFIT, OFF_TARGET, DOSE, DOSE_SD]] = 1.0, 0.0, 1.0, 0.0
+        wary._conditions[:, [MISFIT, OFF_TARGET, DOSE, DOSE_SD, STRAY]] = 1, 1, 1, 0, 0
+        wary._effects_batch = -1
         return wary
 
     @property
@@ -93,7 +95,7 @@ class LinearModel(LabModel):
         for x, allowed in enumerate(self.task.values):
             low, high = (self._standard(x, end) for end in (allowed.low, allowed.high))
             points = ([low, high], [-1 / (high - low), 1 / (high - low)]) if low < high else None
-            asked.append(Measurement({x: 1.0}, points, y, 0.0, 1.0, FULL_DOSE))
+            asked.append(Measurement({x: 1.0}, points, y, 0.0, 1.0, self._effects_batch))
         means, sds = self._in_units_of_y(population, asked)
         return means / self._sds, sds / self._sds
 
@@ -103,7 +105,7 @@ class LinearModel(LabModel):
         """Return sums of Y's shifts at some values of x, one for each row of weights, and sds."""
         shifts, y = self._standard(x, values), self.task.response
         asked = [
-            Measurement({x: row @ shifts}, (shifts.tolist(), row), y, 0.0, 1.0, FULL_DOSE)
+            Measurement({x: row @ shifts}, (shifts.tolist(), row), y, 0.0, 1.0, self._effects_batch)
             for row in weights
         ]
         return self._in_units_of_y(population, asked)
@@ -188,7 +190,7 @@ class LinearModel(LabModel):
 
     def _reached(self, do: Setting) -> Measurement:
         """Return the shift of Y's mean when the targets reach their values, with no offset."""
-        return self._fixed(do, 1)._replace(level=0.0, batch=FULL_DOSE)
+        return self._fixed(do, 1)._replace(level=0.0, batch=self._effects_batch)
 
     def _planned(self, experiment: Experiment) -> list[Measurement]:
         count = experiment.sample_count(self.task)
