@@ -100,25 +100,28 @@ def _worth_asking(dag: PartialDAG, shared: Edges, treatment: list[int], costs: F
 def _surely_settled(model: LinearGaussian, shared: Edges, treatment: list[int]) -> bool:
     """Return whether the effect is far from open, which is far quicker to tell than `_left_open`.
 
-    The noises of two variables that share no hidden cause are uncorrelated. An unseen change of
-    the weights must keep them so, which leaves the noises' own parameters out of the question.
+    The noises of two variables that share no hidden cause are uncorrelated. The effect is settled
+    if each change of the weights that moves it would correlate two such noises, among Y's causes.
     """
-    import scipy.linalg
-
-    causes, effects = np.nonzero(model.weights)
-    check_parameters(len(shared) + len(causes) + int(shared.sum()))
-    unconfounded = ~(shared | shared.T | np.eye(len(shared), dtype=bool))
+    check_parameters(int(len(shared) + np.count_nonzero(model.weights) + shared.sum()))
+    reaches_y = model.effects[:, -1] != 0
+    causes, effects = np.nonzero(model.weights * reaches_y)
+    unconfounded = ~(shared | shared.T | np.eye(len(shared), dtype=bool)) & reaches_y
     # For each edge, how its weight moves the covariance of its effect's noise with each other's.
     moved = (model.effects.T @ model.noise_covariance)[causes] * unconfounded[effects]
-    across = moved[:, effects]
+    across = moved.take(effects, axis=1)
     seen = (moved @ moved.T) * (effects[:, None] == effects) + across * across.T
-    to_y = model.effects[:, -1] - model.effects[:, treatment] @ model.slopes(treatment, -1)
-    gradients = (model.joint_effects(treatment)[:, causes] * to_y[effects]).T
-    # A ridge keeps the part of a gradient that lies along the directions weaker than itself.
-    seen[np.diag_indices_from(seen)] += _FAINT
-    factor = scipy.linalg.cho_factor(seen, check_finite=False)
-    faint_part = _FAINT * scipy.linalg.cho_solve(factor, gradients, check_finite=False)
-    return bool(np.linalg.norm(faint_part) < LEAST_OPEN / 4)
+    from_treatment = model.joint_effects(treatment)
+    to_y = model.effects[:, -1] - model.effects[:, treatment] @ from_treatment[:, -1]
+    gradients = from_treatment[:, causes] * to_y[effects] / (LEAST_OPEN / 2)
+    # Along a direction that is faintly seen and yet moves the effect, the result is negative.
+    seen -= _FAINT * gradients.T @ gradients
+    np.fill_diagonal(seen, seen.diagonal() + _FAINT)
+    try:
+        np.linalg.cholesky(seen)
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def _left_open(diagram: Diagram, model: LinearGaussian, treatment: list[int]) -> bool:
