@@ -27,7 +27,6 @@ _LABEL = 10
 _LISTED = 30
 _MOVES_LISTED = 6
 _SMALLEST_MOVE = 0.05
-_CLAIMS = {"recovered_edges": "right", "wrong_edges": "WRONG", "spurious_edges": "SPURIOUS"}
 
 
 def opening(setup: Setup, agent: str, variant: str) -> str:
@@ -66,7 +65,7 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
         lines = [f"The agent {ending}, so no step was logged.\n", plain_lines(row["traceback"])]
     for number, step in enumerate(log.steps):
         before = log.steps[number - 1] if number else {}
-        changes = _changes(before, step) + _suspicions(setup.world, before, step)
+        changes = _changes(setup.world, before, step)
         if number:
             lines += _experiment(setup, number, results[number - 1])
             if not changes and not setup.task.diagram:
@@ -74,7 +73,8 @@ def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
             lines += changes + _moves(setup, before, step)
         elif changes:
             lines += [_line("Step 0", "before any experiment"), *changes]
-    if not isinstance(setup.goal, Orient) and any(_changes({}, step) for step in log.steps):
+    claims = any(_changes(setup.world, {}, step) for step in log.steps)
+    if claims and not isinstance(setup.goal, Orient):
         lines.append("These edges show what the agent believes. This goal does not score them.")
     if log.steps and not results:
         lines.append("The agent buys no experiment.")
@@ -99,11 +99,7 @@ def estimates(setup: Setup, agent: Agent) -> str:
     effects = [] if task.discrete else list(setup.goal.effects(agent))
     if not effects:
         return ""
-    shown = []
-    for v, found, true in effects:
-        truly_acts = true is not None and abs(true) > 1e-12
-        if found != 0 or truly_acts:
-            shown.append((v, found, true))
+    shown = [(v, found, true) for v, found, true in effects if found != 0 or abs(true or 0) > 1e-12]
     shown.sort(key=lambda effect: -abs(effect[1] or 0))
     width = max([len(plain(names[v])) for v, _, _ in shown], default=0)
     lines = [f"Effects on {plain(names[task.response])}, per unit"]
@@ -146,39 +142,26 @@ def _moments(y: Floats) -> str:
     return f"mean {mean:z.{decimals}f} and sd {sd:.{decimals}f}"
 
 
-def _changes(before: Row, after: Row) -> list[str]:
-    def edges(step: Row, column: str) -> list[tuple[str, ...]]:
-        return [tuple(edge) for edge in step.get(column) or []]
+def _changes(world: World, before: Row, after: Row) -> list[str]:
+    """Tell the edges and hidden causes that a step claims anew, or no longer claims."""
 
-    lines = []
-    for column, verdict in _CLAIMS.items():
-        known = set(edges(before, column))
-        if added := [edge for edge in edges(after, column) if edge not in known]:
-            lines.append(_line("", f"{verdict}: {arrows(added)}"))
-    if before:
-        known = set(edges(before, "undecided_edges"))
-        if reopened := [edge for edge in edges(after, "undecided_edges") if edge not in known]:
-            lines.append(_line("", f"undecided again: {arrows(reopened, '--')}"))
-        kept = set(edges(after, "spurious_edges"))
-        if mended := [edge for edge in edges(before, "spurious_edges") if edge not in kept]:
-            lines.append(_line("", f"no longer spurious: {arrows(mended)}"))
-    return lines
+    def added(column: str, old: Row = before, new: Row = after) -> list[list[str]]:
+        known = set(map(tuple, old.get(column) or []))
+        return [edge for edge in new.get(column) or [] if tuple(edge) not in known]
 
-
-def _suspicions(world: World, before: Row, after: Row) -> list[str]:
-    """Tell the hidden causes that a step claims anew, or no longer claims."""
     was, now = set(suspected_pairs(before)), set(suspected_pairs(after))
     true = set(named(world.confounded, world.names))
     groups = {
-        "hidden cause found": (now - was) & true,
-        "FALSE hidden cause": (now - was) - true,
-        "hidden cause dropped": was - now,
+        "right": arrows(added("recovered_edges")),
+        "WRONG": arrows(added("wrong_edges")),
+        "SPURIOUS": arrows(added("spurious_edges")),
+        "undecided again": arrows(added("undecided_edges"), "--") if before else "",
+        "no longer spurious": arrows(added("spurious_edges", after, before)),
+        "hidden cause found": arrows(sorted((now - was) & true), "<->"),
+        "FALSE hidden cause": arrows(sorted(now - was - true), "<->"),
+        "hidden cause dropped": arrows(sorted(was - now), "<->"),
     }
-    return [
-        _line("", f"{verdict}: {arrows(sorted(pairs), '<->')}")
-        for verdict, pairs in groups.items()
-        if pairs
-    ]
+    return [_line("", f"{verdict}: {edges}") for verdict, edges in groups.items() if edges]
 
 
 def _moves(setup: Setup, before: Row, after: Row) -> list[str]:
@@ -206,18 +189,12 @@ def _outcome(setup: Setup, log: Log) -> list[str]:
     spent = f"{cost_text(row['cost'])} for {count(row['interventions'], 'experiment')}"
     if not log.steps:
         spent = f"{cost_text(row['cost'])}, the full cost, as for any failed episode"
-    return [
-        _line("Outcome", setup.goal.verdict(row)),
-        _line("Cost", spent),
-        *([] if row["floor"] is None else [_line("Floor", _floor(row))]),
-        _line("Score", f"{row['score']:.3f}"),
-    ]
-
-
-def _floor(row: Row) -> str:
-    amount = f"{'' if row['floor_exact'] else 'at least '}{cost_text(row['floor'])}"
-    settled = "this world" if row["settleable"] else "as much as the allowed variables can"
-    return f"{amount}, the least cost that settles {settled}"
+    lines = [_line("Outcome", setup.goal.verdict(row)), _line("Cost", spent)]
+    if row["floor"] is not None:
+        floor = f"{'' if row['floor_exact'] else 'at least '}{cost_text(row['floor'])}"
+        settled = "this world" if row["settleable"] else "as much as the allowed variables can"
+        lines.append(_line("Floor", f"{floor}, the least cost that settles {settled}"))
+    return [*lines, _line("Score", f"{row['score']:.3f}")]
 
 
 def _line(label: str, text: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import getpass
 import json
 import sys
 from pathlib import Path
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from causal_env.cli import options
-from causal_env.errors import InputError, LabError
+from causal_env.errors import InputError, LabError, unknown
+from causal_env.wording import plain, plain_lines
 
 if TYPE_CHECKING:
     from causal_env.agent import Result
@@ -109,7 +111,6 @@ def command(
 def _changed(
     scenario: Scenario, agent: str, changes: dict[str, Any]
 ) -> tuple[Scenario, AgentTable]:
-    from causal_env.errors import unknown
     from causal_env.settings import parse
     from causal_env.tournament.entrants import AgentTable, as_entrant
     from causal_env.tournament.sweeps import split_keys
@@ -128,7 +129,6 @@ def _draw(setup: Setup, log: Log, path: Path | None) -> None:
     from causal_env.drawing.painting import save_figure
     from causal_env.lab.sketching import sketch
     from causal_env.report.storyboard import draw_story
-    from causal_env.wording import plain
 
     if not log.steps:
         raise InputError(f"{plain(path)}: a failed episode has no steps to draw")
@@ -148,8 +148,6 @@ def _is_study(target: str) -> bool:
 
 
 def _ask_for_secret(option: str) -> str:
-    import getpass
-
     question = f"The results do not keep the secret option {option}. Enter it: "
     answer = getpass.getpass(question) if sys.stdin.isatty() else sys.stdin.readline().strip("\r\n")
     if not answer:
@@ -165,7 +163,6 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     from causal_env.tournament.entrants import as_entrant
     from causal_env.tournament.execution.worker_program import described
     from causal_env.tournament.replay import play_here
-    from causal_env.wording import plain_lines
 
     entrant = as_entrant(table)
     setup.scenario.check_suits(entrant.sample(), entrant.name)

@@ -66,14 +66,14 @@ STROKES: dict[EdgeKind, Stroke] = {
 
 @dataclass(frozen=True, eq=False)
 class Arrangement:
-    """A picture's labels and edges in place, between the corners `low` and `high`, in points."""
+    """A picture's parts in place, between the corners `low` and `high`, in points."""
 
     names: list[str]
     layout: Layout
     paths: dict[EdgeKind, list[Floats]]
     low: Floats
     high: Floats
-    noted: list[tuple[str, EdgeKind, Floats]]
+    notes: list[tuple[str, EdgeKind, Floats]]
 
 
 def label_of(name: str) -> str:
@@ -129,5 +129,7 @@ def arrange(picture: Picture) -> Arrangement:
             note = picture.notes.get((names[b], names[a]))
         if note:
             noted.append((note, kind, paths[kind][-1]))
-    low, high = layout.bounds([path for group in paths.values() for path in group])
-    return Arrangement(names, layout, paths, low, high, noted)
+    every = [path for group in paths.values() for path in group]
+    spots = layout.spots([path for _, _, path in noted], every)
+    notes = [(note, kind, spot) for (note, kind, _), spot in zip(noted, spots, strict=True)]
+    return Arrangement(names, layout, paths, *layout.bounds(every), notes)

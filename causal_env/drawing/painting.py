@@ -19,14 +19,7 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.atomic_write import write_whole
-from causal_env.drawing.arrangement import (
-    FONT_SIZE,
-    STROKES,
-    Arrangement,
-    Stroke,
-    arrange,
-    label_of,
-)
+from causal_env.drawing.arrangement import FONT_SIZE, STROKES, Stroke, arrange, label_of
 from causal_env.drawing.layout import RADIUS
 from causal_env.drawing.palette import INK, LITERAL, Look
 from causal_env.drawing.picture import Picture
@@ -50,7 +43,25 @@ _AMBER, _RUST = "#ffd98a", "#b36b00"
 
 def draw(picture: Picture, ax: Axes) -> None:
     """Draw on the axes, with text and lines scaled to their present size."""
-    _paint(picture, arrange(picture), ax)
+    arranged = arrange(picture)
+    room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
+    zoom = min(_LARGEST_ZOOM, float(np.min(room / (arranged.high - arranged.low))))
+    middle = (arranged.low + arranged.high) / 2
+    left, bottom = middle - room / zoom / 2
+    right, top = middle + room / zoom / 2
+    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
+    ax.set_axis_off()
+    ax.set_title(picture.title, fontsize=11, color=INK, **LITERAL)
+    for kind, paths in arranged.paths.items():
+        if paths:
+            _paint_edges(paths, STROKES[kind], zoom, ax)
+    layout = arranged.layout
+    for name, centre, reach in zip(arranged.names, layout.centres, layout.reach, strict=True):
+        _paint_node(picture, name, centre, reach, zoom, ax)
+    for note, kind, (x, y) in arranged.notes:
+        label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
+        label.set(color=STROKES[kind].colour, **LITERAL)
+        label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})
 
 
 def natural_size(picture: Picture) -> tuple[float, float]:
@@ -82,7 +93,7 @@ def legend_handles(pictures: Iterable[Picture]) -> list[Artist]:
 def to_rgb(picture: Picture) -> NDArray[np.uint8]:
     """Render the picture and its key as an array of shape ``FRAME_SHAPE``."""
     height, width, _ = FRAME_SHAPE
-    canvas = FigureCanvasAgg(_figure(picture, arrange(picture), width / 100, height / 100))
+    canvas = FigureCanvasAgg(_figure(picture, width / 100, height / 100))
     pixels, _ = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
     return np.frombuffer(pixels, np.uint8).reshape(height, width, 4)[..., :3].copy()
 
@@ -107,9 +118,8 @@ def save(picture: Picture, path: str | Path, *, overwrite: bool = False) -> None
     An earlier drawing is replaced; any other file only with `overwrite`.
     """
     check_destination(path, overwrite)
-    arranged = arrange(picture)
-    width, height = (arranged.high - arranged.low) / 72
-    figure = _figure(picture, arranged, max(width, 7), max(height + 1, 3.5))
+    width, height = natural_size(picture)
+    figure = _figure(picture, max(width, 7), max(height + 1, 3.5))
     save_figure(figure, Path(path), dpi=min(150, 6000 / max(width, height)))
 
 
@@ -120,52 +130,20 @@ def save_figure(figure: Figure, path: Path, dpi: float) -> None:
     write_whole(path, [buffer.getvalue()])
 
 
-def _figure(picture: Picture, arranged: Arrangement, width: float, height: float) -> Figure:
+def _figure(picture: Picture, width: float, height: float) -> Figure:
     figure = Figure(figsize=(width, height), dpi=100, facecolor="white")
-    _paint(picture, arranged, figure.add_axes((0.01, 0.55 / height, 0.98, 1 - 1 / height)))
+    draw(picture, figure.add_axes((0.01, 0.55 / height, 0.98, 1 - 1 / height)))
     if handles := legend_handles([picture]):
         figure.legend(handles=handles, **KEY_STYLE)
     return figure
-
-
-def _paint(picture: Picture, arranged: Arrangement, ax: Axes) -> None:
-    room = np.array(ax.bbox.size) * 72 / ax.figure.dpi
-    zoom = min(_LARGEST_ZOOM, float(np.min(room / (arranged.high - arranged.low))))
-    middle = (arranged.low + arranged.high) / 2
-    left, bottom = middle - room / zoom / 2
-    right, top = middle + room / zoom / 2
-    ax.set(xlim=(left, right), ylim=(bottom, top), aspect="equal")
-    ax.set_axis_off()
-    ax.set_title(picture.title, fontsize=11, color=INK, **LITERAL)
-    for kind, paths in arranged.paths.items():
-        if paths:
-            _paint_edges(paths, STROKES[kind], zoom, ax)
-    for name, centre, reach in zip(
-        arranged.names, arranged.layout.centres, arranged.layout.reach, strict=True
-    ):
-        _paint_node(picture, name, centre, reach, zoom, ax)
-    if arranged.noted:
-        _paint_notes(arranged, zoom, ax)
-
-
-def _paint_notes(arranged: Arrangement, zoom: float, ax: Axes) -> None:
-    every = [path for paths in arranged.paths.values() for path in paths]
-    spots = arranged.layout.spots([path for _, _, path in arranged.noted], every)
-    for (note, kind, _), (x, y) in zip(arranged.noted, spots, strict=True):
-        label = ax.text(x, y, note, ha="center", va="center", zorder=5, size=_NOTE_SIZE * zoom)
-        label.set(color=STROKES[kind].colour, **LITERAL)
-        label.set_bbox({"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0})
 
 
 def _paint_edges(paths: list[Floats], stroke: Stroke, zoom: float, ax: Axes) -> None:
     lines, heads = stroke.shapes(paths)
     if heads:
         ax.add_collection(PolyCollection(heads, fc=stroke.colour, lw=0, zorder=2))
-    ax.add_collection(
-        LineCollection(
-            list(lines), color=stroke.colour, lw=stroke.width * zoom, ls=stroke.dashes, zorder=2
-        )
-    )
+    look: Look = {"color": stroke.colour, "lw": stroke.width * zoom, "ls": stroke.dashes}
+    ax.add_collection(LineCollection(list(lines), zorder=2, **look))
     if stroke.badge:
         x, y = lines[:, lines.shape[1] // 2].T
         size = 9 if stroke.badge == "X" else 6.5

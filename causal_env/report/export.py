@@ -11,6 +11,7 @@ from causal_env.atomic_write import write_whole
 from causal_env.errors import InputError
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+_readable_json = json.JSONEncoder(check_circular=False, ensure_ascii=False).encode
 
 
 def export_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = False) -> None:
@@ -29,19 +30,23 @@ def export_table(table: pd.DataFrame, path: str | Path, *, overwrite: bool = Fal
 
 
 def _json_lines(table: pd.DataFrame) -> Iterator[str]:
-    names, encode = table.columns.tolist(), json.JSONEncoder(default=np.generic.item).encode
-    for row in table.astype(object).where(table.notna(), None).itertuples(index=False, name=None):
+    encode = json.JSONEncoder(check_circular=False, default=np.generic.item).encode
+    columns = [cells.astype(object).where(cells.notna(), None) for _, cells in table.items()]
+    names = table.columns.tolist()
+    for row in zip(*columns, strict=True):
         yield encode(dict(zip(names, row, strict=True))) + "\n"
 
 
 def _csv(table: pd.DataFrame) -> Iterator[str]:
-    cells = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(_cell))
-    yield cells.rename(columns=_cell).to_csv(index=False, lineterminator="\r\n")
+    cells = table.rename(columns=_cell)
+    for name in cells.select_dtypes(exclude=["number", "bool"]):
+        cells[name] = pd.Series(map(_cell, cells[name].tolist()), cells.index, dtype=object)
+    yield cells.to_csv(index=False, lineterminator="\r\n")
 
 
 def _cell(value: object) -> object:
     if isinstance(value, list):
-        return json.dumps(value, ensure_ascii=False) if value else "[]"
+        return _readable_json(value) if value else "[]"
     if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
         return f"'{value}"
     return value

@@ -66,7 +66,11 @@ def build_menu(agent: InferringAgent, budget: float, inference: str, slots: int)
     """
     task, graph, full_cost = agent.task, agent.graph, agent.task.full_cost or 1.0
     edges, undecided = _edges_at_first_and_now(agent)
-    offers = [offer for offer in _offers(agent, budget) if offer.information > LEAST_INFORMATION]
+    if isinstance(agent.inference, Belief):
+        found = _offers_by_belief(agent.inference, budget)
+    else:
+        found = _offers_by_counting(agent, budget)
+    offers = [offer for offer in found if offer.information > LEAST_INFORMATION]
     offers.sort(key=lambda offer: -rounded(_worth(offer.information, offer.price)))
     episode = {
         "edges": edges / 10,
@@ -109,12 +113,6 @@ def _edges_at_first_and_now(agent: InferringAgent) -> tuple[float, float]:
         return sum(map(graph.sibling_count, relevant_variables(graph, agent.task.focus))) // 2
 
     return undirected(agent.inference.start), undirected(agent.graph)
-
-
-def _offers(agent: InferringAgent, budget: float) -> Iterator[_Item]:
-    if isinstance(agent.inference, Belief):
-        return _offers_by_belief(agent.inference, budget)
-    return _offers_by_counting(agent, budget)
 
 
 def _offers_by_belief(belief: Belief, budget: float) -> Iterator[_Item]:

@@ -18,7 +18,7 @@ LONGEST_REPLY = 20_000
 Assignments = tuple[tuple[int, float | str | None], ...]
 """Variables with their values: a number, "high", "low", "random", "both ends", or None."""
 
-_VERB = r"(?:set|intervene(?: on)?|do(?= ?\())"
+_VERB = r"(?:set|intervene(?: on)?|do(?= ?\())\b[ :(]*(?:variable )?"
 _BULLET = r"[ >#•+\"'-]*(?:\d+[.)] ?)?"
 # A label opens its sentence, so that "The worst choice:" is none.
 _LABEL = (
@@ -26,14 +26,13 @@ _LABEL = (
     r"(?:answer|action|command|decision|choice|reply|response)(?: is)?|(?:^|[.,;] )so)[\"' ]*:"
 )
 _END = r"[ )\"'.!]*(?:#.*)?$"
+_NUMBER = r"[-+]?(?:\d+\.\d+|\.?\d+)(?:e[-+]?\d+)?(?!,\d)"
+_LEVEL = r"(?:its |the |a )?(?P<level>high|max|low|min|random|both ends)(?:est|imum|ized?)?"
+_VALUE = rf"(?:(?P<number>{_NUMBER})|{_LEVEL})"
+_EQUALS = r"(?: ?:?= ?| ?: ?| to | at |,? )(?:(?:the |a )?(?:value|state) (?:of )?)?"
+_AND = r"(?:,? and|,|;) ?(?:set )?"
 _SYNONYMS = {"max": "high", "min": "low"}
-_VALUE = (
-    r"(?:(?P<number>[-+]?(?:\d+\.\d+|\.?\d+)(?:e[-+]?\d+)?)(?![\w%]|[.,]\d| ?[-+*/^]? ?\d| sds?\b)"
-    r"|(?:its |the |a )?(?P<level>high|max|low|min|random|both ends)(?:est|imum|ized?)?\b)"
-)
-_JOINER = r" ?(?::?=|:|\b(?:to|at)\b) ?(?:(?:the |a )?(?:value|state) (?:of )?)?"
-_SEVERAL = "it holds several different commands; give only the next one"
-_NOT_ALONE = "a command must stand alone on its line, with nothing after it"
+_MALFORMED = "a command must stand alone on its line, and a value be one plain number or word"
 
 
 class ReplyError(ValueError):
@@ -62,26 +61,17 @@ def read_reply(text: str, names: Sequence[str], orients: bool = False) -> Reply:
     lines = [line for line in map(_without_markup, text.splitlines()) if line]
     reader = _Reader(names)
     edges = [edge for line in lines for edge in reader.edges(line)] if orients else []
-    commands = {reader.command(line) for line in reader.from_last_label(lines)} - {None}
+    commands = set(map(reader.command, filter(reader.is_command, reader.from_last_label(lines))))
     if not commands:
         raise ReplyError("it holds no SET or STOP command on a line of its own")
     if len(commands) > 1:
-        raise ReplyError(_SEVERAL)
-    if isinstance(command := commands.pop(), str):
-        raise ReplyError(command)
-    return Reply(command or (), tuple(edges))
+        raise ReplyError("it holds several different commands; give only the next one")
+    return Reply(commands.pop(), tuple(edges))
 
 
 def _without_markup(line: str) -> str:
     line = line.replace("−", "-").replace("’", "'").replace("→", "->")
     return " ".join(re.sub(r"[*`$]|</?(?:answer|code|b)>|\\(?:boxed|text)|[{}]", " ", line).split())
-
-
-def _value(match: re.Match[str]) -> float | str:
-    if match["number"]:
-        return float(match["number"])
-    level = match["level"].lower()
-    return _SYNONYMS.get(level, level)
 
 
 class _Reader:
@@ -97,29 +87,34 @@ class _Reader:
         for index in reversed(range(len(lines))):
             if label := re.search(_LABEL, lines[index], re.I):
                 rest = list(filter(None, [lines[index][label.end() :], *lines[index + 1 :]]))
-                if rest and self.command(rest[0]) is not None:
+                if rest and self.is_command(rest[0]):
                     return rest
         return lines
 
-    def command(self, line: str) -> Assignments | str | None:
-        """Read a line that is a command. A string says what is wrong with it; prose gives None."""
-        text = re.sub(f"^{_BULLET}", "", line)
-        if re.match(f"stop{_END}", text, re.I):
+    def is_command(self, line: str) -> bool:
+        """Tell a command, even a faulty one, from prose that begins with the same word."""
+        stranger = rf"[\w.<>-]+(?: ?=|$| to {_VALUE}\b)"
+        start = rf"{_BULLET}(?:stop{_END}|(?-i:STOP)\b|{_VERB}(?:{self._name}|{stranger}))"
+        return bool(re.match(start, line, re.I))
+
+    def command(self, line: str) -> Assignments:
+        """Read a line that is a command."""
+        if re.match(f"{_BULLET}stop{_END}", line, re.I):
             return ()
-        if re.match(r"STOP\b", text):
-            return _NOT_ALONE
-        if not (verb := re.match(rf"{_VERB}\b[ :(]*(?:variable )?", text, re.I)):
-            return None
-        rest = text[verb.end() :]
-        try:
-            assignments = self._assignments(rest)
-        except ReplyError as error:
-            return str(error)
-        if assignments:
-            return assignments
-        if stranger := re.match(rf"([\w.<>-]+)(?: ?=|$| to {_VALUE})", rest, re.I):
-            return unknown("variable", stranger[1][:40], self._names)
-        return None
+        if not (verb := re.match(_BULLET + _VERB, line, re.I)):
+            raise ReplyError(_MALFORMED)
+        assignments, rest = [], line[verb.end() :]
+        if not re.match(self._name, rest, re.I):
+            raise ReplyError(unknown("variable", re.split("[ =]", rest)[0][:40], self._names))
+        setting = rf"{self._name}(?:{_EQUALS}{_VALUE})?(?:(?P<end>{_END})|{_AND})"
+        while match := re.match(setting, rest, re.I):
+            level = match["level"] and match["level"].lower()
+            value = float(match["number"]) if match["number"] else _SYNONYMS.get(level, level)
+            assignments.append((self._position(match[1]), value))
+            if match["end"] is not None:
+                return tuple(assignments)
+            rest = rest[match.end() :]
+        raise ReplyError(_MALFORMED)
 
     def edges(self, line: str) -> list[Edge]:
         """Read a line such as ``ORIENT A -> B -> C, D <- C``."""
@@ -131,25 +126,6 @@ class _Reader:
         if len(pairs) != len(re.findall("->|<-", line)):
             raise ReplyError(f"an arrow in {line[:80]!r} does not join two variables' names")
         return [(a, b) if forwards else (b, a) for a, b, forwards in pairs]
-
-    def _assignments(self, text: str) -> Assignments:
-        assignments: list[tuple[int, float | str | None]] = []
-        while name := re.match(self._name, text, re.I):
-            x, text = self._position(name[1]), text[name.end() :]
-            if value := re.match(rf"(?:{_JOINER}|,? ){_VALUE}", text, re.I):
-                assignments.append((x, _value(value)))
-                text = text[value.end() :]
-            elif re.match(r" ?(?:[:=]|->)|,? \(?[-+.]?\d| (?:to|at) ", text, re.I):
-                raise ReplyError(f"the value for {name[1]} is not one plain number")
-            else:
-                assignments.append((x, None))
-            more = rf"(?:,? and|,|;) ?(?:set )?(?={self._name}(?:{_JOINER}|{_END}))"
-            if not (joined := re.match(more, text, re.I)):
-                break
-            text = text[joined.end() :]
-        if assignments and not re.match(_END, text):
-            raise ReplyError(_NOT_ALONE)
-        return tuple(assignments)
 
     def _position(self, name: str) -> int:
         exact = [v for v, known in enumerate(self._names) if known == name]

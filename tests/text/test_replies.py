@@ -52,7 +52,7 @@ def test_replies_as_models_write_them(text, assignments):
         ("Should I stop?", "no SET or STOP"),
         ("I can't stop.", "no SET or STOP"),
         ("<think>\nSET X1 = 2\nbut wait, perhaps", "no SET or STOP"),
-        ("SET <variable> = <value>\nSTOP", "several different"),
+        ("SET <variable> = <value>\nSTOP", "unknown variable '<variable>'"),
         ("SET X1 = 2\nSET X12 = 2\nSTOP", "several different"),
         ("Action: SET X1 = 2\nOn second thoughts:\nSTOP", "several different"),
         ("SET X1 = 2 or STOP", "stand alone"),
