@@ -62,7 +62,8 @@ def sweep_plots(results: StoredResults, variants: list[Board]) -> Iterator[Plot]
     sweep = Sweep(results, of_scenario(results, scenario))
     for key in sweep.swept_keys():
         panels = sweep.dots(key)["panel"].unique()
-        holding = panels[0] if len(panels) > MAX_PANELS else ""
+        first_with_every_key = max(panels, key=lambda panel: panel.count("="))
+        holding = first_with_every_key if len(panels) > MAX_PANELS else ""
         dots = sweep.dots(key, holding)
         if dots.groupby(["panel", "line"]).size().max() < 2:
             continue

@@ -1,6 +1,7 @@
 """A measure against a swept key: a line for each agent, in a panel for the other keys' values."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -85,7 +86,7 @@ def plot_sweep(
             bars.set_transform(aside)
         dress(own, plain(key), y_label, y.share)
         if len(axes) > 1:
-            settings = (shortened(setting, 34) for setting in panel.split(", "))
+            settings = (shortened(setting, 34) for setting in re.split(r", (?=\S+=)", panel))
             own.set_title("\n".join(settings), fontsize=9.5, color=INK, **LITERAL)
             if (place := own.get_subplotspec()) and not place.is_first_col():
                 own.set_ylabel("")

@@ -4,7 +4,9 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from causal_env import InputError
+from causal_env import InputError, run_tournament
+from causal_env.report.boards import boards
+from causal_env.report.page_plots import sweep_plots
 from causal_env.report.plots import plot_pairwise, plot_recovery, plot_sweep, plot_tradeoff
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.style import styles
@@ -91,3 +93,20 @@ def test_unclear_choices_are_refused(hostile):
         plot_tradeoff(hostile, variant=VARIANT, measure="identified")
     with pytest.raises(InputError, match="no steps in episode 8"):
         plot_episode(hostile, variant=VARIANT, agent="=1+1", episode=8)
+
+
+def test_lists_name_panels_and_categories(tmp_path):
+    sweep = {"lab.values": [[-1, 1], [-2, 2]], "lab.budget": [1, 2.5]}
+    results = run_tournament("line", ["aci"], episodes=1, sweep=sweep, workers=1, out=tmp_path)
+    titles = [ax.get_title() for ax in plot_sweep(results, key="lab.budget").axes]
+    assert titles == ["lab.values=[-1, 1]", "lab.values=[-2, 2]"]
+    ticks = plot_sweep(results, key="lab.values").axes[0].get_xticklabels()
+    assert [tick.get_text() for tick in ticks] == ["[-1, 1]", "[-2, 2]"]
+
+
+def test_the_page_holds_other_keys_where_their_panels_would_not_fit(tmp_path):
+    sweep = {"lab.samples": list(range(10, 23)), "lab.budget": [1, 2]}
+    results = run_tournament("line", ["prior"], episodes=1, sweep=sweep, workers=1, out=tmp_path)
+    plot = next(sweep_plots(results, boards(results)[:-1]))
+    assert plot.caption == "Score against lab.budget, at lab.samples=10."
+    assert len(plot.figure.axes) == 1
