@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from causal_env.drawing.palette import INK, LITERAL, Look
@@ -71,19 +72,10 @@ def plot_sweep(
     by_agent, looks = styles(results.outcomes), {}
     for name, agent in dots.groupby("line")["agent"].first().items():
         looks[name] = by_agent[agent] | {"label": by_agent[agent]["label"].replace(agent, name, 1)}
-    spacing = min(6, 16 / len(looks)) if numeric else min(14, 120 / len(looks) / len(places))
-    lines = {}
+    lines: dict[Any, Line2D] = {}
     for panel, own in axes.items():
         _mark_values(own, places, numeric)
-        for index, (name, line) in enumerate(dots[dots["panel"] == panel].groupby("line")):
-            line, look = line.sort_values("x"), looks[name] if numeric else looks[name] | NO_LINE
-            [lines[name]] = own.plot(line["x"], line["y"], **look, zorder=3)
-            bars = own.vlines(line["x"], line["low"], line["high"], look["color"], **BARS)
-            # Each line stands a few points aside, so that no bar hides another.
-            inches = (index - (len(looks) - 1) / 2) * spacing / 72
-            aside = own.transData + ScaledTranslation(inches, 0, figure.dpi_scale_trans)
-            lines[name].set_transform(aside)
-            bars.set_transform(aside)
+        lines |= _draw_lines(own, dots[dots["panel"] == panel], looks, numeric)
         dress(own, plain(key), y_label, y.share)
         if len(axes) > 1:
             settings = (shortened(setting, 34) for setting in re.split(r", (?=\S+=)", panel))
@@ -149,6 +141,24 @@ class Sweep:
 
 def _is_option(key: str) -> bool:
     return key.startswith(f"{AGENTS}.")
+
+
+def _draw_lines(
+    ax: Axes, dots: pd.DataFrame, looks: Mapping[Any, Look], numeric: bool
+) -> dict[Any, Line2D]:
+    """Draw each line a little aside, so that no bar hides another. No line joins categories."""
+    spread = 16 if numeric else 120 / dots["x"].nunique()  # points, for all the bars at one value
+    spacing = min(spread / len(looks), 6 if numeric else 14)
+    lines = {}
+    for index, (name, own) in enumerate(dots.sort_values("x").groupby("line")):
+        look = looks[name] if numeric else looks[name] | NO_LINE
+        [lines[name]] = ax.plot(own["x"], own["y"], **look, zorder=3)
+        bars = ax.vlines(own["x"], own["low"], own["high"], look["color"], **BARS)
+        inches = (index - (len(looks) - 1) / 2) * spacing / 72
+        aside = ax.transData + ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
+        lines[name].set_transform(aside)
+        bars.set_transform(aside)
+    return lines
 
 
 def _places(values: Iterable[Any]) -> tuple[dict[str, float], bool]:
