@@ -10,12 +10,12 @@ every set does without a diagram. The kernel has a straight trend too, and its p
 averaged over, not fitted.
 """
 
+from causal_env.agents.bo import BayesianOptimization
 from causal_env.inference.optimizers.adjusted_curve import adjusted_surfaces
-from causal_env.inference.optimizers.improving_agent import ImprovingAgent
 from causal_env.inference.optimizers.response_surface import ResponseSurface
 
 
-class CausalBayesianOptimization(ImprovingAgent):
+class CausalBayesianOptimization(BayesianOptimization):
     """Searches only the sets that can be best, starting from what the observations predict."""
 
     def start_surfaces(self) -> list[ResponseSurface]:

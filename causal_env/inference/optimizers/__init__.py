@@ -1,1 +1,1 @@
-"""The bandits' and Bayesian optimizers' parts: their base agents, arms and Gaussian processes."""
+"""The bandits' and Bayesian optimizers' parts: their base agent, arms and Gaussian processes."""

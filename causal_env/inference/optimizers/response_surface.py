@@ -64,6 +64,11 @@ class ResponseSurface:
         self._prior_mean, self._prior_sd = mean, sd
         self.mean, self.sd = mean, np.sqrt(sd**2 + np.mean(_HEIGHTS**2) * self._shape_variance)
 
+    @property
+    def safe(self) -> Floats:
+        """The mean less half an sd. Recommending by this keeps a mere guess from winning."""
+        return np.asarray(self.mean - self.sd / 2, float)
+
     def setting(self, point: int) -> dict[int, float]:
         """Return a point of the grid as ``{variable: value}``."""
         return dict(zip(self.targets, self.settings[point].tolist(), strict=True))
@@ -85,7 +90,7 @@ class ResponseSurface:
         scatter = np.maximum(self._squares[tried] - counts * means**2, 0)
         noise = (scatter + _USUAL_NOISE_SAMPLES) / (counts - 1 + _USUAL_NOISE_SAMPLES) / counts
         # The axes of the kernel are the model, the tried settings, and all the settings.
-        distances = squared_distances(self._scaled[tried], self._scaled)
+        distances = sum((axis[tried, None] - axis) ** 2 for axis in self._scaled.T)
         shapes = np.exp(-distances / (2 * _LENGTHS[:, None, None] ** 2))
         shapes += self._scaled[tried] @ self._scaled.T * _TREND**2
         lengths, heights = zip(*product(range(len(_LENGTHS)), _HEIGHTS**2), strict=True)
@@ -113,9 +118,9 @@ def gains(task: Task, y: Floats) -> Floats:
     return np.asarray(task.sign * (y - task.means[task.response]) / sd, float)
 
 
-def squared_distances(rows: Floats, others: Floats) -> Floats:
-    """Return the squared distance from each row to each of the others."""
-    total = np.zeros((len(rows), len(others)))
-    for a, b in zip(rows.T, others.T, strict=True):
-        total += (a[:, None] - b) ** 2
-    return total
+def expected_excess(mean: Floats, sd: Floats) -> Floats:
+    """Return the mean of a normal variable's positive part."""
+    from scipy.special import ndtr
+
+    z = mean / sd
+    return np.asarray(sd * (z * ndtr(z) + np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)), float)
