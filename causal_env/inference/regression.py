@@ -1,11 +1,11 @@
 """Least squares from a covariance matrix, so that no regression touches the data again."""
 
-from collections.abc import Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from causal_env.arrays import Floats
+from causal_env.arrays import Floats, Integers
 
 _MOST_CELLS = 2**20
 """Bounds the memory of the systems that are solved in one call."""
@@ -24,26 +24,25 @@ def slopes(covariance: Floats, outcome: int, regressors: Sequence[int]) -> Float
 
 
 def first_slopes(covariance: Floats, outcome: int, regressors: Sequence[Sequence[int]]) -> Floats:
-    """Run many regressions, and return each one's first coefficient.
-
-    Those of like size are solved in one call. The shorter ones are padded with extra variables that
-    are independent of all others, and so change no coefficient.
-    """
-    sizes = np.fromiter(map(len, regressors), int, len(regressors))
-    count, widest = len(covariance), sizes.max(initial=0)
-    extended = np.eye(count + widest)
-    extended[:count, :count] = covariance
-    padded = np.full((len(sizes), widest), np.arange(count, count + widest))
-    padded[np.arange(widest) < sizes[:, None]] = np.fromiter(chain(*regressors), int)
-    found, waiting = np.empty(len(sizes)), (-sizes).argsort(kind="stable")
-    while len(waiting):
-        width = sizes[waiting[0]]
-        fitting = _MOST_CELLS // width**2 + 1
-        rows, waiting = waiting[:fitting], waiting[fitting:]
-        used = padded[rows, :width]
-        gram = extended.take(used[:, :, None] * len(extended) + used[:, None, :])
-        found[rows] = solve(gram, extended[outcome].take(used)[:, :, None])[:, 0, 0]
+    """Run many regressions, and return each one's first coefficient."""
+    found = np.empty(len(regressors))
+    for places, causes in stacks(regressors):
+        gram = covariance[causes[:, :, None], causes[:, None]]
+        found[places] = solve(gram, covariance[outcome, causes, None])[:, 0, 0]
     return found
+
+
+def stacks(regressors: Sequence[Sequence[int]]) -> Iterator[tuple[Integers, Integers]]:
+    """Stack the lists of each length but 0, for one call to solve. Yield their places too."""
+    by_length = defaultdict(list)
+    for place, own in enumerate(regressors):
+        by_length[len(own)].append(place)
+    by_length.pop(0, None)
+    for length, places in by_length.items():
+        at_once = _MOST_CELLS // length**2 + 1
+        for first in range(0, len(places), at_once):
+            some = places[first : first + at_once]
+            yield np.array(some), np.array([regressors[place] for place in some])
 
 
 def solve(matrix: Floats, right: Floats) -> Floats:

@@ -2,22 +2,22 @@
 
 The DAG's missing edges are knowledge too: a covariance refitted to them is less noisy than the
 sample's. All members of an equivalence class give the same fit.
+
+Each variable is written as a row of *loadings* on independent standard normal noises, so that a
+covariance is the product of two rows, and a regression is a projection.
 """
 
-import math
 from collections.abc import Sequence
-from itertools import chain, groupby
 
 import numpy as np
 
 from causal_env.agent import Task
-from causal_env.arrays import Floats, Integers
+from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.regression import solve
+from causal_env.inference.regression import solve, stacks
 
 _RIDGE = 1e-12
 """Keeps collinear variables invertible, as a share of each variance."""
-_MOST_PADDING = 8
 
 
 class GaussianFit:
@@ -32,40 +32,43 @@ class GaussianFit:
     """
 
     def __init__(self, task: Task, dag: PartialDAG, order: Sequence[int]) -> None:
-        row_of = {v: row for row, v in enumerate(order)}
-        self._rows = np.full(dag.size + 1, -1)
+        self._count, self._rows = len(task.data), np.zeros(dag.size, np.intp)
         self._rows[order] = range(len(order))
-        self._root_count = math.sqrt(len(task.data))
-        parents = [
-            range(row) if task.learned else [row_of[p] for p in dag.parents(v)]
-            for row, v in enumerate(order)
-        ]
-        # Regressions of a like width run as one. The last row of loadings stays 0, for padding.
-        by_width = sorted(range(len(order)), key=lambda row: len(parents[row]))
-        groups = [
-            (rows := list(group), _padded([parents[row] for row in rows]))
-            for _, group in groupby(by_width, lambda row: len(parents[row]) // _MOST_PADDING)
-        ]
-        self._loadings = np.zeros((len(order) + 1, len(order)))
-        weighted: dict[int, tuple[Floats, Integers]] = {}
-        for rows, causes in groups:
-            weights, sds = _regressions(task.covariance, np.array(order), rows, causes)
-            self._loadings[rows, rows] = sds
-            weighted.update(zip(rows, zip(weights, causes, strict=True), strict=True))
-        for row in filter(parents.__getitem__, range(len(order))):
-            weights, causes = weighted[row]
-            self._loadings[row] += weights.dot(self._loadings.take(causes, axis=0))
-        self._children = np.array([row for row in by_width for _ in parents[row]], np.intp)
-        self._bases = np.concatenate(
-            [np.linalg.qr(self._loadings[causes].mT)[0].mT[causes >= 0] for _, causes in groups]
-        )
+        parents = [order[:row] if task.learned else dag.parents(v) for row, v in enumerate(order)]
+        families = [(children, self._rows[causes]) for children, causes in stacks(parents)]
+        covariance = task.covariance[np.ix_(order, order)]
+        ridge = _RIDGE * covariance.diagonal() + np.finfo(float).tiny
+
+        weights, ridged = np.zeros(covariance.shape), covariance + np.diag(ridge)
+        for children, causes in families:
+            gram = ridged[causes[:, :, None], causes[:, None]]
+            with_child = covariance[children[:, None], causes]
+            weights[children[:, None], causes] = solve(gram, with_child[:, :, None])[:, :, 0]
+        unexplained = covariance.diagonal() - np.vecdot(weights, covariance)
+        noise_sds = np.sqrt(np.maximum(unexplained, 0) + ridge)
+        self._loadings = np.diag(noise_sds)
+        for row in range(1, len(order)):
+            self._loadings[row] += weights[row, :row] @ self._loadings[:row]
+
+        # For each edge, its child and one vector of an orthonormal basis of that child's parents.
+        self._children: list[int] = []
+        bases = [self._loadings[:0]]
+        for children, causes in families:
+            self._children += children.repeat(causes.shape[1]).tolist()
+            bases.append(np.linalg.qr(self._loadings[causes].mT).Q.mT.reshape(causes.size, -1))
+        self._bases = np.concatenate(bases)
 
     def loadings(self, variables: Sequence[Sequence[int]]) -> Floats:
-        """Write each variable as a row of weights on independent standard normal noises.
+        """Return a matrix for each list of variables, with a row for each."""
+        return np.asarray(self._loadings[self._rows[np.array(variables)]], float)
 
-        Each list of variables gives a matrix, and rows of zeros fill up the shorter ones.
-        """
-        return np.asarray(self._loadings.take(self._rows[_padded(variables)], axis=0), float)
+    def residuals(self, loadings: Floats, regressors: Sequence[Sequence[int]]) -> Floats:
+        """Return what is left of each matrix's rows by their regression on some variables."""
+        left = loadings.copy()
+        for places, variables in stacks(regressors):
+            causes = self._loadings[self._rows[variables]]
+            left[places] -= solve(causes @ causes.mT, causes @ left[places].mT).mT @ causes
+        return left
 
     def covariance_error(self, a: Floats, b: Floats) -> Floats:
         """Return the error of each covariance ``a[i] @ b[i]``, on independent standard normals.
@@ -74,27 +77,4 @@ class GaussianFit:
         """
         weights = a.take(self._children, axis=1) * (b @ self._bases.T)
         weights += weights if b is a else b.take(self._children, axis=1) * (a @ self._bases.T)
-        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / self._root_count, float)
-
-
-def _padded(lists: Sequence[Sequence[int]]) -> Integers:
-    """Stack lists as rows, filled up with -1."""
-    lengths = np.fromiter(map(len, lists), np.intp)
-    padded = np.full((len(lists), lengths.max(initial=1)), -1)
-    padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.fromiter(chain(*lists), np.intp)
-    return padded
-
-
-def _regressions(
-    covariance: Floats, variables: Integers, outcomes: list[int], causes: Integers
-) -> tuple[Floats, Floats]:
-    """Return the weights and the noise sd of each regression, given places among `variables`."""
-    family, used = variables[np.column_stack([causes, outcomes])], causes >= 0
-    gram = covariance[family[:, :, None], family[:, None, :]]
-    ridge = _RIDGE * gram.diagonal(axis1=1, axis2=2) + np.finfo(float).tiny
-    identity = np.eye(causes.shape[1])
-    among = gram[:, :-1, :-1] + identity * ridge[:, :-1, None]
-    among, cross = np.where(used[:, :, None] & used[:, None, :], among, identity), gram[:, -1, :-1]
-    weights = solve(among, (cross * used)[:, :, None])[:, :, 0]
-    unexplained = gram[:, -1, -1] - np.vecdot(weights, cross)
-    return weights, np.sqrt(np.maximum(unexplained, 0) + ridge[:, -1])
+        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / np.sqrt(self._count), float)

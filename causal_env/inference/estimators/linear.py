@@ -42,13 +42,11 @@ class LinearEstimator(Estimator):
     """Regression on the back-door set; forecasts use the sharper fit to the whole graph."""
 
     degrees_of_freedom = 60
-
     straight = True
 
     def __init__(self, task: Task, member: PartialDAG) -> None:
         super().__init__(task, member)
-        self._rows: dict[_Case, int] = {}
-        self._fitted = np.zeros((0, len(_Moments._fields)))
+        self._fitted: dict[_Case, Floats] = {}
 
     def effect(self, x: int, reading: Reading) -> float:
         if reading is None:
@@ -130,64 +128,58 @@ class LinearEstimator(Estimator):
         """Fit the cases that are new, and look up the rest."""
         no_effect = self.task.response, None  # the same whatever the target
         cases = [no_effect if case[1] is None else case for case in cases]
-        if new := [case for case in dict.fromkeys(cases) if case not in self._rows]:
-            new.sort(key=lambda case: len(case[1] or ()))  # so that a batch needs little padding
-            batches = (new[first : first + _AT_ONCE] for first in range(0, len(new), _AT_ONCE))
-            fitted = (np.array(self._regress(batch)).T for batch in batches)
-            self._fitted = np.concatenate([self._fitted, *fitted])
-            self._rows.update(zip(new, range(len(self._rows), len(self._fitted)), strict=True))
-        return _Moments(*self._fitted[[self._rows[case] for case in cases]].T)
+        new = [case for case in dict.fromkeys(cases) if case not in self._fitted]
+        for first in range(0, len(new), _AT_ONCE):
+            batch = new[first : first + _AT_ONCE]
+            self._fitted.update(zip(batch, np.array(self._regress(batch)).T, strict=True))
+        return _Moments(*np.array([self._fitted[case] for case in cases]).T)
 
     def _regress(self, cases: Sequence[_Case]) -> _Moments:
-        """Run every reading's regression in one batch. That of no effect has no regressors."""
-        y, regressors = self.task.response, [() if r is None else (x, *r) for x, r in cases]
-        needed = set(self.member.ancestors(*{y}.union(*regressors)))
+        """Regress the target and Y on each back-door set, and then one residual on the other."""
+        y, targets = self.task.response, [x for x, _ in cases]
+        back_doors = [reading or () for _, reading in cases]
+        needed = set(self.member.ancestors(y, *set(targets).union(*back_doors)))
         fit = GaussianFit(self.task, self.member, [v for v in self._causal_order if v in needed])
-        causes, (outcome,) = fit.loadings(regressors), fit.loadings([[y]])
-        identity, target = np.eye(causes.shape[1]), causes[:, 0]
-        gram = causes @ causes.mT + identity * ~causes.any(axis=2, keepdims=True)
-        right = np.empty((*gram.shape[:2], 2))
-        right[:, :, :1], right[:, :, 1] = causes @ outcome.T, identity[0]
-        solved = solve(gram, right)
-        slope, (explained, influence) = solved[:, 0, 0], (solved.mT @ causes).swapaxes(0, 1)
+        pairs = fit.loadings([(x, y) for x in targets])
+        target, outcome = pairs.swapaxes(0, 1)
+        target_left, outcome_left = fit.residuals(pairs, back_doors).swapaxes(0, 1)
+        acts = np.array([reading is not None for _, reading in cases])
+        influence = target_left * (acts / np.vecdot(target_left, target_left))[:, None]
+        slope = np.vecdot(influence, outcome_left)
         remainder = outcome - slope[:, None] * target
         variance = np.vecdot(remainder, remainder) + _TINY
 
-        of_slope = fit.covariance_error(influence, outcome - explained)
+        of_slope = fit.covariance_error(influence, outcome_left - slope[:, None] * target_left)
         of_variance = fit.covariance_error(remainder, remainder)
         of_variance -= 2 * np.vecdot(remainder, target)[:, None] * of_slope
         of_variance /= variance[:, None]
         slope_error = np.sqrt(np.vecdot(of_slope, of_slope))
         shared = np.vecdot(of_slope, of_variance) / (slope_error + _TINY)
         own = np.maximum(np.vecdot(of_variance, of_variance) - shared**2, 0)
-        skew, kurtosis = _shape(self.task, [x for x, _ in cases], slope)
+        skew, kurtosis = _shape(self.task, targets, slope)
         # The delta method above assumes Gaussian noise, whose kurtosis is 3.
-        return _Moments(
-            slope, variance, skew, kurtosis, slope_error, shared, np.sqrt(own * (kurtosis - 1) / 2)
-        )
+        variance_error = np.sqrt(own * (kurtosis - 1) / 2)
+        return _Moments(slope, variance, skew, kurtosis, slope_error, shared, variance_error)
 
 
 def _shape(task: Task, targets: list[int], slopes: Floats) -> tuple[Floats, Floats]:
     """Return the skew and kurtosis of Y under do(x), for each target x with its slope.
 
-    They follow from a few moments of x and of Y's residual on x alone, whatever the slope.
+    With e for Y's residual on x alone, Y under do(x) is e + t x for some t. So a few moments of
+    e and x serve for every slope.
     """
-    y, places = task.response, {x: place for place, x in enumerate(dict.fromkeys(targets))}
-    xs, place = list(places), [places[x] for x in targets]
-    plain = task.covariance[xs, y] / (task.covariance[xs, xs] + _TINY)
-    terms = np.empty((5, len(xs), len(task.data)))
-    e, x, ee, ex, xx = terms
-    np.subtract(task.data.T[xs], task.means[xs, None], out=x)
-    np.subtract(task.data[:, y] - task.means[y], plain[:, None] * x, out=e)
-    np.multiply(e, e, out=ee)
-    np.multiply(e, x, out=ex)
-    np.multiply(x, x, out=xx)
-    products = (terms.swapaxes(0, 1) @ terms.transpose(1, 2, 0))[place] / len(task.data)
-    # Under do(x), Y is e + t x, and its square is ee + 2 t ex + t² xx.
-    t, weights = plain[place] - slopes, np.zeros((len(slopes), 2, 5))
-    weights[:, 0, 0], weights[:, 0, 1] = 1, t
-    weights[:, 1, 2], weights[:, 1, 3], weights[:, 1, 4] = 1, 2 * t, t * t
-    second, third, _, fourth = (weights @ products @ weights.mT).reshape(-1, 4).T
-    variance = abs(second) + _TINY
+    y, (distinct, places) = task.response, np.unique(targets, return_inverse=True)
+    plain = task.covariance[distinct, y] / (task.covariance[distinct, distinct] + _TINY)
+    x = task.data.T[distinct] - task.means[distinct, None]
+    e = task.data[:, y] - task.means[y] - plain[:, None] * x
+    ee, ex, xx, t = e * e, e * x, x * x, plain[places] - slopes
+
+    def mean(a: Floats, b: Floats) -> Floats:
+        return np.asarray(np.vecdot(a, b)[places] / len(task.data), float)
+
+    variance = mean(e, e) + t**2 * mean(x, x) + _TINY
+    third = mean(ee, e) + 3 * t * mean(ee, x) + 3 * t**2 * mean(e, xx) + t**3 * mean(x, xx)
+    fourth = mean(ee, ee) + 4 * t * mean(ee, ex) + 6 * t**2 * mean(ex, ex)
+    fourth += 4 * t**3 * mean(ex, xx) + t**4 * mean(xx, xx)
     skew = third / variance**1.5
     return skew, np.maximum(fourth / variance**2, skew**2 + 1.1)
