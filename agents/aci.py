@@ -16,15 +16,14 @@ Departures from the paper's text:
 """
 
 from causal_env.agent import Treatment
-from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import InferringAgent
+from causal_env.inference.nearest_reading import NearestReading
 
 
 class ACI(InferringAgent):
     """Picks, of the variables sure to orient an ancestor edge, the one with the most siblings."""
 
-    def start_inference(self) -> Inference:
-        return self.start_aci_inference()
+    inference_type = NearestReading
 
     def choose(self, budget: float) -> Treatment | None:
         return self.experiment(self.best(self.candidates(budget), self.working_graph.sibling_count))

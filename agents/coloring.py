@@ -14,7 +14,6 @@ import networkx as nx
 
 from causal_env.agent import Treatment
 from causal_env.inference.change_tests import NeighboursChanged
-from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import InferringAgent
 
 
@@ -22,9 +21,7 @@ class Coloring(InferringAgent):
     """Picks the variable sure to orient the most of its two-coloured trees; sees all."""
 
     needs = frozenset({"full-readout"})
-
-    def start_inference(self) -> Inference:
-        return NeighboursChanged(self.task, self.graph, self.estimator)
+    inference_type = NeighboursChanged
 
     def choose(self, budget: float) -> Treatment | None:
         undirected = nx.Graph(self.working_graph.undirected_edges())

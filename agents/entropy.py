@@ -14,8 +14,7 @@ from causal_env.inference.inferring_agent import InferringAgent
 class Entropy(InferringAgent):
     """Picks the variable whose local orientation is most uncertain; learns only if Y changed."""
 
-    def start_inference(self) -> Inference:
-        return ResponseChanged(self.task, self.graph, self.estimator)
+    inference_type: type[Inference] = ResponseChanged
 
     def choose(self, budget: float) -> Treatment | None:
         entropies: dict[int, float] = {}

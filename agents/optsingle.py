@@ -14,8 +14,7 @@ from causal_env.inference.inferring_agent import InferringAgent
 class OptSingle(InferringAgent):
     """Picks the variable that leaves fewest undirected edges at worst; learns only if Y changed."""
 
-    def start_inference(self) -> Inference:
-        return ResponseChanged(self.task, self.graph, self.estimator)
+    inference_type: type[Inference] = ResponseChanged
 
     def choose(self, budget: float) -> Treatment | None:
         candidates = self.untried(self.relevant_variables(), budget)

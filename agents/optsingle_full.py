@@ -2,13 +2,10 @@
 
 from causal_env.agents.optsingle import OptSingle
 from causal_env.inference.change_tests import NeighboursChanged
-from causal_env.inference.inference import Inference
 
 
 class OptSingleFull(OptSingle):
     """Reference: chooses as `optsingle` does, but sees every variable."""
 
     needs = frozenset({"full-readout"})
-
-    def start_inference(self) -> Inference:
-        return NeighboursChanged(self.task, self.graph, self.estimator)
+    inference_type = NeighboursChanged

@@ -17,7 +17,6 @@ from causal_env.agent import Task, Treatment
 from causal_env.graphs.equivalence import any_member, topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.change_tests import NeighboursChanged
-from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import InferringAgent
 
 
@@ -25,9 +24,7 @@ class Separator(InferringAgent):
     """In each round, sets every member of a clique that halves each component; sees all."""
 
     needs = frozenset({"full-readout"})
-
-    def start_inference(self) -> Inference:
-        return NeighboursChanged(self.task, self.graph, self.estimator)
+    inference_type = NeighboursChanged
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)

@@ -7,9 +7,9 @@ from .belief.knowledge import Knowledge as Knowledge
 from .belief.posterior import Offer as Offer
 from .change_tests import NeighboursChanged as NeighboursChanged
 from .change_tests import ResponseChanged as ResponseChanged
-from .estimators import Estimator as Estimator
-from .estimators import Forecast as Forecast
-from .estimators import estimator_for as estimator_for
+from .estimators.base import Estimator as Estimator
+from .estimators.base import Forecast as Forecast
+from .estimators.by_name import estimator_for as estimator_for
 from .identifying_agent import IdentifyingAgent as IdentifyingAgent
 from .inference import Inference as Inference
 from .inferring_agent import InferringAgent as InferringAgent

@@ -13,6 +13,8 @@ from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.estimators.by_name import estimator_for
 from causal_env.inference.missing_start import learn_missing_start
 
+_JOINT = "an experiment with several targets, which was paid for all the same"
+
 
 class Inference(ABC):
     """Keeps `graph`, the claim, up to date in place.
@@ -28,6 +30,8 @@ class Inference(ABC):
     ----------
     needs_essential_graph
         Whether it learns one where no graph is given.
+    reads_y_alone
+        Whether it ignores the other variables of a full readout.
     start
         The graph that it began with: the one given, or the one learned.
     unused
@@ -35,6 +39,7 @@ class Inference(ABC):
     """
 
     needs_essential_graph = True
+    reads_y_alone = False
 
     def __init__(self, task: Task, graph: PartialDAG, estimator: str = "auto") -> None:
         self.task, self.graph, self._estimator_name = task, graph, estimator
@@ -62,20 +67,20 @@ class Inference(ABC):
         """Learn from an experiment. Readings say nothing about several targets at once."""
         if len(result.do) > 1:
             self.unused += 1
-            warnings.warn(self.complaint(), stacklevel=2)
+            warnings.warn(self.complaint(_JOINT), stacklevel=2)
         elif len(result.y):
             self.learn(int(*result.do), result)
 
     def notes(self) -> str | None:
         """Say what was paid for and not used, if anything."""
-        return self.complaint() if self.unused else None
+        wasted = [_JOINT] if self.unused else []
+        if self.task.readout == "all" and self.reads_y_alone:
+            wasted.append("a full readout, and read Y alone")
+        return "\n".join(map(self.complaint, wasted)) or None
 
-    def complaint(self) -> str:
-        """Say why some experiments were not used."""
-        return (
-            f"{type(self).__name__} cannot use an experiment with several targets, which was paid "
-            'for all the same; set one variable at a time, or use inference="belief"'
-        )
+    def complaint(self, wasted: str) -> str:
+        """Say why something was not used."""
+        return f'{type(self).__name__} cannot use {wasted}; inference="belief" can'
 
     @abstractmethod
     def learn(self, x: int, result: Result) -> None:

@@ -13,12 +13,14 @@ from causal_env.graphs.readings import Readings, relevant_components, relevant_v
 from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.inference.belief.effect import Effect
 from causal_env.inference.best_guess import guessed_effects, reading_shares
-from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.change_tests import NeighboursChanged
 from causal_env.inference.estimators.by_name import check_estimator
 from causal_env.inference.evidence import Discrepancy
 from causal_env.inference.inference import Inference
 from causal_env.inference.nearest_reading import NearestReading
+
+INFERENCES: dict[str, type[Inference]] = {"aci": NearestReading, "belief": Belief}
+"""For agents that take their inference as an option."""
 
 
 class InferringAgent(Agent):
@@ -41,6 +43,8 @@ class InferringAgent(Agent):
 
     Attributes
     ----------
+    inference_type
+        The class of its inference, whatever the goal.
     margin
         Under the likelihood, readings within this many nats of the best stay possible.
     bought
@@ -60,6 +64,7 @@ class InferringAgent(Agent):
     shown_options = ("estimator", "discrepancy", "inference")
     estimator: str = "auto"
     discrepancy: Discrepancy = "auto"
+    inference_type: type[Inference] | None = None
     margin: float = 0
     lent_belief: Belief | None = None
     _asked_inference: str | None = None
@@ -80,13 +85,15 @@ class InferringAgent(Agent):
 
     def start_inference(self) -> Inference:
         """Return this episode's inference, which keeps ``self.graph``."""
-        if self.task.whole_graph:
-            return NeighboursChanged(self.task, self.graph, self.estimator)
-        return self.start_aci_inference()
+        usual = NeighboursChanged if self.task.whole_graph else NearestReading
+        return self._started(self.inference_type or usual)
 
-    def start_aci_inference(self) -> Inference:
-        """Return ACI's inference, which reads Y alone whatever the goal."""
-        return NearestReading(self.task, self.graph, self.estimator, self.discrepancy, self.margin)
+    def _started(self, kind: type[Inference]) -> Inference:
+        if kind is Belief:
+            return self.start_belief()
+        if issubclass(kind, NearestReading):
+            return kind(self.task, self.graph, self.estimator, self.discrepancy, self.margin)
+        return kind(self.task, self.graph, self.estimator)
 
     def start_belief(self, confidence: float | None = None) -> Belief:
         """Return a belief for this episode, by default with the confidence that suits the score."""
@@ -96,12 +103,8 @@ class InferringAgent(Agent):
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
         self.bought: Counter[int] = Counter()
-        if self._asked_inference == "belief":
-            self.inference: Inference = self.start_belief()
-        elif self._asked_inference == "aci":
-            self.inference = self.start_aci_inference()
-        else:
-            self.inference = self.start_inference()
+        asked = self._asked_inference
+        self.inference = self._started(INFERENCES[asked]) if asked else self.start_inference()
 
     @property
     def working_graph(self) -> PartialDAG:

@@ -2,12 +2,12 @@
 
 from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.change_tests import by_change_in_y
-from causal_env.inference.elimination import Elimination
+from causal_env.graphs.readings import Reading
+from causal_env.inference.change_tests import ResponseChanged
 from causal_env.inference.evidence import Discrepancy, batches, nearest_readings
 
 
-class NearestReading(Elimination):
+class NearestReading(ResponseChanged):
     """Algorithm 2 of Wang et al. (2020), followed by Meek's rules.
 
     Only readings that the claim still allows compete, so noise can make the claim wrong but never
@@ -26,15 +26,8 @@ class NearestReading(Elimination):
         super().__init__(task, graph, estimator)
         self.discrepancy, self.margin = discrepancy, margin
 
-    def learn(self, x: int, result: Result) -> None:
-        possible = self.readings.possible(self.graph, x)
-        if len(possible) == 1:
-            return
-        if self.task.values_known:
-            evidence = batches(self.task, result, x)
-            best = nearest_readings(
-                self.estimator, x, possible, evidence, self.discrepancy, self.margin
-            )
-        else:
-            best = by_change_in_y(self.task, possible, result)
-        self.keep(x, best)
+    def fitting(self, x: int, readings: list[Reading], result: Result) -> list[Reading]:
+        if not self.task.values_known:
+            return super().fitting(x, readings, result)
+        seen = batches(self.task, result, x)
+        return nearest_readings(self.estimator, x, readings, seen, self.discrepancy, self.margin)

@@ -6,9 +6,8 @@ import numpy as np
 
 from causal_env.agent import Experiment
 from causal_env.errors import IllegalChoiceError, InputError, unknown
-from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
-from causal_env.inference.inferring_agent import InferringAgent
+from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.rl.menu import STOP, Mask, Menu, Observation, build_menu
 
 DEFAULT_SLOTS = 16

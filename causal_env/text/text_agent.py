@@ -7,9 +7,8 @@ import numpy as np
 from causal_env.agent import Experiment, Result, Task
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.by_name import INFERENCES
 from causal_env.inference.inference import Inference
-from causal_env.inference.inferring_agent import InferringAgent
+from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.text import prompts
 from causal_env.text.replies import Reply, ReplyError, read_reply
 from causal_env.text.values import lab_value

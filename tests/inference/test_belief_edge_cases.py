@@ -2,7 +2,6 @@
 
 import itertools
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -52,20 +51,14 @@ def test_known_arrows_hold_however_strongly_the_data_order_the_variables():
             assert {belief.edge_probabilities().get(arrow) for arrow in arrows} == {1}
 
 
-def test_a_world_too_large_to_sample_uses_what_it_can_of_joint_experiments():
+def test_a_world_too_large_to_sample_warns_of_a_joint_experiment():
     changes = {"world.variables": 160, "world.edge_probability": 0.02, "lab.max_targets": 2}
     (setup,) = setups("standard", 1, changes | {"lab.observations": 400})
-    joint, single = (Belief(setup.task, setup.start.copy()) for _ in range(2))
-    y, x = setup.task.response, max(joint.variables, key=joint.doubt)
-    causes = set(setup.start.possible_ancestors(y)) - {y}
-    before, idle = joint.edge_probabilities(), min(set(range(160)) - causes - {y})
+    belief = Belief(setup.task, setup.start.copy())
+    before = belief.edge_probabilities()
     with pytest.warns(UserWarning, match="over 150 variables"):
-        joint.update(Bench(setup).run({x: 2.0, min(causes - {x}): 1.0}))
-    assert joint.unused == 1 and joint.edge_probabilities() == before
-    result = Bench(setup).run({x: 2.0, idle: 1.0})
-    joint.update(result)
-    single.update(replace(result, do={x: 2.0}, assigned={x: result.assigned[x]}))
-    assert joint.edge_probabilities() == single.edge_probabilities() != before
+        belief.update(Bench(setup).run(dict.fromkeys(belief.variables[:2], 2.0)))
+    assert belief.unused == 1 and belief.edge_probabilities() == before
 
 
 def test_a_simulated_target_is_blocked_by_one_nearer_to_y(tmp_path):

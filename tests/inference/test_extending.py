@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from causal_env.inference.estimators import ESTIMATORS
+from causal_env.inference.estimators.by_name import ESTIMATORS
 from causal_env.inference.models.spoiling import Spoiler
 from tests.helpers import rows, setups
 from tests.inference.listing import LinearWorld, as_matrix, belief_of, task_of

@@ -3,7 +3,6 @@
 import copy
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
@@ -110,6 +109,7 @@ class Belief(Inference):
             self.posterior = sampled()
         else:
             self.posterior = ClassPosterior(task, self.start, self.readings, estimator, sampled)
+        self.reads_y_alone = isinstance(self.posterior, ClassPosterior)
         self.posterior.claim(graph, confidence)
 
     @property
@@ -137,28 +137,21 @@ class Belief(Inference):
 
     def update(self, result: Result, *more: Result) -> None:
         """Learn from experiments with any targets, or none. Several at once take less time."""
-        usable = (self._usable(each) for each in (result, *more) if len(each.y))
-        if results := [each for each in usable if each is not None]:
+        results = []
+        for each in (result, *more):
+            if len(each.do) > 1 and self.reads_y_alone and self.start.size > MAX_LEARNED_VARIABLES:
+                super().update(each)  # which counts it as unused, and warns
+            elif len(each.y):
+                results.append(each)
+        if results:
             self._bought.update(int(x) for each in results for x in each.do)
             self._hold(self.posterior.learn(*results))
 
     def learn(self, x: int, result: Result) -> None:
         self.update(result)
 
-    def notes(self) -> str | None:
-        notes = [super().notes()]
-        if self.task.readout == "all" and isinstance(self.posterior, ClassPosterior):
-            notes.append(
-                f"among over {MAX_LEARNED_VARIABLES} variables, a belief cannot use a full "
-                "readout, and read Y alone"
-            )
-        return "\n".join(filter(None, notes)) or None
-
-    def complaint(self) -> str:
-        return (
-            f"among over {MAX_LEARNED_VARIABLES} variables, a belief cannot use an experiment on "
-            "several possible causes of Y, which was paid for all the same; set one at a time"
-        )
+    def complaint(self, wasted: str) -> str:
+        return f"among over {MAX_LEARNED_VARIABLES} variables, a belief cannot use {wasted}"
 
     def edge_probabilities(self) -> Mapping[Edge, float]:
         """Return P(a → b), both ways round each pair that is in question."""
@@ -285,18 +278,6 @@ class Belief(Inference):
         if self._trusts_start:
             return self.start.copy()
         return essential_graph(self.posterior.typical_graph())
-
-    def _usable(self, result: Result) -> Result | None:
-        """In a world too large to sample, keep a joint result only if one target at most acts."""
-        exact = isinstance(self.posterior, ClassPosterior)
-        if len(result.do) < 2 or not exact or self.start.size <= MAX_LEARNED_VARIABLES:
-            return result
-        acting = set(result.do).intersection(self.start.possible_ancestors(self.task.response))
-        if len(acting) > 1:
-            super().update(result)  # which counts it as unused, and warns
-            return None
-        do, assigned = {x: result.do[x] for x in acting}, {x: result.assigned[x] for x in acting}
-        return replace(result, do=do, assigned=assigned)
 
 
 def _sampled(

@@ -14,7 +14,7 @@ import numpy as np
 from causal_env.agent import Task
 from causal_env.arrays import Floats, standardized
 from causal_env.inference.curves.blocks import Blocks
-from causal_env.inference.curves.regression import smooth
+from causal_env.inference.curves.smoothing import smooth
 
 _MOST_ROWS = 5000
 _MOST_BACK_DOORS = 3

@@ -3,7 +3,3 @@
 There are three estimators: `linear`, on `gaussian_fit`; `flexible`, on the blocks of
 `causal_env.inference.curves`; and `counts`, on `tables` and `table_sums`. `by_name` picks one.
 """
-
-import lazy_loader
-
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

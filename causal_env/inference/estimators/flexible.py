@@ -12,9 +12,8 @@ Both regressions are linear in g(Y), so the answer is a weighted sum over the ob
 the same weights for every g. Those weights are the estimate of P(Y | do(X = value)).
 """
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, d_separated
 from causal_env.inference.curves.blocks import Blocks
-from causal_env.inference.curves.regression import Smooth, smooth
+from causal_env.inference.curves.smoothing import Smooth, smooth
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
 
 _SCORES = 4
@@ -32,9 +31,6 @@ _CURVES_KEPT, _SCREENS_KEPT = 200, 16
 _FINE, _COARSE = 7, 4
 """The depths of the products that involve X or a screen, and of those among the Z."""
 _LEAST_SPREAD = 0.02
-
-_K = TypeVar("_K")
-_V = TypeVar("_V")
 
 
 class _Stage(NamedTuple):
@@ -109,13 +105,15 @@ class FlexibleEstimator(Estimator):
         return self._features[x, value]
 
     def _fit(self, x: int, back_door: tuple[int, ...]) -> list[_Stage]:
-        regress = partial(self._regress, x, back_door)
-        return _remembered(self._stages, (x, back_door), _CURVES_KEPT, regress)
+        if (x, back_door) not in self._stages:
+            if len(self._stages) == _CURVES_KEPT:
+                self._stages.clear()
+            self._stages[x, back_door] = self._regress(x, back_door)
+        return self._stages[x, back_door]
 
     def _regress(self, x: int, back_door: tuple[int, ...]) -> list[_Stage]:
         blocks, screen = self._blocks, self._screen(x, back_door)
-        on_screen = partial(self._regress_on_screen, screen)
-        first = _remembered(self._screens, screen, _SCREENS_KEPT, on_screen) if screen else None
+        first = self._regress_on_screen(screen) if screen else None
         outcomes = first.fitted if first else self._observed
         groups = [
             [blocks.of(x)],
@@ -134,8 +132,12 @@ class FlexibleEstimator(Estimator):
         return stages
 
     def _regress_on_screen(self, screen: tuple[int, ...]) -> Smooth:
-        groups = [[self._blocks.of(v) for v in screen], self._blocks.pairs(screen, _FINE)]
-        return smooth(groups, self._observed)
+        if screen not in self._screens:
+            if len(self._screens) == _SCREENS_KEPT:
+                self._screens.clear()
+            groups = [[self._blocks.of(v) for v in screen], self._blocks.pairs(screen, _FINE)]
+            self._screens[screen] = smooth(groups, self._observed)
+        return self._screens[screen]
 
     def _screen(self, x: int, back_door: tuple[int, ...]) -> tuple[int, ...]:
         """Return a few variables, without x, that separate Y from x and its back-door set."""
@@ -149,14 +151,6 @@ class FlexibleEstimator(Estimator):
             if all(d_separated(dag, y, u, screen - {v}) for u in far - screen):
                 screen.remove(v)
         return tuple(sorted(screen)) if len(screen) <= _LARGEST_SCREEN else ()
-
-
-def _remembered(kept: dict[_K, _V], key: _K, most: int, make: Callable[[], _V]) -> _V:
-    """Keep the values that were used last. Unlike `functools.lru_cache`, this can be pickled."""
-    kept[key] = kept.pop(key) if key in kept else make()
-    if len(kept) > most:
-        del kept[next(iter(kept))]
-    return kept[key]
 
 
 def _second_moments(rows: Floats, weights: Floats) -> Floats:

@@ -16,7 +16,6 @@ import numpy as np
 from causal_env.arrays import Floats, Integers
 
 DRAWS = 64
-_DOUBT = 1.0
 _PRIOR_SIZES = np.geomspace(0.5, 32, 7)
 _TINY = 1e-100
 
@@ -86,7 +85,7 @@ def _chances(counts: Integers, coarser: Sequence[Floats]) -> Floats:
     # The rows that were seen say little about which parent matters in those that were not.
     likeliest = np.exp(evidence - evidence.max())
     each = np.exp(evidence - evidence.max(axis=1, keepdims=True))
-    chances = np.ravel(likeliest / likeliest.sum() + _DOUBT * each / each.sum())
+    chances = np.ravel(likeliest / likeliest.sum() + each / each.sum())
     return np.asarray(chances / chances.sum(), float)
 
 

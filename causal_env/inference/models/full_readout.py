@@ -9,7 +9,7 @@ from causal_env.arrays import Floats
 from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.curves.blocks import Blocks
-from causal_env.inference.curves.regression import smooth
+from causal_env.inference.curves.smoothing import smooth
 from causal_env.inference.models.conditions import Conditions
 from causal_env.inference.models.forecasts import Forecasts
 from causal_env.inference.models.measurements import design, stacked

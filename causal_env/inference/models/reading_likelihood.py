@@ -104,16 +104,10 @@ class ForecastLikelihood(ReadingLikelihood):
     A forecast comes from finite observations, so its error recurs in every repeat. A Kalman filter
     per reading tracks that error: a repeat at the same value then adds little, and one at the other
     end of the range adds much.
-
-    Attributes
-    ----------
-    surprises
-        For each reading, the largest squared standardized distance of a result from its forecast.
     """
 
     def __init__(self, estimator: Estimator, x: int, readings: Sequence[Reading]) -> None:
         super().__init__(estimator, x, readings)
-        self.surprises = np.zeros(len(readings))
         self._error: tuple[Floats, Floats] | None = None
         self._rivals: dict[tuple[float, int], Rivals] = {}
 
@@ -125,7 +119,6 @@ class ForecastLikelihood(ReadingLikelihood):
             precision = np.linalg.inv(covariance)
             distance = np.einsum("ri,rij,rj->r", gap, precision, gap)
             self._add(self._estimator.log_density(distance, covariance))
-            self.surprises = np.maximum(self.surprises, distance)
             gain = shared.mT @ precision
             error_mean, error_covariance = self._error or (0, np.eye(shared.shape[2]))
             self._error = error_mean + (gain @ gap[:, :, None]), error_covariance - gain @ shared

@@ -37,9 +37,7 @@ def likeliest(probabilities: Floats) -> list[int]:
     if len(probabilities) <= _MOST_COMPARED:
         return list(range(len(probabilities)))
     probabilities = probabilities.astype(np.float32)  # so that the last digits break no tie
-    least = np.partition(probabilities, -_MOST_COMPARED)[-_MOST_COMPARED]
-    above, tied = np.flatnonzero(probabilities > least), np.flatnonzero(probabilities == least)
-    return sorted([*above.tolist(), *tied[: _MOST_COMPARED - len(above)].tolist()])
+    return sorted(np.argsort(-probabilities, kind="stable")[:_MOST_COMPARED].tolist())
 
 
 def likelihood_ratios(

@@ -11,7 +11,7 @@ import numpy as np
 from causal_env.agent import Task
 from causal_env.arrays import Floats
 from causal_env.inference.curves.blocks import Blocks, products
-from causal_env.inference.curves.regression import smooth
+from causal_env.inference.curves.smoothing import smooth
 from causal_env.inference.optimizers.optimizing_agent import promising_sets
 from causal_env.inference.optimizers.response_surface import ResponseSurface, gains
 
