@@ -51,7 +51,7 @@ def problems(size: int, density: float, count: int, targets: int = 1) -> Iterato
         diagram = Diagram(range(size), directed, [*bidirected, *itertools.pairwise(district)])
         parents = {parent for node in district for parent in diagram.parents(node)}
         siblings = {sibling for node in district for sibling in diagram.siblings(node)}
-        if len(diagram.hull(district, without=parents & siblings - {*district})) > targets:
+        if diagram.find_hedge(district, without=parents & siblings - {*district}):
             count -= 1
             costs = rng.integers(1, size, size, endpoint=True).tolist()
             yield Problem(diagram, dict(enumerate(costs)), targets)

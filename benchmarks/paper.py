@@ -7,8 +7,8 @@ import statistics
 import numpy as np
 
 from causal_env import PartialDAG, Task, load_agent, load_scenario, set_up
-from causal_env.graphs.ancestor_edges import open_edges
 from causal_env.graphs.equivalence import essential_graph
+from causal_env.graphs.readings import open_edges
 from causal_env.inference.regression import slopes
 
 

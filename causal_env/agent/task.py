@@ -1,5 +1,6 @@
 """What an agent is told at the start of an episode."""
 
+import copy
 import sys
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -12,8 +13,6 @@ from causal_env.agent.values import Range, States
 from causal_env.arrays import Floats, blocks, frozen
 from causal_env.graphs.diagram import Diagram
 
-_WIDEST_IN_BLOCKS = 1000
-"""In variables. With more, adding up the blocks' products costs more than one product."""
 LEAST_STAKES = 0.2
 """In sds of Y. Regret is measured against the best gain, or against this if that is smaller."""
 
@@ -183,8 +182,8 @@ class Task:
     @cached_property
     def covariance(self) -> Floats:
         """The observations' covariance matrix, which serves every linear regression."""
-        products = _products(self.data, self.means)
-        return frozen(np.divide(products, len(self.data) - 1, out=products))
+        deviations = (block - self.means for block in blocks(self.data))
+        return frozen(sum(each.T @ each for each in deviations) / (len(self.data) - 1))
 
     @property
     def sds(self) -> Floats:
@@ -207,10 +206,9 @@ class Task:
         Even a read-only array can be given a new shape, which the next agent must not see.
         `full_readout` is for an agent that is shown every variable, whatever the scenario says.
         """
-        arrays = ("costs", "prices", "data", "means", "covariance")
-        twin = object.__new__(type(self))
-        views = {name: getattr(self, name).view() for name in arrays}
-        vars(twin).update(vars(self) | views)  # unlike `replace`, this keeps what was cached
+        twin = copy.copy(self)  # unlike `replace`, this keeps what was cached
+        for name in ("costs", "prices", "data", "means", "covariance"):
+            vars(twin)[name] = getattr(self, name).view()
         if full_readout:
             vars(twin)["readout"] = "all"
         return twin
@@ -231,17 +229,3 @@ class Task:
     def cost_of_each(self, variables: Collection[int]) -> float:
         """Return the price of buying once each of these variables that is allowed."""
         return float(sum(self.prices[v] for v in self.affordable(variables, np.inf)))
-
-
-def _products(data: Floats, means: Floats) -> Floats:
-    """Sum the products of deviations, block by block and with few temporaries."""
-    if len(means) > _WIDEST_IN_BLOCKS:
-        centred = data - means
-        return np.asarray(centred.T @ centred, float)
-    parts = blocks(data)
-    offsets = means[None].repeat(len(parts[0]), axis=0)  # broadcasting over short rows is slow
-    total, product = np.zeros((2, len(means), len(means)))
-    for block in parts:
-        centred = block - offsets[: len(block)]
-        total += np.matmul(centred.T, centred, out=product)
-    return np.asarray(total, float)

@@ -17,11 +17,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from causal_env.design.hitting_set import cheapest_hitting_set
-from causal_env.graphs.ancestor_edges import open_edges
 from causal_env.graphs.bits import mask_of, members
 from causal_env.graphs.equivalence import parent_set_masks
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.graphs.readings import Readings, relevant_variables
+from causal_env.graphs.readings import Readings, open_edges, relevant_variables
 
 MAX_SEARCH_STEPS = 200_000
 
@@ -69,16 +68,14 @@ def floor(
             knowable.assume(readings.implied_edges(knowable, x, [readings.in_dag(truth, x)]))
     obstacles = _reversal_obstacles(knowable, start, variables, readings, costs)
     found = cheapest_hitting_set(costs, obstacles, max_steps=max_steps)
-    cost = found.cost if found.optimal else found.lower_bound
-    return Floor(float(cost), found.optimal, not open_edges(truth, knowable, response))
+    return Floor(found.lower_bound, found.optimal, not open_edges(truth, knowable, response))
 
 
 def cheapest_batch(graph: PartialDAG, readings: Readings, costs: Sequence[float]) -> list[int]:
     """Find the cheapest set that is enough whichever of the graph's DAGs is true."""
-    variables = graph.undirected_variables()
-    if readings.response is not None:
-        possible = set(graph.possible_ancestors(readings.response))
-        variables = [v for v in variables if v in possible]
+    y = readings.response
+    possible = range(graph.size) if y is None else set(graph.possible_ancestors(y))
+    variables = [v for v in graph.undirected_variables() if v in possible]
     obstacles = _reversal_obstacles(graph, graph, variables, readings, costs)
     return members(cheapest_hitting_set(costs, obstacles, max_steps=MAX_SEARCH_STEPS).chosen)
 

@@ -1,15 +1,13 @@
 """Comparing a claimed graph with the truth. Every goal logs this where edges start open."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any, Self
 
-import numpy as np
-
 from causal_env.agent import Agent
 from causal_env.errors import IllegalChoiceError
-from causal_env.graphs.partial_dag import Edge, PartialDAG, named
+from causal_env.graphs.partial_dag import Edge, PartialDAG
 
 EDGE_COLUMNS: dict[str, type] = {
     "open_edges": int,
@@ -74,13 +72,6 @@ class Claim:
         given = (self.probabilities or {}).items()
         return chances | {(int(a), int(b)): p for (a, b), p in given if a != b}
 
-    def logged_probabilities(self, names: Sequence[str]) -> dict[str, Any]:
-        """Return the columns of a step's row that hold the probabilities."""
-        return {
-            "probabilities": _logged(self.probabilities, names),
-            "confounding": _logged(self.confounding, names),
-        }
-
 
 def _check_probabilities(source: str, probabilities: Mapping[Edge, float], size: int) -> None:
     positions = range(size)
@@ -89,16 +80,6 @@ def _check_probabilities(source: str, probabilities: Mapping[Edge, float], size:
             raise IllegalChoiceError(
                 f"{source} gave {p!r} for {(a, b)}; map pairs of positions to numbers from 0 to 1"
             )
-
-
-def _logged(
-    probabilities: Mapping[Edge, float] | None, names: Sequence[str]
-) -> list[tuple[str, str, float]] | None:
-    if not probabilities:
-        return None
-    pairs = sorted(probabilities)
-    rounded = np.array([probabilities[pair] for pair in pairs], float).round(6).tolist()
-    return [(names[int(a)], names[int(b)], p) for (a, b), p in zip(pairs, rounded, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -124,20 +105,4 @@ class Tally:
             "undecided": len(self.undecided),
             "spurious": len(self.spurious),
             "solved": self.solved,
-        }
-
-    def edges(
-        self, names: Sequence[str], open_edges: Mapping[Edge, tuple[str, str]]
-    ) -> dict[str, Any]:
-        """Return the columns of a step's row, in which a wrong edge points as it was claimed.
-
-        Every step lists all the `open_edges`, so the rows share one pair of names for each.
-        """
-        return {
-            "recovered": len(self.recovered),
-            "wrong": len(self.wrong),
-            "recovered_edges": [open_edges[edge] for edge in self.recovered],
-            "wrong_edges": [(names[b], names[a]) for a, b in self.wrong],
-            "undecided_edges": [open_edges[edge] for edge in self.undecided],
-            "spurious_edges": named(self.spurious, names),
         }

@@ -13,8 +13,9 @@ from causal_env.arrays import Floats
 from causal_env.design.rivals import Floor
 from causal_env.goals.claims import Claim, Tally
 from causal_env.goals.measure import Measure
-from causal_env.graphs.ancestor_edges import AncestorEdges
+from causal_env.graphs.bits import members
 from causal_env.graphs.partial_dag import Edge, PartialDAG, named
+from causal_env.graphs.readings import counted_causes, open_edges
 from causal_env.worlds.world import World, WorldSource
 
 Columns = dict[str, Any]
@@ -118,19 +119,15 @@ class Goal(ABC):
         """The least cost that settles this world, if that is defined."""
         return None
 
-    @property
+    @cached_property
     def open_edges(self) -> list[Edge]:
         """The true ancestor edges that the starting graph does not show, in their direction."""
-        return self._ancestor_edges.open
+        return open_edges(self.world.dag, self.start, self.task.focus)
 
     @cached_property
     def open_edge_names(self) -> Mapping[Edge, tuple[str, str]]:
         """Each open edge, with the world's own names for its ends."""
         return dict(zip(self.open_edges, named(self.open_edges, self.world.names), strict=True))
-
-    @cached_property
-    def _ancestor_edges(self) -> AncestorEdges:
-        return AncestorEdges(self.world.dag, self.start, self.task.focus)
 
     # Judging
 
@@ -155,8 +152,28 @@ class Goal(ABC):
         return {}
 
     def tally(self, claim: PartialDAG) -> Tally:
-        """Sort the open edges by how a claim has them."""
-        return Tally(*self._ancestor_edges.outcomes(claim), self._ancestor_edges.spurious(claim))
+        """Sort the open edges by how a claim has them, and list its other errors."""
+        tally = Tally([], [], [], self._spurious(claim))
+        for a, b in self.open_edges:
+            if claim.child_masks[a] >> b & 1:
+                tally.recovered.append((a, b))
+            elif claim.parent_masks[a] >> b & 1:
+                tally.wrong.append((a, b))
+            else:
+                tally.undecided.append((a, b))
+        return tally
+
+    def _spurious(self, claim: PartialDAG) -> list[Edge]:
+        """List the edges at Y's ancestors that a claim invents, and the given arrows it loses."""
+        truth, errors = self.world.dag, []
+        earlier = 0  # so that an edge between two ancestors is counted only at the first
+        for a in counted_causes(truth, self.task.focus):
+            if invented := claim.neighbour_mask(a) & ~truth.neighbour_mask(a) & ~earlier:
+                errors += [(b, a) if claim.points(b, a) else (a, b) for b in members(invented)]
+            if lost := truth.child_masks[a] & self.start.child_masks[a] & ~claim.child_masks[a]:
+                errors += [(a, b) for b in members(lost)]
+            earlier |= 1 << a
+        return errors
 
     # The Gymnasium environment
 

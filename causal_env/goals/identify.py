@@ -50,8 +50,7 @@ class Identify(Estimate):
             task.diagram, *task.query, costs, time_limit=None, max_steps=DESIGN_STEPS
         )
         fits = all(len(targets) <= task.max_targets for targets in plan.experiments)
-        bound = plan.cost if plan.optimal else plan.lower_bound
-        return Floor(bound, exact=plan.optimal and fits, settleable=True)
+        return Floor(plan.lower_bound, exact=plan.optimal and fits, settleable=True)
 
     @property
     def worthless_error(self) -> float:

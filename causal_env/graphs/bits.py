@@ -74,14 +74,14 @@ def neighbours_of(nodes: int, neighbours: Sequence[int]) -> int:
 
 def reach(start: int, neighbours: Sequence[int], within: int = -1) -> int:
     """Return `start` and all that can be reached from it by steps that land in `within`."""
-    seen = frontier = start
-    while frontier:
-        found = 0
-        for node in members(frontier):
-            found |= neighbours[node]
-        frontier = found & within & ~seen
-        seen |= frontier
-    return seen
+    frontier, unseen = start, within & ~start
+    # Stopping once everything is found makes a dense graph cost a few steps, whatever its size.
+    while frontier and unseen:
+        node = frontier.bit_length() - 1
+        found = neighbours[node] & unseen
+        unseen ^= found
+        frontier ^= found | 1 << node
+    return start | within ^ unseen
 
 
 def components(nodes: int, neighbours: Sequence[int]) -> list[int]:

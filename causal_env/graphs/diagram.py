@@ -11,8 +11,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-from causal_env.errors import InputError, LimitError, unknown
-from causal_env.graphs.bits import components, first_nodes, mask_of, members, reach
+from causal_env.errors import InputError, unknown
+from causal_env.graphs.bits import components, first_nodes, mask_of, members, neighbours_of, reach
 from causal_env.graphs.hedges import Adjacency, Hedges
 from causal_env.wording import some
 
@@ -21,9 +21,6 @@ Node: TypeAlias = Any
 
 Nodes: TypeAlias = tuple[Node, ...]
 """A set of variables, in the diagram's order."""
-
-MAX_LISTED_HULL = 16
-"""Hedges are listed only if the hull has at most this many variables outside the district."""
 
 
 @dataclass(frozen=True, init=False)
@@ -174,50 +171,25 @@ class Diagram:
         ancestors = reach(measured, self.adjacency.parents, ~treated)
         return tuple(map(self.names, components(ancestors, self.adjacency.siblings)))
 
-    def _hedges_of(self, district: Iterable[Node], without: Iterable[Node]) -> tuple[Hedges, int]:
-        """Check a district, and return its hedges with the variables that they may use."""
-        inside, deleted = self.mask(district), self.mask(without)
+    def _hedges_of(self, district: Iterable[Node]) -> Hedges:
+        inside = self.mask(district)
         if len(components(inside, self.adjacency.siblings)) != 1:
             raise InputError(
                 f"{braces(self.names(inside))} is not a district: bidirected edges must connect it"
             )
-        if both := self.names(inside & deleted):
-            raise InputError(f"{both[0]!r} is in the district, so it cannot be left out")
-        return Hedges(self.adjacency, inside), ~deleted
-
-    def hull(self, district: Iterable[Node], without: Iterable[Node] = ()) -> Nodes:
-        """Return the district with all of its hedges that avoid the variables `without`."""
-        hedges, kept = self._hedges_of(district, without)
-        return self.names(hedges.district | hedges.hull(kept))
+        return Hedges(self.adjacency, inside)
 
     def find_hedge(self, district: Iterable[Node], without: Iterable[Node] = ()) -> Nodes | None:
         """Return a minimal hedge, district included, that avoids `without`; or None."""
-        hedges, kept = self._hedges_of(district, without)
-        hedge = hedges.minimal(kept)
+        hedges, deleted = self._hedges_of(district), self.mask(without)
+        if both := self.names(hedges.district & deleted):
+            raise InputError(f"{both[0]!r} is in the district, so it cannot be left out")
+        hedge = hedges.minimal(~deleted)
         return self.names(hedges.district | hedge) if hedge else None
-
-    def hedges(self, district: Iterable[Node], without: Iterable[Node] = ()) -> tuple[Nodes, ...]:
-        """List every hedge, district included, that avoids `without`; the smallest come first.
-
-        Raises
-        ------
-        LimitError
-            If the hull has more than 16 variables outside the district.
-        """
-        hedges, kept = self._hedges_of(district, without)
-        size = hedges.hull(kept).bit_count()
-        if size > MAX_LISTED_HULL:
-            raise LimitError(
-                f"the hull has {size} variables outside the district, and hedges are listed for "
-                f"at most {MAX_LISTED_HULL}; find_hedge gives one at any size"
-            )
-        found = sorted(hedges.every(kept), key=lambda hedge: (hedge.bit_count(), hedge))
-        return tuple(self.names(hedges.district | hedge) for hedge in found)
 
     def serves(self, experiment: Iterable[Node], district: Iterable[Node]) -> bool:
         """Say whether an experiment avoids a district and hits all of its hedges."""
-        hedges, _ = self._hedges_of(district, ())
-        targets = self.mask(experiment)
+        hedges, targets = self._hedges_of(district), self.mask(experiment)
         return not targets & hedges.district and not hedges.hull(~targets)
 
     def identifies(
@@ -260,10 +232,8 @@ def project_latents(diagram: Diagram, latent: Iterable[Node]) -> Diagram:
     directed, bidirected = [], []
     for index, node in enumerate(measured):
         name = diagram.nodes[node]
-        causes, confounded = 0, sources[node]
-        for source in members(sources[node]):
-            causes |= graph.parents[source]
-            confounded |= graph.siblings[source]
+        causes = neighbours_of(sources[node], graph.parents)
+        confounded = sources[node] | neighbours_of(sources[node], graph.siblings)
         directed += [(cause, name) for cause in diagram.names(causes & ~hidden)]
         bidirected += [
             (diagram.nodes[other], name)

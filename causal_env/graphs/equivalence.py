@@ -4,9 +4,9 @@ The functions that take a partly directed graph expect one that is propagated an
 essential graph, perhaps with further edges oriented.
 """
 
-import heapq
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 
 from causal_env.errors import InputError, LimitError
 from causal_env.graphs.bits import members
@@ -116,25 +116,11 @@ def local_orientations(graph: PartialDAG, v: int) -> list[list[int]]:
 
 
 def check_components(graph: PartialDAG, components: Sequence[Sequence[int]]) -> None:
-    """Refuse, without listing them, components that have too many local orientations."""
+    """Refuse components that have too many local orientations, before anything is built on them."""
     for component in components:
-        if len(component) <= _LARGEST_CLIQUE:
-            continue
-        # In a maximum cardinality search, each variable's earlier neighbours form a clique. Every
-        # clique is counted at its last variable, once for each of its members.
-        earlier = dict.fromkeys(component, 0)  # for each unvisited variable
-        waiting, count = [(0, component[0])], 0
-        while earlier:
-            _, v = heapq.heappop(waiting)
-            if v not in earlier:
-                continue
-            degree = earlier.pop(v)
-            count += (degree + 2) * 2**degree // 2
-            check_size(count)
-            for s in graph.siblings(v):
-                if s in earlier:
-                    earlier[s] += 1
-                    heapq.heappush(waiting, (-earlier[s], s))
+        if len(component) > _LARGEST_CLIQUE:
+            for count in accumulate(len(parent_set_masks(graph, v)) for v in component):
+                check_size(count)
 
 
 def check_size(local_orientation_count: int) -> None:

@@ -35,19 +35,6 @@ class Adjacency:
     siblings: Sequence[int]
 
 
-def unreached(start: int, neighbours: Sequence[int], within: int) -> int:
-    """Return the part of `within` that no path inside it leads to from `start`."""
-    frontier = start & within
-    within ^= frontier
-    # Stopping once everything is found makes a dense graph cost a few steps, whatever its size.
-    while frontier and within:
-        node = frontier.bit_length() - 1
-        found = neighbours[node] & within
-        within ^= found
-        frontier ^= found | 1 << node
-    return within
-
-
 class Hedges:
     """The hedges of one district.
 
@@ -70,17 +57,15 @@ class Hedges:
     def hull(self, within: int = -1, holding: int = 0) -> int:
         """Return the largest hedge inside `within`, if it includes `holding`."""
         within &= self.outside
-        lost = unreached(self.parents, self.graph.parents, within)
-        while not lost & holding:
-            within ^= lost
-            lost = unreached(self.siblings, self.graph.siblings, within)
-            if lost & holding:
-                break
-            if not lost:
+        causing = reach(self.parents & within, self.graph.parents, within)
+        while causing & holding == holding:
+            within = reach(self.siblings & causing, self.graph.siblings, causing)
+            if within == causing:
                 return within
-            within ^= lost
-            lost = unreached(self.parents, self.graph.parents, within)
-            if not lost:
+            if within & holding != holding:
+                break
+            causing = reach(self.parents & within, self.graph.parents, within)
+            if causing == within:
                 return within
         return 0
 
@@ -153,15 +138,6 @@ class Hedges:
                 if hedge := self.shrink(hedge, weights, below):
                     covered |= hedge
                     yield hedge
-
-    def every(self, within: int = -1, holding: int = 0) -> Iterator[int]:
-        """Yield once each hedge inside `within` that includes `holding`."""
-        hull = self.hull(within, holding)
-        if hull and not holding & ~hull:
-            yield hull
-            for node in members(hull & ~holding):
-                yield from self.every(hull ^ 1 << node, holding)
-                holding |= 1 << node
 
 
 def only_experiments_identify(

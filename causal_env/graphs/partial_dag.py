@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from operator import and_, or_, xor
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from causal_env.arrays import Bools
-from causal_env.graphs.bits import components, mask_of, members, reach
+from causal_env.graphs.bits import components, mask_of, members, reach, union
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -146,11 +145,8 @@ class PartialDAG:
 
     def undirected_components(self) -> list[list[int]]:
         """Group the variables that undirected edges join."""
-        return [members(part) for part in components(self._joined(), self.sibling_masks)]
-
-    def _joined(self) -> int:
-        """Return the variables that have an undirected edge."""
-        return reduce(or_, filter(None, self.sibling_masks), 0)
+        joined = union(self.sibling_masks)
+        return [members(part) for part in components(joined, self.sibling_masks)]
 
     def undirected_variables(self) -> list[int]:
         """Return the members of the `undirected_components`, one component after another."""
@@ -162,11 +158,7 @@ class PartialDAG:
 
     def possible_ancestors(self, v: int) -> list[int]:
         """Return v and each variable with a path to it that runs against no arrow."""
-        return members(self.possible_ancestor_mask(v))
-
-    def possible_ancestor_mask(self, v: int) -> int:
-        """Return the `possible_ancestors` as a mask."""
-        return reach(1 << int(v), list(map(or_, self.parent_masks, self.sibling_masks)))
+        return members(reach(1 << int(v), list(map(or_, self.parent_masks, self.sibling_masks))))
 
     def add(self, a: int, b: int, *, directed: bool = True) -> None:
         """Join a and b by a → b, or by a — b, in place of any edge between them."""
@@ -197,7 +189,7 @@ class PartialDAG:
 
     def propagate(self) -> None:
         """Orient every edge that Meek's four rules imply."""
-        self._propagate_from(self._joined())
+        self._propagate_from(union(self.sibling_masks))
 
     def assume(self, edges: Iterable[Edge]) -> None:
         """Orient these edges and all that follows, in a graph that was propagated before."""

@@ -15,7 +15,6 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import and_, or_
 
-from causal_env.graphs.ancestor_edges import counted_causes
 from causal_env.graphs.bits import mask_of, members, reach
 from causal_env.graphs.equivalence import any_member, parent_set_masks
 from causal_env.graphs.partial_dag import Edge, PartialDAG
@@ -77,7 +76,7 @@ class Readings:
         self.response = response
         self.member = member or any_member(graph)
         self._possible_ancestors = (
-            -1 if response is None else graph.possible_ancestor_mask(response)
+            -1 if response is None else mask_of(graph.possible_ancestors(response))
         )
         self._visited: dict[int, int] = {}
 
@@ -132,6 +131,20 @@ def _agreed_edges(graph: PartialDAG, x: int, parent_sets: list[int]) -> list[Edg
     never = siblings & ~reduce(or_, parent_sets)
     always = reduce(and_, parent_sets, siblings)
     return [(x, s) for s in members(never)] + [(s, x) for s in members(always)]
+
+
+def counted_causes(graph: PartialDAG, response: int | None) -> list[int]:
+    """Return the variables whose outgoing edges, the *ancestor edges*, count. Y is one of them."""
+    return list(range(graph.size)) if response is None else graph.ancestors(response)
+
+
+def open_edges(truth: PartialDAG, start: PartialDAG, response: int | None) -> list[Edge]:
+    """Return the true ancestor edges that `start` does not show in their true direction."""
+    return [
+        (a, b)
+        for a in counted_causes(truth, response)
+        for b in members(truth.child_masks[a] & ~start.child_masks[a])
+    ]
 
 
 def relevant_components(graph: PartialDAG, response: int | None) -> list[list[int]]:

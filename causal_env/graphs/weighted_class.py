@@ -1,9 +1,10 @@
 """A distribution over an equivalence class, reweighted by evidence about readings."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -49,22 +50,20 @@ class WeightedComponent:
         self._sums = ChoiceSums(listed)
         self._siblings = {v: graph.sibling_masks[v] for v in sorted(variables)} | {NO_SOURCE: 0}
         # Each pair of a variable and a reading has a label, by which its choices are summed.
-        labelled: dict[int, dict[Reading, int]] = {v: {} for v in (*variables, NO_SOURCE)}
-        owners: list[int] = []
-        labels, has_effect = [], []
+        new_label = count().__next__
+        label_of = {v: defaultdict[Reading, int](new_label) for v in (*variables, NO_SOURCE)}
+        labels, ancestor_edges = [], []  # each choice's label, and the ancestor edges that it makes
         for v, parents in zip(listed.sources, listed.parents, strict=True):
             unread = v in (readings.response, NO_SOURCE)
             reading = () if unread else readings.given_parents(v, parents)
-            labels.append(labelled[v].setdefault(reading, len(owners)))
-            if labels[-1] == len(owners):  # a new label
-                owners.append(v)
-                has_effect.append(reading is not None)
-        self.readings = {v: list(labelled[v]) for v in variables}
-        self._labels_of = {v: np.array(list(labelled[v].values())) for v in variables}
-        self._labels, self._owners = np.array(labels), np.array(owners)
-        self._sources = self._owners[self._labels]
-        self._has_effect = np.array(has_effect)[self._labels]
-        self._reweigh(np.zeros(len(owners)))
+            labels.append(label_of[v][reading])
+            children = self._siblings[v] & ~parents
+            ancestor_edges.append(0 if reading is None else children.bit_count())
+        self.readings = {v: list(label_of[v]) for v in variables}
+        self._labels_of = {v: np.array(list(label_of[v].values())) for v in variables}
+        self._labels, self._ancestor_edges = np.array(labels), np.array(ancestor_edges, float)
+        self._sources = np.array(listed.sources)
+        self._reweigh(np.zeros(max(labels) + 1))
 
     def weigh(self, x: int, log_likelihoods: Floats) -> None:
         """Set the finite log likelihood of all evidence about x, under each of its readings."""
@@ -88,26 +87,26 @@ class WeightedComponent:
 
     def doubt(self, x: int) -> float:
         """Return the entropy of x's reading, in nats."""
-        return float(self._doubts[x])
+        return entropy(self.reading_probabilities(x))
 
     def edge_probabilities(self, *, as_ancestor_edge: bool = False) -> dict[Edge, float]:
         """Return P(a → b), or P(a → b and a is Y's ancestor), both ways round each edge."""
         edges, tails, choices, ruled_out = self._arrows
-        shares = self._shares * self._has_effect if as_ancestor_edge else self._shares
+        shares = self._shares * (self._ancestor_edges > 0) if as_ancestor_edge else self._shares
+        totals = np.zeros(tails[-1] + 2)  # `NO_SOURCE` points to the last, which is no variable
+        np.add.at(totals, self._sources, shares)
         # A hub's choices have few parents and many children, so count the parents and subtract.
-        totals = _by_variable(self._sources, shares)[tails]
-        totals -= np.bincount(ruled_out, shares[choices], len(edges))
-        return dict(zip(edges, np.minimum(totals, 1.0).tolist(), strict=True))
+        outward = totals[tails] - np.bincount(ruled_out, shares[choices], len(edges))
+        return dict(zip(edges, np.minimum(outward, 1.0).tolist(), strict=True))
 
     def expected_ancestor_edges(self) -> float:
         """Return how many of the edges should leave an ancestor of Y."""
-        return float(self._shares.dot(self._ancestor_edge_counts))
+        return float(self._shares.dot(self._ancestor_edges))
 
     def _reweigh(self, log_weights: Floats) -> None:
         self._log_weights = log_weights
         self._shares = self._sums.probabilities(log_weights[self._labels])
-        self._label_shares = shares = np.asarray(np.bincount(self._labels, self._shares), float)
-        self._doubts = _by_variable(self._owners, -shares * np.log(np.maximum(shares, 1e-300)))
+        self._label_shares = np.bincount(self._labels, self._shares)
 
     @cached_property
     def _arrows(self) -> _Arrows:
@@ -120,21 +119,6 @@ class WeightedComponent:
         place = np.empty((tails[-1] + 1,) * 2, np.intp)
         place[tails, heads] = range(len(edges))
         return _Arrows(edges, tails, choices, place[self._sources[choices], pointing_in])
-
-    @cached_property
-    def _ancestor_edge_counts(self) -> Floats:
-        """How many of the component's ancestor edges each choice makes."""
-        _, tails, choices, _ = self._arrows
-        siblings = _by_variable(tails, np.ones(len(tails)))[self._sources]
-        children = siblings - np.bincount(choices, minlength=len(siblings))
-        return np.asarray(children * self._has_effect, float)
-
-
-def _by_variable(variables: Integers, amounts: Floats) -> Floats:
-    """Sum amounts by variable. Those of bundles go last, where `NO_SOURCE` points as an index."""
-    totals = np.zeros(variables.max() + 2)
-    np.add.at(totals, variables, amounts)
-    return totals
 
 
 def entropy(probabilities: Floats) -> float:

@@ -1,7 +1,8 @@
 """Everything about an episode that does not depend on the agent, built once for all of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,14 +11,13 @@ import numpy as np
 from causal_env.agent import Range, States, Task
 from causal_env.arrays import Floats, frozen
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES, check_learnable, learn_graph
-from causal_env.errors import InputError
+from causal_env.errors import InputError, LabError
 from causal_env.goals.goal import Goal
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.equivalence import check_components, essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import relevant_components
-from causal_env.lab.imperfections import Imperfections
-from causal_env.lab.measurement import ReadingNoise
+from causal_env.lab.imperfections import Imperfections, Streams
 from causal_env.lab.scenario import Scenario
 from causal_env.lab.streams import stream
 from causal_env.worlds.world import World
@@ -25,13 +25,7 @@ from causal_env.worlds.world import World
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """One world of a scenario, with its task and starting graph. Agents never see this.
-
-    Attributes
-    ----------
-    imperfections, measurement_error
-        The offsets and weak doses, and the noise of the readings, where the lab has any.
-    """
+    """One world of a scenario, with its task and starting graph. Agents never see this."""
 
     scenario: Scenario
     seed: int
@@ -40,11 +34,20 @@ class Setup:
     task: Task
     start: PartialDAG
     imperfections: Imperfections | None = None
-    measurement_error: ReadingNoise | None = None
 
     def stream(self, *purpose: str | int | list[int]) -> np.random.Generator:
         """Return this episode's random stream for a purpose."""
         return stream(self.seed, self.scenario.name, self.episode, *purpose)
+
+    @contextmanager
+    def own_work(self, work: str) -> Iterator[None]:
+        """Turn a failure into a `LabError`, so that no agent is blamed for it."""
+        try:
+            yield
+        except Exception as error:
+            cause = error if isinstance(error, InputError) else repr(error)
+            place = f"scenario {self.scenario.name!r}, episode {self.episode}"
+            raise LabError(f"{place}: {work} failed, through no agent's fault: {cause}") from error
 
     @property
     def max_steps(self) -> int:
@@ -89,12 +92,11 @@ def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
         true_values = world.model.observe(rules.observations, rng("observations"), exact)
         task = _task(scenario, world, frozen(true_values))
         _check_imperfections(task)
-        imperfections = None if task.ideal else Imperfections.drawn(task, world.model, rng)
-        noise = None
-        if share := rules.measurement_error:
-            _, sds = world.model.moments(true_values)
-            noise = ReadingNoise.with_share(share, sds, world.response)
-            task = replace(task, data=frozen(noise.read_table(true_values, rng("readings"))))
+        flaws = None
+        if task.measurement_error or not task.ideal:
+            flaws = Imperfections.drawn(task, world.model, rng)
+        if flaws and task.measurement_error:
+            task = replace(task, data=frozen(flaws.with_errors(true_values, rng("readings"))))
         if task.needs_sampling and world.dag.size <= MAX_LEARNED_VARIABLES:
             from causal_env.inference.belief.sampled_setup import warm_up
 
@@ -104,10 +106,10 @@ def set_up(scenario: Scenario, seed: int, episode: int) -> Setup:
     except InputError as error:
         raise type(error)(f"scenario {scenario.name!r}, episode {episode}: {error}") from error
     task = scenario.goal_type.briefed(task, world, start)
-    return Setup(scenario, seed, episode, world, task, start, imperfections, noise)
+    return Setup(scenario, seed, episode, world, task, start, flaws)
 
 
-def _start(task: Task, world: World, rng: Callable[[str], np.random.Generator]) -> PartialDAG:
+def _start(task: Task, world: World, rng: Streams) -> PartialDAG:
     if task.start == "learned":
         return learn_graph(
             task.data, rng("start"), task.learner, discrete=task.discrete, names=world.names

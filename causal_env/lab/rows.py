@@ -1,11 +1,15 @@
 """The rows that record an episode; docs/results.md explains each column."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 from causal_env.agent import Experiment, Varied
 from causal_env.goals.by_name import all_goals, step_columns
-from causal_env.goals.claims import EDGE_COLUMNS, Tally
+from causal_env.goals.claims import EDGE_COLUMNS, Claim, Tally
+from causal_env.graphs.partial_dag import Edge, named
 from causal_env.lab.episode_setup import Setup
 from causal_env.wording import without_middle
 
@@ -66,17 +70,48 @@ def abandoned(setup: Setup, name: str, spent: float) -> Row:
     return row
 
 
-def step_row(setup: Setup, step: int, experiment: Experiment | None, spent: float) -> Row:
-    """Return a step's row, with the columns of its claim left empty. Step 0 has no experiment."""
-    do = experiment.do if experiment else {}
+def step_rows(setup: Setup, experiments: Iterable[Experiment]) -> list[Row]:
+    """Return the steps' rows, with the columns of their claims empty. Step 0 has no experiment."""
+    rows: list[Row] = [{"step": 0, "targets": [], "values": [], "samples": None, "cost": 0.0}]
+    for experiment in experiments:
+        row = {
+            "step": len(rows),
+            "targets": [setup.world.names[v] for v in experiment.do],
+            "values": [x.value if isinstance(x, Varied) else x for x in experiment.do.values()],
+            "samples": experiment.samples,
+            "cost": rows[-1]["cost"] + experiment.price(setup.task),
+        }
+        rows.append(row)
+    return [row | dict.fromkeys(step_columns()) for row in rows]
+
+
+def claim_columns(setup: Setup, claim: Claim) -> Row:
+    """Return the columns of a step's row that describe a claim. A wrong edge points as claimed."""
+    names, goal = setup.world.names, setup.goal
+    with setup.own_work("scoring"):
+        tally, progress = goal.tally(claim.graph), goal.progress(claim)
+    open_edges = goal.open_edge_names  # every step lists them all, so the rows share the pairs
     return {
-        "step": step,
-        "targets": [setup.world.names[v] for v in do],
-        "values": [value.value if isinstance(value, Varied) else value for value in do.values()],
-        "samples": experiment.samples if experiment else None,
-        "cost": spent,
-        **dict.fromkeys(step_columns()),
+        "recovered": len(tally.recovered),
+        "wrong": len(tally.wrong),
+        "recovered_edges": [open_edges[edge] for edge in tally.recovered],
+        "wrong_edges": [(names[b], names[a]) for a, b in tally.wrong],
+        "undecided_edges": [open_edges[edge] for edge in tally.undecided],
+        "spurious_edges": named(tally.spurious, names),
+        "probabilities": _logged(claim.probabilities, names),
+        "confounding": _logged(claim.confounding, names),
+        **progress,
     }
+
+
+def _logged(
+    probabilities: Mapping[Edge, float] | None, names: Sequence[str]
+) -> list[tuple[str, str, float]] | None:
+    if not probabilities:
+        return None
+    pairs = sorted(probabilities)
+    rounded = np.array([probabilities[pair] for pair in pairs], float).round(6).tolist()
+    return [(names[int(a)], names[int(b)], p) for (a, b), p in zip(pairs, rounded, strict=True)]
 
 
 def logged_experiment(step: Row, setup: Setup) -> Experiment:

@@ -6,10 +6,10 @@ from typing import Any
 from causal_env.agent import Choice, Result
 from causal_env.errors import IllegalChoiceError
 from causal_env.goals.claims import Claim
-from causal_env.goals.goal import Columns
+from causal_env.goals.goal import Columns, Submission
 from causal_env.lab.bench import Bench
 from causal_env.lab.episode_setup import Setup
-from causal_env.lab.rows import Log, abandoned, blank_row, step_row
+from causal_env.lab.rows import Log, abandoned, blank_row, claim_columns, step_rows
 
 
 class Session:
@@ -58,7 +58,6 @@ class Session:
         self.merit = 0.0
         self.outcome: Columns | None = None
         self._bench, self._keeps_notebook = Bench(setup, full_readout), keep_notebook
-        self._costs = [0.0]  # the total at each step, of which step 0 precedes any experiment
         self._claimed: dict[int, Columns] = {}  # by step, where a claim was stated
         self._began, self._seconds = time.perf_counter(), 0.0
 
@@ -91,7 +90,7 @@ class Session:
 
     def in_stock(self, variable: int) -> bool:
         """Return whether replayed data has rows left for a variable. Other worlds always have."""
-        return self.task.in_stock(variable, self._bench.bought.get((variable,), 0))
+        return self.task.in_stock(variable, self._bench.bought[variable,])
 
     # Acting
 
@@ -102,7 +101,6 @@ class Session:
             raise IllegalChoiceError(f"all {self.turns} steps are used, so hand in an answer")
         self.last_result = result = self._bench.run(choice)
         self.turns += 1
-        self._costs.append(self.spent)
         if self._keeps_notebook:
             self.notebook += (result,)
         return result
@@ -117,7 +115,7 @@ class Session:
         self._check_open()
         if claim and not self.setup.scenario.has_diagram:
             self.claim = claim.checked(self.setup.start.size)
-            self._claimed[self.purchases] = self._bench.progress(self.claim)
+            self._claimed[self.purchases] = claim_columns(self.setup, self.claim)
 
     def hand_in(self, claim: Claim | None = None, answer: Any = None) -> None:
         """End the episode, and judge the claim that stands and the goal's answer.
@@ -127,7 +125,13 @@ class Session:
         answer = self.setup.goal.checked(answer)
         self.state_claim(claim)
         self._seconds = time.perf_counter() - self._began
-        self.merit, self.outcome = self._bench.judge(self.claim, answer)
+        bench, goal = self._bench, self.setup.goal
+        submission = Submission(self.claim, answer, bench.experiments, bench.applied())
+        with self.setup.own_work("scoring"):
+            self.merit, columns = goal.judge(submission)
+            edges = goal.tally(self.claim.graph).counts() if self.claim else {}
+        score = self.merit - self.task.charge(self.spent)
+        self.outcome = {**edges, **columns, "score": score, "cost": self.spent}
 
     # The record, which tells the truth
 
@@ -142,11 +146,11 @@ class Session:
         row["interventions"] = self.purchases
         claimed = self._claimed.get(0, {})
         if self.claim and not claimed:
-            claimed = self._bench.progress(Claim(self.setup.start))
-        steps = []
-        for step, experiment in enumerate([None, *self._bench.experiments]):
-            claimed = self._claimed.get(step, claimed)
-            steps.append(step_row(self.setup, step, experiment, self._costs[step]) | claimed)
+            claimed = claim_columns(self.setup, Claim(self.setup.start))
+        steps = step_rows(self.setup, self._bench.experiments)
+        for number, step in enumerate(steps):
+            claimed = self._claimed.get(number, claimed)
+            step.update(claimed)
         return Log(row, steps)
 
     def _check_open(self) -> None:

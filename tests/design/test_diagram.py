@@ -5,13 +5,13 @@ import random
 import networkx as nx
 import pytest
 
-from causal_env.errors import InputError, LimitError
+from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram, project_latents
 
 BOW = Diagram(["dose", "pain"], [("dose", "pain")], [("dose", "pain")])
 
 
-def test_hedges_and_hulls_match_their_definitions(solved_problems):
+def test_a_hedge_that_is_found_is_minimal_by_the_definition(solved_problems):
     listed = 0
     for problem, _ in solved_problems:
         diagram = problem.diagram
@@ -20,12 +20,10 @@ def test_hedges_and_hulls_match_their_definitions(solved_problems):
         for district in problem.districts():
             for without in (), problem.treatment[:1]:
                 expected = {h for h in problem.hedges(district) if h.isdisjoint(without)}
-                found = diagram.hedges(district, without)
-                assert sorted(found) == sorted(tuple(sorted(hedge)) for hedge in expected)
-                assert set(diagram.hull(district, without)) == district.union(*expected)
-                minimal = [h for h in found if not any(other < set(h) for other in expected)]
-                assert diagram.find_hedge(district, without) in (minimal or [None])
-                listed += len(found)
+                minimal = [h for h in expected if not any(other < h for other in expected)]
+                found = diagram.find_hedge(district, without)
+                assert set(found) in minimal if minimal else found is None
+                listed += len(expected)
     assert listed > 2000
 
 
@@ -105,18 +103,10 @@ def test_repeated_edges_count_once_and_a_diagram_pickles():
         (lambda: BOW.identifies(["dose"], ["pain"], ["dose"]), r"write \['dose'\]"),
         (lambda: BOW.identifies(["pain"], ["pain"]), "both a treatment and an outcome"),
         (lambda: BOW.identifies(["dose"], []), "the outcome is empty"),
-        (lambda: BOW.hull(["pain"], without=["pain"]), "is in the district"),
-        (lambda: Diagram("ab").hull(["a", "b"]), "is not a district"),
+        (lambda: BOW.find_hedge(["pain"], without=["pain"]), "is in the district"),
+        (lambda: Diagram("ab").find_hedge(["a", "b"]), "is not a district"),
     ],
 )
 def test_mistakes_are_named(mistake, message):
     with pytest.raises(InputError, match=message):
         mistake()
-
-
-def test_listing_is_refused_past_its_limit():
-    edges = [(node, 17) for node in range(17)]
-    star = Diagram(range(18), edges, edges)
-    assert len(star.hedges([17], without=range(7))) == 2**10 - 1
-    with pytest.raises(LimitError, match=r"17 variables .* at most 16"):
-        star.hedges([17])

@@ -96,20 +96,25 @@ def partitions(items):
 def test_the_joint_model_agrees_with_trying_every_grouping(random_problem):
     """Districts that share an experiment are served as if they could not be set themselves."""
 
+    def hedges(diagram, district, without=()):
+        """List every minimal hedge: any other than the one found lacks a variable of it."""
+        hedge = diagram.find_hedge(district, without)
+        rest = (hedges(diagram, district, (*without, v)) for v in hedge or () if v not in district)
+        return {hedge}.union(*rest) - {None}
+
     def together(problem, districts):
         inside = set().union(*districts)
         costs = [math.inf if v in inside else problem.costs[v] for v in problem.diagram.nodes]
-        mask, hedges = problem.diagram.mask, problem.diagram.hedges
-        obstacles = [mask(hedge) for district in districts for hedge in hedges(district)]
+        mask = problem.diagram.mask
+        obstacles = [mask(hedge) for district in districts for hedge in listed[district]]
         if any(not obstacle & ~mask(inside) for obstacle in obstacles):
             return math.inf
         return hitting_set.cheapest_hitting_set(costs, obstacles).cost
 
     for seed in range(40):
         problem = random_problem(seed, 13, (4, 5), (0.25, 0.4), prices=range(1, 20))
-        districts = [
-            district for district in problem.districts() if problem.diagram.hedges(district)
-        ]
+        listed = {district: hedges(problem.diagram, district) for district in problem.districts()}
+        districts = [district for district in listed if listed[district]]
         optimum = min(
             sum(together(problem, group) for group in groups) for groups in partitions(districts)
         )
