@@ -39,6 +39,7 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
             _say(_opening(now))
             bar.add_task("", total=now.total, completed=now.stored)
             bar.start()
+            logged = time.monotonic()
         bar.update(bar.task_ids[0], completed=now.stored)
         if bar.disable and time.monotonic() > logged + _LOG_SECONDS:
             _say(f"{now.stored:,} of {now.total:,} episodes")

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.metrics import Metric, check_names
 from causal_env.tournament.sweeps import Variant, copies, split_keys, sweep_points
+from causal_env.usercode.fingerprints import this_build
 
 Scenarios = str | Path | Scenario | Sequence[str | Path | Scenario]
 
@@ -49,7 +50,7 @@ class TournamentFile(Settings):
 
 @dataclass(frozen=True)
 class Tournament:
-    """Every agent in the same worlds, resolved and ready to play."""
+    """Every agent in the same worlds, ready to play on any machine that has the same `build`."""
 
     name: str
     description: str
@@ -60,6 +61,7 @@ class Tournament:
     variants: tuple[Variant, ...]
     entrants: tuple[Entrant, ...]
     metrics: tuple[Metric, ...]
+    build: str = field(default_factory=this_build)
 
     def lineups(self) -> dict[tuple[str, str, str], tuple[int, int]]:
         """Map who plays where, by scenario, variant and agent, to the positions of the last two."""

@@ -7,6 +7,7 @@ agent may make a prompt of one.
 import ast
 import hashlib
 import inspect
+import platform
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -30,6 +31,12 @@ def toolkit_fingerprint() -> str:
     paths = sorted(path.relative_to(_PACKAGE).parts for path in _PACKAGE.rglob("*.py"))
     texts = [_PACKAGE.joinpath(*path).read_text("utf-8") for path in paths if path[0] != "agents"]
     return short_hash(texts)
+
+
+def this_build() -> str:
+    """Identify this causal-env and its Python. Another Python's bytecode would load, and crash."""
+    python = platform.python_version().rpartition(".")[0]
+    return f"causal-env {toolkit_fingerprint()} on {platform.python_implementation()} {python}"
 
 
 def syntax_fingerprint(source: bytes) -> str:

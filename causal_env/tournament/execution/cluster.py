@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from causal_env.errors import InputError, import_extra
-from causal_env.tournament.execution.jobs import Backlog, Job, Save, WorkerInputs, next_batch_size
+from causal_env.tournament.execution.jobs import Backlog, Job, Save, next_batch_size
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
 from causal_env.tournament.plan import Tournament
@@ -45,13 +45,12 @@ def connected(scheduler: Any) -> Iterator[Any]:
 
 def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog, save: Save) -> None:
     """Play the backlog on whichever workers the cluster has, as they come and go."""
-    inputs = pickle.dumps(WorkerInputs.of(tournament))
-    with closing(_batches(client, inputs, backlog)) as batches:
+    with closing(_batches(client, pickle.dumps(tournament), backlog)) as batches:
         for records in batches:
             save(records)
 
 
-def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Record], None, None]:
+def _batches(client: Any, plan: bytes, backlog: Backlog) -> Generator[list[Record], None, None]:
     """Keep two batches for each thread on the cluster, and yield their records as they end."""
     dask = import_extra("distributed", "dask")
     running: dict[Any, tuple[list[Job], int]] = {}  # with how often Dask has given each one up
@@ -61,7 +60,7 @@ def _batches(client: Any, inputs: bytes, backlog: Backlog) -> Generator[list[Rec
         nonlocal pool
         if pool is None or pool.status == "error":
             # Unlike scattered data, a task's result is made again if its holders are lost.
-            pool = client.submit(_Pool, inputs, pure=False)
+            pool = client.submit(_Pool, plan, pure=False)
         task = client.submit(_play_batch, pool, jobs, pure=False)
         running[task] = jobs, losses
         ending.add(task)
@@ -102,13 +101,13 @@ class _Pool:
     It is a task's result, so Dask drops it when the run ends, even if its client was killed.
     """
 
-    def __init__(self, inputs: bytes) -> None:
-        self.inputs = inputs
+    def __init__(self, plan: bytes) -> None:
+        self.plan = plan
         self.idle: list[Worker] = []
         weakref.finalize(self, _close_all, self.idle)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Pool, (self.inputs,)  # on another machine, it starts empty
+        return _Pool, (self.plan,)  # on another machine, it starts empty
 
 
 def _close_all(workers: list[Worker]) -> None:
@@ -121,7 +120,7 @@ def _play_batch(pool: _Pool, jobs: list[Job]) -> tuple[list[Record], int]:
     try:
         worker = pool.idle.pop()
     except IndexError:
-        worker = Worker(pickle.loads(pool.inputs), WorkerProcess())
+        worker = Worker(pickle.loads(pool.plan), WorkerProcess())
     began = time.perf_counter()
     try:
         records = list(worker.play(jobs))

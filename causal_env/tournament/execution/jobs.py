@@ -1,23 +1,17 @@
-"""What workers are sent: their inputs once, then jobs, each a world and who must play it."""
+"""What workers are sent: the tournament once, then jobs, each a world and who must play it."""
 
 import json
-import platform
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import islice
 from threading import Lock
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_env.tournament.execution.loading import loading_limit
 from causal_env.tournament.plan import Tournament
-from causal_env.tournament.storage.configuration import resolved_config
 from causal_env.tournament.storage.records import Record
 from causal_env.tournament.storage.store import Store
-from causal_env.tournament.storage.world_ids import worlds_of
-from causal_env.usercode.fingerprints import toolkit_fingerprint
 
 MAX_BATCH = 200
 _STORED = """
@@ -29,38 +23,8 @@ Save = Callable[[list[Record]], None]
 Play = Callable[[Tournament, "Backlog", Save], None]
 
 
-def this_build() -> str:
-    """Identify this causal-env and its Python. Another Python's bytecode would load, and crash."""
-    python = platform.python_version().rpartition(".")[0]
-    return f"causal-env {toolkit_fingerprint()} on {platform.python_implementation()} {python}"
-
-
-@dataclass(frozen=True)
-class WorkerInputs:
-    """All that a worker needs, with no path that must exist on its machine.
-
-    Attributes
-    ----------
-    worlds
-        By scenario and variant, the hash that its worlds' ids start with.
-    loading_seconds
-        How long an agent, a metric or a world may take to load.
-    """
-
-    tournament: Tournament
-    worlds: dict[tuple[str, str], str]
-    loading_seconds: float
-    build: str
-
-    @classmethod
-    def of(cls, tournament: Tournament) -> Self:
-        """Add to a tournament what follows from it."""
-        worlds = worlds_of(resolved_config(tournament))
-        return cls(tournament, worlds, loading_limit(tournament.timeout), this_build())
-
-
 class Job(NamedTuple):
-    """One world, and the entrants that have not played it; both by position in the inputs."""
+    """One world, and the entrants that have not played it; by position in the tournament."""
 
     variant: int
     episode: int

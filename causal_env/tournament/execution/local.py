@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 from threading import Lock
 
-from causal_env.tournament.execution.jobs import Backlog, Save, WorkerInputs, next_batch_size
+from causal_env.tournament.execution.jobs import Backlog, Save, next_batch_size
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
 from causal_env.tournament.plan import Tournament
@@ -30,13 +30,12 @@ def play_locally(
 
     It takes up to `count` processes. The `first` is the caller's, and is left running.
     """
-    inputs = WorkerInputs.of(tournament)
     processes = [first, *(WorkerProcess() for _ in range(min(count, backlog.worlds) - 1))]
     finished: SimpleQueue[Record] = SimpleQueue()
     saving = Lock()
 
     def tend(process: WorkerProcess) -> None:
-        worker, size = Worker(inputs, process), 1
+        worker, size = Worker(tournament, process), 1
         try:
             while not process.cancelled and (jobs := backlog.deal(size, len(processes))):
                 began = time.perf_counter()

@@ -5,34 +5,38 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from causal_env.errors import InputError
-from causal_env.tournament.execution.jobs import Job, WorkerInputs
+from causal_env.tournament.execution.jobs import Job
+from causal_env.tournament.execution.loading import loading_limit
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.tournament.execution.worker_program import (
     Turn,
+    load,
     out_of_time,
     play_jobs,
     with_metric_error,
 )
+from causal_env.tournament.plan import Tournament
 from causal_env.tournament.storage.records import Record
 
 
 class Worker:
     """Plays one tournament's jobs in a process."""
 
-    def __init__(self, inputs: WorkerInputs, process: WorkerProcess) -> None:
-        self._inputs, self.process = inputs, process
-        self._has_inputs = False
+    def __init__(self, tournament: Tournament, process: WorkerProcess) -> None:
+        self._tournament, self.process = tournament, process
+        self._is_loaded = False
 
     def play(self, jobs: Iterable[Job]) -> Iterator[Record]:
         """Yield a record for each entrant of each job, unless the process is cancelled."""
         waiting = deque(jobs)
         tried_again = None
         while waiting and not self.process.cancelled:
-            inputs = None if self._has_inputs else self._inputs
             turn, began = None, time.perf_counter()
             try:
-                for message in self.process.run(play_jobs, list(waiting), inputs):
-                    self._has_inputs = True
+                if not self._is_loaded:
+                    seconds = loading_limit(self._tournament.timeout)
+                    [self._is_loaded] = self.process.run(load, self._tournament, seconds)
+                for message in self.process.run(play_jobs, list(waiting)):
                     if isinstance(message, Turn):
                         turn, began = message, time.perf_counter()
                     else:
@@ -40,7 +44,7 @@ class Worker:
                         _cross_off_first(waiting)
                         yield message
             except ProcessEndedError as ended:
-                self._has_inputs = False
+                self._is_loaded = False
                 if self.process.cancelled or not waiting:
                     return
                 crashed_early = not turn and not ended.overdue
@@ -53,7 +57,7 @@ class Worker:
                     raise InputError(str(ended)) from None  # as a plain error, it can be pickled
 
     def _cut_short(self, turn: Turn, ended: ProcessEndedError, seconds: float) -> Record:
-        timeout = self._inputs.tournament.timeout
+        timeout = self._tournament.timeout
         if turn.metric:
             late = f"it took more than the timeout of {timeout:g} s"
             problem = late if ended.overdue else f"its process {ended.how}"

@@ -20,13 +20,15 @@ from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.rows import Log, failed
 from causal_env.tournament.entrants import AgentFactory, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators, settings_kept
-from causal_env.tournament.execution.jobs import Job, WorkerInputs, this_build
+from causal_env.tournament.execution.jobs import Job
 from causal_env.tournament.execution.loading import building
 from causal_env.tournament.metrics import as_number, finished
+from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.configuration import resolved_config
 from causal_env.tournament.storage.records import Record, record, sketch_json
-from causal_env.tournament.storage.world_ids import world_columns
+from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 from causal_env.usercode.clock import clock
-from causal_env.usercode.fingerprints import source_fingerprint
+from causal_env.usercode.fingerprints import source_fingerprint, this_build
 from causal_env.wording import cause, without_middle
 from causal_env.worlds.sources.world_fingerprints import world_fingerprints
 
@@ -62,20 +64,20 @@ def out_of_time(timeout: float) -> str:
 
 
 class LoadedTournament:
-    """A worker's inputs, unpacked."""
+    """A tournament whose agents and metrics are loaded, each within so many `seconds`."""
 
-    def __init__(self, inputs: WorkerInputs) -> None:
-        if inputs.build != this_build():
-            raise InputError(f"a worker has {this_build()}, not {inputs.build}; {_SAME_CODE}")
-        self._inputs, self._tournament = inputs, inputs.tournament
-        entrants, seconds = self._tournament.entrants, inputs.loading_seconds
-        self._secrets = functools.reduce(operator.or_, (one.secrets for one in entrants))
+    def __init__(self, tournament: Tournament, seconds: float) -> None:
+        if tournament.build != this_build():
+            raise InputError(f"a worker has {this_build()}, not {tournament.build}; {_SAME_CODE}")
+        self._tournament, self._loading_seconds = tournament, seconds
+        self._worlds = worlds_of(resolved_config(tournament))
+        self._secrets = functools.reduce(operator.or_, (e.secrets for e in tournament.entrants))
         self._makers, self._metrics = {}, {}
-        for entrant in entrants:
+        for entrant in tournament.entrants:
             doing = f"agent {entrant.name!r}: loading on a worker"
             with clock.limited(seconds, doing), np.errstate():
                 self._makers[entrant.name] = _loaded(entrant)
-        for metric in self._tournament.metrics:
+        for metric in tournament.metrics:
             with clock.limited(seconds, f"metric {metric.name!r}: loading"):
                 self._metrics[metric.name] = metric.load()
         self._checked_variants: set[int] = set()
@@ -84,7 +86,7 @@ class LoadedTournament:
         """Build a world once, and play each of the job's entrants in it."""
         variant = self._tournament.variants[job.variant]
         scenario, seed = variant.scenario, self._tournament.seed
-        with building(scenario, job.episode, self._inputs.loading_seconds):
+        with building(scenario, job.episode, self._loading_seconds):
             is_new = job.variant not in self._checked_variants
             if is_new and world_fingerprints(scenario.world) != variant.fingerprints:
                 raise InputError(
@@ -93,7 +95,7 @@ class LoadedTournament:
                 )
             self._checked_variants.add(job.variant)
             setup = set_up(scenario, seed, job.episode)
-        worlds = self._inputs.worlds[scenario.name, variant.label]
+        worlds = self._worlds[scenario.name, variant.label]
         place = {"variant": variant.label, **world_columns(seed, worlds, job.episode)}
         sketch = sketch_json(setup)
         # Making this row computes the floor, outside any agent's time.
@@ -146,11 +148,15 @@ class LoadedTournament:
 _tournament: LoadedTournament
 
 
-def play_jobs(jobs: list[Job], inputs: WorkerInputs | None) -> Iterator[Turn | Record]:
-    """Play a batch. A process is sent the inputs only with its first."""
+def load(tournament: Tournament, seconds: float) -> Iterator[bool]:
+    """Make this process ready to play, and say so."""
     global _tournament
-    if inputs:
-        _tournament = LoadedTournament(inputs)
+    _tournament = LoadedTournament(tournament, seconds)
+    yield True
+
+
+def play_jobs(jobs: list[Job]) -> Iterator[Turn | Record]:
+    """Play a batch of the loaded tournament."""
     for job in jobs:
         yield from _tournament.play(job)
 

@@ -21,18 +21,7 @@ def paired_tests(
     """
     if not pairs:
         return []
-    cells = sample.rows.groupby(["scenario", "variant", "episode"], observed=True)
-    cell = cells.ngroup().to_numpy()
-    parts = np.full((2, len(sample.agents), cells.ngroups), np.nan)
-    parts[:, sample.agent, cell] = sample.parts(measure) * sample.weight
-    tops, bottoms = parts
-    unit = np.zeros(cells.ngroups, int)
-    unit[cell] = sample.unit
-    sums = np.zeros((3, sum(sample.strata), len(pairs)))
-    for i, (a, b) in enumerate(pairs):
-        both = np.isfinite(tops[a] + tops[b])
-        for side, values in enumerate((tops[a], tops[b], bottoms[a])):
-            sums[side, :, i] = np.bincount(unit[both], values[both], sum(sample.strata))
+    sums = _paired_sums(sample, measure, pairs)
     first, second, bottom = sums
     # What only rounding could explain is no lead.
     leads = np.where(np.isclose(first, second, rtol=ROUNDING, atol=0), 0.0, first - second)
@@ -55,6 +44,23 @@ def paired_tests(
         }
         for i, (a, b) in enumerate(pairs)
     ]
+
+
+def _paired_sums(sample: Sample, measure: Measure, pairs: list[tuple[int, int]]) -> Floats:
+    """Sum the two agents' numerators, and their denominator: three arrays of units by pairs."""
+    cells = sample.rows.groupby(["scenario", "variant", "episode"], observed=True)
+    cell = cells.ngroup().to_numpy()
+    parts = np.full((2, len(sample.agents), cells.ngroups), np.nan)
+    parts[:, sample.agent, cell] = sample.parts(measure) * sample.weight
+    tops, bottoms = parts
+    unit = np.zeros(cells.ngroups, int)
+    unit[cell] = sample.unit
+    sums = np.zeros((3, sum(sample.strata), len(pairs)))
+    for i, (a, b) in enumerate(pairs):
+        both = np.isfinite(tops[a] + tops[b])
+        for side, values in enumerate((tops[a], tops[b], bottoms[a])):
+            sums[side, :, i] = np.bincount(unit[both], values[both], sum(sample.strata))
+    return sums
 
 
 def corrected(tests: list[Test], confidence: float) -> list[Test]:

@@ -4,7 +4,7 @@ docs/statistics.md gives the method.
 """
 
 from itertools import combinations
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -166,12 +166,22 @@ def fails_often(failed: int, played: int) -> bool:
 def _records(sample: Sample) -> list[Row]:
     """Say of each agent how much it played and failed, and whether it had more than the others."""
     played = sample.played
-    marks = {column: numbers(played, column) == 1 for column in ("reference", "assisted")}
-    flags = pd.DataFrame({"played": 1, "failed": played["status"].ne("ok").to_numpy(int), **marks})
-    counts = flags.groupby(played["agent"].astype(str).to_numpy()).sum().loc[sample.agents]
-    counts["episodes"] = np.bincount(sample.agent, minlength=len(sample.agents))
-    counts = counts.astype(dict.fromkeys(marks, bool)).reset_index(names="agent")
-    return cast(list[Row], counts.to_dict("records"))
+    agent = pd.Index(sample.agents).get_indexer(pd.Index(played["agent"]))
+    failed = played["status"].ne("ok").to_numpy(bool)
+    reference, assisted = numbers(played, "reference") == 1, numbers(played, "assisted") == 1
+    return [
+        {
+            "scenario": sample.scenario,
+            "variant": sample.variant,
+            "agent": name,
+            "episodes": int((sample.agent == a).sum()),
+            "played": int((agent == a).sum()),
+            "failed": int(failed[agent == a].sum()),
+            "reference": bool(reference[agent == a].any()),
+            "assisted": bool(assisted[agent == a].any()),
+        }
+        for a, name in enumerate(sample.agents)
+    ]
 
 
 def _is_ranked(row: Row) -> bool:
@@ -193,7 +203,6 @@ def _standings(
     estimates = resampling.ratio(tops, bottoms, sample.strata)
     rows = _records(sample)
     for a, row in enumerate(rows):
-        row.update(scenario=sample.scenario, variant=sample.variant)
         for end, values in zip(ENDINGS, estimates, strict=True):
             row.update(zip((measure + end for measure in filled), values[a], strict=True))
     scores = {row["agent"]: np.round(row["score"], 12) for row in rows}
