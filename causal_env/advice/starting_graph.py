@@ -107,11 +107,10 @@ def knowledge_of(drawn: Drawn, seen: Observations) -> Knowledge:
     arrows += [(order[nth], b) for nth in range(len(roots)) for b in order[nth + 1 :]]
     if not drawn.complete:
         return Knowledge(arrows, joined)
-    graph = PartialDAG.from_edges(len(order), arrows, joined)
-    marks, causes = graph.to_matrix(), set(graph.possible_ancestors(seen.response))
+    marks = PartialDAG.from_edges(len(order), arrows, joined).to_matrix()
     absent = list(zip(*np.triu(marks + marks.T == 0, 1).nonzero(), strict=True))
     if drawn.unexplained and len(order) <= MAX_LEARNED_VARIABLES:
         return Knowledge(arrows, joined, absent)
-    # Only a hidden cause on the way to the response can distort an effect.
-    on_the_way = [pair for pair in [*arrows, *joined] if causes.issuperset(pair)]
-    return Knowledge(arrows, joined, absent, confoundable=on_the_way)
+    # Doubting every edge would orient fewer, and experiments are taken at face value anyway.
+    parents = np.flatnonzero(marks[:, seen.response]).tolist()
+    return Knowledge(arrows, joined, absent, confoundable=[(x, seen.response) for x in parents])
