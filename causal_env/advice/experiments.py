@@ -215,6 +215,8 @@ def _results(
 
 def _filled(readings: Floats, settings: Integers) -> Floats:
     """Give each gap the mean of its replicates, unless most of those are gaps too."""
-    replicates = pd.DataFrame(readings).groupby(settings)
-    is_mostly_there = 2 * replicates.transform("count") >= np.bincount(settings)[settings, None]
-    return np.where(np.isnan(readings) & is_mostly_there, replicates.transform("mean"), readings)
+    gaps, sums, counts = np.isnan(readings), np.zeros(readings.shape), np.zeros(readings.shape)
+    np.add.at(sums, settings, np.nan_to_num(readings))
+    np.add.at(counts, settings, ~gaps)
+    fillable = gaps & (2 * counts[settings] >= np.bincount(settings)[settings, None])
+    return np.where(fillable, (sums / counts.clip(1))[settings], readings)

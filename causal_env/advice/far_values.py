@@ -27,7 +27,7 @@ def far_among(column: Column, values: Floats) -> Bools:
     first = (levels[count - 1 :] - levels[: 1 - count]).argmin()
     rest = levels[first : first + count]
     while True:
-        quartiles = np.ptp(np.quantile(rest, [0.25, 0.75]))
+        quartiles = rest[-1 - len(rest) // 4] - rest[len(rest) // 4]
         for_long_tails = np.ptp(rest) / (_NORMAL_RANGE * quartiles)
         for_few_values = 3 if len(rest) == 2 else 1  # as in doses of 0, 1 and 3
         reach = np.ptp(rest) * max(for_long_tails, for_few_values)

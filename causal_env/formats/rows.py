@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from causal_env.errors import InputError
 from causal_env.formats.names import fold
@@ -18,7 +19,7 @@ Wanted = Sequence[Collection[str]]  # for each column, the folded names that it 
 # Rarer characters come first: a file of semicolons may hold a decimal comma in every row.
 _SEPARATORS = "\t;|, "
 _SAMPLE = 200
-_HEAD_LINES = 5000  # enough to hold the sample, whatever empty rows and long cells come first
+_HEAD_CHARACTERS = 250_000  # enough to tell the separator, whatever titles come first
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;]*$', re.IGNORECASE | re.MULTILINE)
 
 
@@ -30,13 +31,11 @@ def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow,
     separators = _SEPARATORS
     if hint := _EXCEL_HINT.match(text):
         separators, text = hint[1], text[hint.end() :]
-    samples = {}
-    head = "\n".join(text.split("\n", _HEAD_LINES)[:_HEAD_LINES])
-    for separator in separators:
-        try:
-            samples[separator] = list(itertools.islice(_rows(name, head, separator), _SAMPLE))
-        except InputError:
-            samples[separator] = []  # raised again below, if this is the separator after all
+    samples: dict[str, list[NumberedRow]] = {separator: [] for separator in separators}
+    head = text[:_HEAD_CHARACTERS] + text[_HEAD_CHARACTERS:].partition("\n")[0]
+    for separator, sample in samples.items():
+        with suppress(InputError):  # raised again below, if this is the separator after all
+            sample.extend(itertools.islice(_rows(name, head, separator), _SAMPLE))
     separator = max(separators, key=lambda s: _fit(samples[s], s, wanted))
     rows = list(_rows(name, text, separator))
     if not rows:
@@ -104,14 +103,12 @@ def _named_header(rows: Sequence[NumberedRow], wanted: Wanted) -> int | None:
     """Find the row that holds every wanted name; a full one, as a title may hold a name too."""
     if not wanted:
         return None
-    holders = []
-    for position, (_, cells) in enumerate(rows):
-        names = {fold(cell) for cell in cells}
-        if all(names.intersection(spellings) for spellings in wanted):
-            holders.append(position)
     full = _first_full_row(rows)
-    from_full_on = [position for position in holders if position >= full]
-    return min(from_full_on or holders, default=None)
+    for position in [*range(full, len(rows)), *range(full)]:
+        names = {fold(cell) for cell in rows[position][1]}
+        if all(names.intersection(spellings) for spellings in wanted):
+            return position
+    return None
 
 
 def _first_full_row(rows: Sequence[NumberedRow]) -> int:

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import networkx as nx
 import numpy as np
 
 from causal_env.agent import Choice, Experiment, Result
 from causal_env.arrays import Floats, frozen
-from causal_env.graphs.partial_dag import Edge
+from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.inference.models.conditions import Conditions
 from causal_env.inference.models.full_readout import imagine_all
 from causal_env.inference.models.model import LabModel
 from causal_env.inference.sampler.population import Population
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 _DRAWS = 2000
 
@@ -42,10 +44,7 @@ class Hypothesis:
     @cached_property
     def graph(self) -> "nx.DiGraph[int]":
         """The DAG, whose nodes are the positions."""
-        graph: nx.DiGraph[int] = nx.DiGraph()
-        graph.add_nodes_from(range(self._one.size))
-        graph.add_edges_from((a, b) for a, b in np.argwhere(self._one.arrows[0]).tolist())
-        return graph
+        return PartialDAG.from_matrix(self._one.arrows[0]).to_networkx()
 
     @property
     def confounded(self) -> list[Edge]:
