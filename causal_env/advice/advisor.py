@@ -110,6 +110,7 @@ def advise(
     table = table_from(data, "data", [str(response)], fewest_rows=SPARE_ROWS)
     given = None if graph is None else graph_over(table, graph, matrix)
     seen, notes = read_observations(table, str(response), given, ignore, variables, costs)
+    columns = dict.fromkeys(table.columns, ColumnReading("ignore"))
     del table  # its cells, as text, take more memory than all that follows
     results, lost = ([], []) if experiments is None else read_experiments(experiments, seen)
     drawn = read_drawn(given, seen) if given else Drawn()
@@ -146,8 +147,7 @@ def advise(
         effects={name: verdict.effect for name, verdict in judged.items()},
         no_effect={name: verdict.no_effect for name, verdict in judged.items()},
         ranges={name: seen.columns[name].shown_ends for name in judged},
-        columns={name: column.reading for name, column in seen.columns.items()}
-        | dict.fromkeys(seen.left_out, ColumnReading("ignore")),
+        columns=columns | {name: column.reading for name, column in seen.columns.items()},
         learned=not kept.complete,
         spent=spent,
         warnings=(*troubles(believed), *notes, *lost),

@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_env.advice.believing import Believed
 from causal_env.advice.columns import Levels
-from causal_env.advice.experiments import SAME_VALUE, tested_values
+from causal_env.advice.experiments import SAME_VALUE, doses_of, tested_values
 from causal_env.advice.findings import NextExperiment
 from causal_env.advice.observations import Observations
 from causal_env.advice.starting_graph import Drawn
@@ -67,7 +67,7 @@ def lab_task(
     columns = list(map(seen.at, range(len(seen.names))))
     values: list[Range | Levels] = [column.ends for column in columns]
     for x in seen.targets if optimize else ():  # only this search goes between the ends
-        values[x] = columns[x].allowed(tested_values(x, results))
+        values[x] = columns[x].allowed(doses_of(x, results))
     task = Task(
         names=seen.names,
         response=seen.response,

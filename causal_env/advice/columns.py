@@ -31,8 +31,6 @@ class ColumnReading:
 class Levels(States):
     """The few values that an amount or a category may be set to, as the model has them."""
 
-    __slots__ = ()
-
     def far_from(self, observed: Floats) -> float:
         return Range(self.low, self.high).far_from(observed)
 
@@ -102,7 +100,7 @@ class Column:
         if self.choices is not None:
             return Levels(np.unique(self.modelled(self.choices)).tolist())
         reached = self.ends if self.declared.values else [*self.ends, *tested]
-        return Range(float(np.nanmin(reached)), float(np.nanmax(reached)))
+        return Range(float(min(reached)), float(max(reached)))
 
     @property
     def reading(self) -> ColumnReading:
@@ -152,7 +150,7 @@ class Column:
 
     def _rounded(self, value: float) -> float:
         """Keep two digits of the sd, or of the value on a log scale. Whole numbers stay whole."""
-        size = value if self.log else self.values.std()
+        size = value if self.log and value else self.values.std()
         decimals = 1 - math.floor(math.log10(size))
         is_whole = (self.levels % 1 == 0).all()
         return float(round(value, min(decimals, 0) if is_whole else decimals)) + 0.0  # never -0.0

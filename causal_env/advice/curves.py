@@ -67,9 +67,7 @@ def _few_across(values: Floats) -> Floats:
     """Return all the different values if they are few, or else round ones across the most."""
     if len(levels := np.unique(values)) <= FEW_VALUES:
         return levels
-    low, high = np.quantile(values, [0.025, 0.975])
-    if low == high:
-        low, high = levels[0], levels[-1]
+    low, high = np.quantile(levels, [0.025, 0.975])
     decimals = 2 - int(np.ceil(np.log10((high - low) / _POINTS)))
     return np.linspace(low, high, _POINTS).round(decimals) + 0.0
 

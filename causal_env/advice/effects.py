@@ -17,7 +17,7 @@ _NARROW = 0.25
 """In sds of Y for an sd of the variable. An interval this narrow is an answer, even around 0."""
 _ONLY_ZERO_ABOVE = 0.975
 """If no effect is this likely, a 95% interval holds nothing else."""
-_CHANCE_PER_P = 20
+_CHANCE_PER_P = 50
 """Experiments leave no effect at most this many times as likely as their p-value."""
 
 
@@ -42,13 +42,10 @@ def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
     settled. Any other variable is identified if experiments show its effect to be tiny, or a given
     graph leaves it none.
     """
-    task, seen, graph_given = believed.belief.task, believed.seen, believed.kept.complete
+    task, graph_given = believed.belief.task, believed.kept.complete
     dosed = len(doses_of(x, believed.results)) > 0
     source: Source = "experiments" if dosed else "observations"
-    shares = believed.belief.reading_probabilities(x)
-    none = (
-        _chance_of_no_shifts(believed, x) if seen.names[x] in seen.roots else shares.get(None, 0.0)
-    )
+    none = _chance_of_no_effect(believed, x)
     slopes, curve = slopes if dosed else slopes[:1], None
     if 1 - none > IDENTIFIED_ABOVE:
         curve = curve_of(believed, x)
@@ -62,7 +59,8 @@ def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
         return nothing
     estimate, low, high = widest(slopes)
     if 1 - none > IDENTIFIED_ABOVE:
-        agreed = max(shares.values()) > IDENTIFIED_ABOVE or low * high >= 0
+        back_doors = believed.belief.reading_probabilities(x)
+        agreed = max(back_doors.values()) > IDENTIFIED_ABOVE or low * high >= 0
         identified = agreed or curve is not None or any(x in r.do for r in believed.results)
     else:
         identified = dosed and (high - low) * task.sds[x] < _NARROW * task.sds[task.response]
@@ -80,14 +78,14 @@ def _p_value(means: Floats, sds: Floats) -> float:
     return 2 * min(positive, 1 - positive)
 
 
-def _chance_of_no_shifts(believed: Believed, x: int) -> float:
-    """Weigh one mean of Y against one for each level of a category, under Zellner's g-prior.
-
-    The belief cannot tell, since it joins a root to every variable.
-    """
+def _chance_of_no_effect(believed: Believed, x: int) -> float:
     seen = believed.seen
+    if seen.names[x] not in seen.roots:
+        return believed.belief.reading_probabilities(x).get(None, 0.0)
     if (seen.names[x], seen.names[seen.response]) in believed.kept.arrows:
         return 0.0
+    # The belief joins a root to everything. So weigh one mean of Y against one for each level,
+    # under Zellner's g-prior.
     rows, levels = len(seen.data), len(seen.at(x).levels)
     unexplained = 1 - np.corrcoef(seen.data[:, x], seen.data[:, seen.response])[0, 1] ** 2
     g = rows / levels

@@ -150,10 +150,8 @@ def _values(table: Table, heading: str, column: Column) -> Floats:
     # Doses may lie far from the observations, so only the plainest codes count.
     is_code = codes_among(column, np.append(values, column.values))[: len(table)]
     if unusable := [row for row in known if is_code[row] or np.isnan(values[row])]:
-        raise InputError(
-            f"{table.place(unusable[0], heading)}: {table.text(heading)[unusable[0]]} is likely a "
-            "code for a missing value; write the value that was set, or unknown"
-        )
+        place, cell = table.place(unusable[0], heading), table.text(heading)[unusable[0]]
+        raise InputError(f"{place}: {cell} is likely a code; write the value, or unknown")
     return column.modelled(values)
 
 
@@ -175,10 +173,8 @@ def _read(table: Table, heading: str, column: Column) -> Floats:
     if not column.labels:
         values = read_amounts(table, heading, column.declared)
         if column.log and (values < 0).any():
-            raise InputError(
-                f"{table.place(int(np.argmax(values < 0)), heading)}: this is negative, but "
-                f"{column.name} is on a log scale; correct it, or declare its scale linear"
-            )
+            place = table.place(int(np.argmax(values < 0)), heading)
+            raise InputError(f"{place}: this has no log; correct it, or declare the scale linear")
         return values
     cells = table.cells[table.column(heading)]
     keys = list(map(label_key, cells))

@@ -14,7 +14,7 @@ from causal_env.advice.phrases import effects_left, likelier_way
 from causal_env.drawing.painting import KEY_STYLE, draw, legend_handles, natural_size
 from causal_env.drawing.palette import INK, LITERAL, MUTED, RULE
 from causal_env.drawing.picture import Picture, StyledEdge
-from causal_env.wording import TIE, shortened, some, wrapped
+from causal_env.wording import TIE, count, shortened, some, wrapped
 
 _SURE_ABOVE = 0.995
 _MOST_NODES, _MOST_ROWS, _MOST_CURVES = 40, 30, 6
@@ -70,12 +70,11 @@ def graph_picture(advice: Findings) -> Picture:
     edges += [(a, b, "confounded") for a, b in advice.confounded]
     marked = [each.target for each in advice.plan]
     nodes = _nearest([advice.response, *marked], edges)
-    every = {*nodes, *advice.effects}
     edges = [edge for edge in edges if edge[0] in nodes and edge[1] in nodes]
     notes = {pair: note for pair, note in notes.items() if set(pair).issubset(nodes)}
     title = "The graph so far"
-    if len(nodes) < len(every):
-        title += f":\n{len(nodes)} of {len(every)} variables, by their edges to the response"
+    if undrawn := advice.effects.keys() - nodes:
+        title += f",\nwithout {count(len(undrawn), 'variable')} far from the response"
     return Picture(nodes, edges, [advice.response], marked, title=title, notes=notes)
 
 
@@ -121,9 +120,7 @@ def _draw_slopes(advice: Findings, slopes: Mapping[str, ReportedEffect], ax: Axe
     ax.axvline(0, c=MUTED, lw=0.8, zorder=0)
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
-    ax.set_title(
-        "Effects and 95% intervals: ● from experiments, ○ from observations", size=9, color=INK
-    )
+    ax.set_title("Effects, 95% intervals (○ from observations alone)", size=10, color=INK)
     ax.set_xlabel(f"change in {_outcome(advice, 30)}", size=9, **LITERAL)
     ax.grid(axis="y", c=RULE, lw=0.6)
     _plain_frame(ax)

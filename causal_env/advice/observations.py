@@ -27,8 +27,6 @@ class Observations:
         The price of setting each variable.
     roots
         The categories that nothing causes, which were taken out of the other columns.
-    left_out
-        The file's other columns.
     """
 
     columns: Mapping[str, Column]
@@ -37,7 +35,6 @@ class Observations:
     data: Floats = field(repr=False)
     prices: Mapping[str, float]
     roots: tuple[str, ...]
-    left_out: tuple[str, ...]
 
     def at(self, x: int) -> Column:
         """Return the column at a position."""
@@ -108,8 +105,9 @@ def _row_shifts(values: Floats, groups: Sequence[Column], given: Iterable[Floats
 def _shifts(values: Floats, groups: Sequence[Column], given: Iterable[Floats] = ()) -> list[Floats]:
     """Fit a shift for each level of each category, in one regression with the `given` columns."""
     from scipy import sparse  # slow to import, and most tables have no category
+    from scipy.sparse.linalg import lsqr
 
     blocks = [sparse.eye_array(len(c.labels), format="csr")[c.values.astype(int)] for c in groups]
     blocks += [sparse.csr_array(standardized(each)[:, None]) for each in given]
-    fit = sparse.linalg.lsqr(sparse.hstack(blocks), standardized(values), atol=1e-13, btol=1e-13)[0]
+    fit = lsqr(sparse.hstack(blocks), standardized(values), atol=1e-13, btol=1e-13)[0]
     return np.split(values.std() * fit, np.cumsum([len(c.labels) for c in groups]))[:-1]

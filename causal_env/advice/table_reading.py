@@ -31,7 +31,6 @@ MAX_COLUMNS = 500
 SPARE_ROWS = 10
 """How many more rows than columns a table needs."""
 _NEARLY_COLLINEAR = 1e-3
-_MOST_NAMED = 30
 
 
 def table_from(
@@ -91,8 +90,7 @@ def read_observations(
     roots.sort(key=lambda name: prices[name] < math.inf)  # so a priced one is adjusted for the rest
     columns, numbers = numeric_table(_with_rows(columns, order), response, roots)
     data = frozen(np.column_stack([numbers[name] for name in names]))
-    left_out = tuple(name for name in table.columns if name not in columns)
-    seen = Observations(columns, names, names.index(response), data, prices, tuple(roots), left_out)
+    seen = Observations(columns, names, names.index(response), data, prices, tuple(roots))
     table.refuse([*_fixed_by_others(table, seen)])
     return seen, [*notes, *_cautions(seen)]
 
@@ -130,7 +128,7 @@ def _useful(
             left_out[fault].append(name)
         else:
             kept[name] = column
-    notes += [f"Left out for {why}: {some(names, _MOST_NAMED)}." for why, names in left_out.items()]
+    notes += [f"Left out for {why}: {some(names, limit=30)}." for why, names in left_out.items()]
     return kept
 
 

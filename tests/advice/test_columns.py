@@ -150,7 +150,7 @@ def test_a_header_alone_is_too_few_rows(lab):
 
 def test_a_category_that_repeats_another_is_left_out(lab):
     seen = read(lab.assign(room=cycled("x", "y", "z"), rack=cycled("c", "a", "b")))
-    assert seen.left_out == ("rack",)
+    assert seen.names == ("dose", "room", "y")
 
 
 def log_lab(rows):
@@ -347,6 +347,12 @@ def test_a_curve_over_few_doses_is_shown_at_those_doses():
     advice = advise(pd.DataFrame({"dose": dose, "y": y}), "y", ARROW)
     assert advice.columns["dose"].scale == "log"
     assert [point.value for point in advice.effects["dose"].curve.points] == doses
+
+
+def test_a_tested_dose_of_none_can_be_best_on_a_log_scale():
+    done = pd.DataFrame({"target": "dose", "value": [0, 3] * 5, "batch": 1})
+    done["y"] = true_mean(done.value.clip(0.02)) * np.linspace(0.7, 1.3, 10)
+    assert advise(log_lab(300), "y", ARROW, None, done, optimize="min").best.value == 0
 
 
 def test_a_small_dose_never_counts_as_less_than_none(lab):

@@ -41,6 +41,15 @@ def test_a_plan_leaves_out_what_its_first_experiment_will_tell():
     assert len(advise(data, "y", graph, samples=200, **options).plan) == 1
 
 
+def test_a_plan_turns_to_another_question_once_one_is_answered():
+    a, b, c, noise = np.random.default_rng(0).normal(size=(4, 5000))
+    data = pd.DataFrame({"a": a, "b": a + b, "c": c, "d": c + np.roll(b, 1)})
+    data["y"] = 2 * data.a + data.b + 2 * data.c + data.d + noise
+    graph = nx.DiGraph([*map(tuple, ["ab", "ba", "cd", "dc"]), *((x, "y") for x in "abcd")])
+    plan = advise(data, "y", graph, samples=200, ideal=True, plan=4).plan
+    assert sorted(each.target in "ab" for each in plan) == [False, True]
+
+
 def test_the_command_lists_the_plan(cli, data, tmp_path):
     data.to_csv(tmp_path / "data.csv", index=False)
     printed = json.loads(
