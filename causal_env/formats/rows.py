@@ -104,7 +104,7 @@ def _named_header(rows: Sequence[NumberedRow], wanted: Wanted) -> int | None:
     if not wanted:
         return None
     full = _first_full_row(rows)
-    for position in [*range(full, len(rows)), *range(full)]:
+    for position in itertools.chain(range(full, len(rows)), range(full)):
         names = {fold(cell) for cell in rows[position][1]}
         if all(names.intersection(spellings) for spellings in wanted):
             return position
