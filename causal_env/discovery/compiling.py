@@ -7,8 +7,8 @@ are called only by compiled code.
 import hashlib
 import logging
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -76,23 +76,32 @@ def _machine_code(function: Callable[..., Any], signature: tuple[Any, ...]) -> A
         )
     with suppress(OSError):
         return _cached(function, signature, folder)
-    return numba.njit(error_model="numpy")(function)
+    return internal(function)
 
 
 def _cached(function: Callable[..., Any], signature: tuple[Any, ...], folder: Path) -> Any:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "writable").touch()  # or numba would cache beside the sources
-    usual, _CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR, str(folder)
-    try:
+    with _setting("CACHE_DIR", str(folder)):
         dispatcher = numba.njit(cache=True, error_model="numpy")(function)
-    finally:
-        _CONFIG.CACHE_DIR = usual
     try:
-        dispatcher.compile(signature)
+        with _setting("OPT", 1):  # higher levels compile for longer, and these loops gain nothing
+            dispatcher.compile(signature)
     except OSError:
         if not dispatcher.signatures:  # otherwise it compiled, and only saving it failed
             raise
     return dispatcher
+
+
+@contextmanager
+def _setting(name: str, value: object) -> Iterator[None]:
+    """Change one of numba's settings for our code alone."""
+    usual = getattr(_CONFIG, name)
+    setattr(_CONFIG, name, value)
+    try:
+        yield
+    finally:
+        setattr(_CONFIG, name, usual)
 
 
 def _announce(function: Callable[..., Any]) -> None:

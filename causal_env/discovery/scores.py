@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.discovery.compiling import inlined, internal
-from causal_env.discovery.masks import Ints, Masks, family_key, holds, list_members
+from causal_env.discovery.masks import ZERO, Ints, Masks, family_key, holds, list_members
 from causal_env.discovery.records import record
 
 PRIOR_SCALE, _PRIOR_FREEDOM = 2.5, 3
@@ -81,7 +81,7 @@ def local_score(scores: Scores, dag: Masks, v: int) -> float:
 def _computed(scores: Scores, dag: Masks, v: int) -> float:
     if len(scores.sizes):
         return bdeu(scores, v, list_members(dag, v, scores.parents))
-    return bge(scores, gather(scores, dag, v, 0))
+    return bge(scores, gather(scores, dag, v, ZERO))
 
 
 @internal

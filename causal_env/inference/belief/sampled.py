@@ -18,7 +18,7 @@ from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.models.forecasts import Outlook, Setting
 from causal_env.inference.models.full_readout import forecast_all
 from causal_env.inference.models.model import LabModel
-from causal_env.inference.sampler.families import FACTOR_SD
+from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
 from causal_env.inference.sampler.prior import GraphPrior
 from causal_env.inference.sampler.sampler import updated
@@ -38,7 +38,7 @@ _LEAST_TELLING, _LEAST_IN_FOCUS = 0.01, 0.05
 """How likely to cause Y a variable must be for an offer, and for the sampler's full attention."""
 _LEAST_UNSETTLED = 0.01
 _SURELY_JOINED = 0.99
-_SIZEABLE_FACTOR, _SIZEABLE_ERROR, _FEW_ROWS = 0.25, 0.1, 150
+_SIZEABLE_FACTOR, _SIZEABLE_ERROR, _FEW_ROWS = 0.4, 0.1, 150
 
 
 class _Pairs(NamedTuple):
@@ -132,8 +132,9 @@ class SampledPosterior(Posterior):
 
     def spoiling_probabilities(self) -> dict[str, float]:
         versions = [self.model.doubts.versions[place] for place in self.population.versions]
+        weights = LEAST_FACTOR + FACTOR_SD * self.population.factors[:, :1]
         sizeable = {
-            "factor": (FACTOR_SD * self.population.factors[:, :1] > _SIZEABLE_FACTOR).any(axis=1),
+            "factor": (weights > _SIZEABLE_FACTOR).any(axis=1),
             "error": [version.error >= _SIZEABLE_ERROR for version in versions],
             "misfit": [version.most_rows <= _FEW_ROWS for version in versions],
         }

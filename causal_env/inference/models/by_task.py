@@ -23,7 +23,10 @@ from causal_env.inference.sampler.population import Population
 from causal_env.inference.sampler.prior import GraphPrior
 
 _TRUST = 0.8
-"""The weight of the tables' score. No prior suits every world, so it is flattened."""
+"""The weight of the tables' score. No prior suits every world, so it is flattened.
+
+Where the hypotheses say how far the observations are spoiled, they do that themselves.
+"""
 _MOST_ROWS_FOR_CURVES = 120
 """A sum of curves is only roughly right, and more rows would take its misfit for further edges."""
 _CURVED_FREEDOM, _CONFOUNDED_FREEDOM = 4.0, 30.0
@@ -53,7 +56,8 @@ def model_for(
         fitting = Fitting(lines)
         if curved:
             fitting = Fitting(Blocks(task).table, most_rows=_MOST_ROWS_FOR_CURVES)
-        scored = NumberTables(task, _TRUST, doubts.versions, fitting, doubts.offsets)
+        trust = _TRUST if len(doubts.versions) == 1 else 1.0
+        scored = NumberTables(task, trust, doubts.versions, fitting, doubts.offsets)
     # With fewer rows than variables, some regressions would fit perfectly, and so have no error.
     ridge = PRIOR_SCALE if len(task.data) <= len(task.names) else 1e-6
     fitting = Fitting(lines, ridge, EXACT_GAIN if task.exact else 1.0)

@@ -37,6 +37,7 @@ LEAST_FACTOR, FACTOR_SD = 0.15, 0.4
 
 Each variable's own noise has the weight 1.
 """
+_LEAST_RIDGE = 0.1
 
 
 @record
@@ -62,7 +63,7 @@ class Families:
         regression on the earlier ones' noises, and the inverse of the noises' covariance.
     products, multiplied
         The sums of products of those noises, and for how many they are worked out.
-    stand_ins, weights, residuals, district, order, marks
+    stand_ins, ridges, weights, residuals, district, order, marks
         Room to work.
     """
 
@@ -89,6 +90,7 @@ class Families:
     products: Floats
     multiplied: int
     stand_ins: Floats
+    ridges: Floats
     weights: Floats
     residuals: Floats
     district: Ints
@@ -131,7 +133,7 @@ def assume(families: Families, version: int, factor: Floats) -> None:
     families.error = families.errors[version]
 
 
-@internal
+@merged
 def total_score(families: Families, dag: Masks, hidden: Masks) -> float:
     """Return the log likelihood of the tables, under the last `assume`."""
     total = families.log_volume
@@ -150,7 +152,7 @@ def score_around(families: Families, dag: Masks, hidden: Masks, a: int, b: int) 
     return _districts_score(families, dag, hidden, a, b)
 
 
-@internal
+@merged
 def _districts_score(families: Families, dag: Masks, hidden: Masks, a: int, b: int) -> float:
     score = 0.0
     for v in (a, b):
@@ -255,6 +257,9 @@ def fit(families: Families, dag: Masks, hidden: Masks, v: int) -> float:
         if holds(hidden, v, families.linked[a]):
             for c in range(place):
                 stand_ins[shared, c] = precision[a, c] / precision[a, a]
+            # The prior in `gram` cannot part an arrow from a hidden cause of the same pair.
+            is_parent = holds(dag, v, families.linked[a])
+            families.ridges[shared] = PRIOR_SCALE if is_parent else _LEAST_RIDGE
             shared += 1
     count = gather(scores, dag, v, shared)
     if shared:
@@ -377,7 +382,8 @@ def _fill_stand_ins(families: Families, v: int, shared: int, count: int) -> None
 
     for z in range(1, shared + 1):
         for i in range(count + 1):
-            root[max(i, z), min(i, z)] = PRIOR_SCALE * (i == z)
+            root[max(i, z), min(i, z)] = 0.0
+        root[z, z] = families.ridges[z - 1]
         for c in range(families.linked_count):
             weight = stand_ins[z - 1, c]
             if weight:

@@ -71,6 +71,7 @@ def families_of(
         products=np.zeros((size, size)),
         multiplied=0,
         stand_ins=np.zeros((size, size)),
+        ridges=np.zeros(size),
         weights=np.zeros(features + size),
         residuals=np.zeros((2, features)),
         district=np.zeros(size, np.int64),

@@ -11,7 +11,7 @@ import math
 from typing import Any
 
 from causal_env.arrays import Bools, Floats
-from causal_env.discovery.compiling import entry_point, internal
+from causal_env.discovery.compiling import entry_point, internal, merged
 from causal_env.discovery.masks import Ints, Masks, add_ancestors, clear
 from causal_env.discovery.records import by_address, record
 from causal_env.inference.sampler.families import Families, assume, fit, start_fitting
@@ -125,7 +125,7 @@ def find_ancestors(lines: Lines, dag: Masks) -> None:
         lines.count = add_ancestors(dag, outcome, lines.found, lines.order, lines.count)
 
 
-@internal
+@merged
 def predict(lines: Lines, dag: Masks, hidden: Masks, condition: Floats, done: int) -> None:
     """Fit the ancestors, predict every measurement, and condition on the first `done`."""
     families, firsts = lines.families, lines.firsts

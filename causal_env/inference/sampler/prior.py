@@ -9,16 +9,21 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import logit
 
 from causal_env.arrays import Bools, Floats
 from causal_env.discovery.masks import Ints, packed
 from causal_env.inference.sampler.moves import BACKWARD, FORWARD, HIDDEN, Space
 from causal_env.inference.sampler.population import Population
 
-_COLLIDER_COST_PER_TRIANGLE, _MOST_COLLIDER_COST = 3.0, 10.0
+_COLLIDER_COST = 4.0
+"""Times the square root of the joined spouses in the best DAG."""
+_IMAGINED_SPOUSES = 4.0
+"""Before the data, it is as if so many spouses had been joined as often as any other pair."""
 _FIRST_UNDRAWN_COLLIDER = 6.0
 """Where every edge is known, none is missed, so the first undrawn v-structure costs only this."""
-_SPARSER_IF_UNJOINED = 2.0
+_EVEN_ROWS, _EVEN_ROWS_IF_CONFOUNDED, _MOST_SPARSER = 10, 100, 2.0
+"""With so many rows, an edge costs just what the best DAG's density says; and the most above it."""
 
 _TRIES_LINKED, _TRIES_UNLINKED, _PARTNERS = 5.0, 0.7, 12
 """How often a sweep tries a pair. Among many variables, each tries only some unlinked partners."""
@@ -62,8 +67,10 @@ class GraphPrior:
         The pairs that surely share a hidden cause, and the others that may.
     one_class
         Whether all DAGs are equivalent.
-    edge_cost, collider_cost
-        What each edge takes off the log prior, and the log of one more than the v-structures.
+    edge_cost
+        What an edge takes off the log prior: one number, or one for each pair.
+    collider_cost
+        What the log of one more than the number of v-structures takes off it.
     mean_parents
         How many parents a variable should have, where the edges are in doubt.
     """
@@ -73,7 +80,7 @@ class GraphPrior:
     confounded: Bools
     confoundable: Bools
     one_class: bool = False
-    edge_cost: float = 0.0
+    edge_cost: float | Floats = 0.0
     collider_cost: float = 0.0
     mean_parents: float = 0.0
 
@@ -118,26 +125,34 @@ class GraphPrior:
         costs[max(self.size, self.confounded.sum() // 2) + 1 :] = np.inf
         return costs
 
-    def fitted_to(self, arrows: Bools) -> "GraphPrior":
-        """Return the prior whose charges suit the best DAG.
+    def fitted_to(self, arrows: Bools, rows: float) -> "GraphPrior":
+        """Return the prior whose charges suit the best DAG for so many rows.
 
-        Where two causes of one variable are joined, their effects often nearly cancel. An edge then
-        goes unseen, and fakes a v-structure. So the more such triangles there are, the cheaper are
-        edges and the dearer v-structures. With none, a v-structure costs nothing.
+        *Spouses* are two causes of one variable. Where they are joined, their effects often nearly
+        cancel. An edge then goes unseen, and fakes a v-structure. So the more of the spouses are
+        joined, the cheaper are edges, most of all between spouses, and the dearer are v-structures.
+        With none joined, a v-structure costs nothing.
         """
         if not self.addable.any():
             return replace(self, collider_cost=self._undrawn_collider_cost())
-        shared_children = np.triu(arrows.astype(float) @ arrows.T, 1)
-        triangles = shared_children[arrows | arrows.T].sum()
-        present = (arrows & self.addable).sum()
-        odds = max((self.addable.sum() / 2 - present + 1) / (present + 1), 1)
-        unjoined_share = 1 - triangles / (shared_children.sum() + 2)
-        edge_cost = math.log(odds) + _SPARSER_IF_UNJOINED * float(unjoined_share)
+        shared_children = arrows.astype(float) @ arrows.T
+        np.fill_diagonal(shared_children, 0)
+        spouses, joined = shared_children.sum() / 2, shared_children[arrows].sum()
+        density = min(((arrows & self.addable).sum() + 1) / (self.addable.sum() / 2 + 2), 0.5)
+        confounded = self.confoundable.any()
+        # The more rows there are, the fewer edges go unseen.
+        sparser = math.log(rows / (_EVEN_ROWS_IF_CONFOUNDED if confounded else _EVEN_ROWS)) / 2
+        edge_cost = -logit(density) + min(sparser, _MOST_SPARSER) * (1 - joined / (spouses + 2))
         fitted = replace(self, edge_cost=edge_cost, mean_parents=float(arrows.sum()) / self.size)
-        if self.confoundable.any():  # hidden causes fake triangles in the best DAG
+        if confounded:  # hidden causes join spouses in the best DAG
             return fitted
-        collider_cost = min(_COLLIDER_COST_PER_TRIANGLE * float(triangles), _MOST_COLLIDER_COST)
-        return replace(fitted, collider_cost=collider_cost)
+        spouse_density = (joined + _IMAGINED_SPOUSES * density) / (spouses + _IMAGINED_SPOUSES)
+        discount = max(logit(spouse_density) - logit(density), 0)
+        return replace(
+            fitted,
+            edge_cost=edge_cost - discount * (shared_children > 0),
+            collider_cost=_COLLIDER_COST * math.sqrt(joined),
+        )
 
     def space(self, population: Population, focus: Bools, rng: np.random.Generator) -> Space:
         """Pack the prior for a chain that moves this population, mostly near the `focus`."""

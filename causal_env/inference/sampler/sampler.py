@@ -36,7 +36,7 @@ _FACTOR_STEPS = 6
 """The steps of a round that are not for the graph, where there may be a factor."""
 _MANY_VARIABLES = 30
 """With more than these, the first population gets less work."""
-_MOST_EFFORT, _FEWEST_IF_DENSE = 45_000, 64
+_MOST_EFFORT, _FEWEST_IF_DENSE = 25_000, 64
 """Large, dense graphs get a smaller population, so that an episode keeps within its time."""
 _WORK, _FEWEST = 70_000, 300
 _CONFOUNDED_WORK, _FEWEST_CONFOUNDED = 20_000, 200
@@ -51,7 +51,7 @@ def population_size(prior: GraphPrior) -> int:
     effort = prior.size * prior.mean_parents * (1 + (prior.mean_parents / 4) ** 2)
     if prior.confoundable.any():
         usual = np.clip(_CONFOUNDED_WORK / prior.size**2, _FEWEST_CONFOUNDED, 400)
-        effort *= 3
+        effort *= 2
     else:
         most = 5000 if prior.addable.any() or prior.one_class else 1000
         usual = np.clip(_WORK / prior.size**2, _FEWEST, most)
@@ -93,7 +93,7 @@ def from_observations(
         optima = search(scores, costs, rng, min(restarts, prior.turnable.sum() // 4))
     totals = np.array([found.scores.sum() for found in optima])
     arrows = np.array([found.arrows for found in optima])
-    prior = prior.fitted_to(arrows[0])
+    prior = prior.fitted_to(arrows[0], scores.rows)
     chosen = _resampled(totals / _FLATTENING, population_size(prior), rng)
 
     if prior.size > _MANY_VARIABLES:  # raising the share would take too many degrees
