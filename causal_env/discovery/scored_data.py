@@ -10,8 +10,6 @@ from causal_env.discovery.collinearity import constant_columns, correlations
 from causal_env.discovery.masks import packed
 from causal_env.discovery.scores import PRIOR_SCALE, Scores
 
-_CACHED_SCORES = 1 << 16
-"""Looking in a much larger cache takes as long as computing a score."""
 _MOST_CELLS = 20_000
 """A family of discrete variables with a larger table is ruled out."""
 
@@ -34,6 +32,7 @@ def with_constant(covariance: Floats) -> Floats:
 
 def number_scores(gram: Floats, rows: float, size: int) -> Scores:
     """Prepare the scores of `size` variables, none of which was set, from their products."""
+    slots = 1 << min(max(16, (200 * size**2).bit_length()), 21)
     most_regressors = len(gram) + size
     return Scores(
         gram=gram,
@@ -47,8 +46,8 @@ def number_scores(gram: Floats, rows: float, size: int) -> Scores:
         row_weights=np.zeros((0, 0), np.float32),
         weight=1.0,
         salt=np.uint64(0),
-        keys=np.zeros(_CACHED_SCORES, np.uint64),
-        values=np.zeros(_CACHED_SCORES),
+        keys=np.zeros(slots, np.uint64),
+        values=np.zeros(slots),
         parents=np.zeros(2 * size, np.int64),
         members=np.zeros(most_regressors, np.int64),
         root=np.zeros((most_regressors, most_regressors)),

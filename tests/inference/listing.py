@@ -22,7 +22,7 @@ def every_dag(size):
 def log_prior(dags, prior):
     apart = np.triu(~(dags | dags.mT), 1)
     colliders = ((dags.astype(int) @ dags.mT) * apart).sum(axis=(1, 2))
-    return -prior.edge_cost * dags.sum(axis=(1, 2)) - prior.collider_cost * np.log1p(colliders)
+    return -(prior.edge_cost * dags).sum(axis=(1, 2)) - prior.collider_cost * np.log1p(colliders)
 
 
 def expected(dags, logs):

@@ -251,7 +251,15 @@ def test_a_strong_factor_is_not_taken_for_edges_with_no_graph_given():
         observed(LinearWorld.of(16, arrows, factor=0.8), 1000, may_be_confounded=True)
     )
     assert (belief.posterior.population.factors[:, 0] > 0).all()
-    assert as_matrix(belief).sum() < 1.5 * len(arrows)
+    joined = as_matrix(belief) + as_matrix(belief).T
+    assert set(map(tuple, np.argwhere(np.triu(joined) > 0.9))) == set(arrows)
+
+
+def test_a_strong_hidden_cause_is_not_taken_for_an_arrow_out_of_y():
+    world = LinearWorld.of(2, {}, {(0, 1): 0.95})
+    belief = belief_of(observed(world, 1000, may_be_confounded=True))
+    belief.update(world.result({0: 2.0}, 100, np.random.default_rng(1)))
+    assert belief.edge_probabilities()[1, 0] < 0.9
 
 
 def test_a_copy_and_a_pickle_learn_alike_and_leave_the_original():

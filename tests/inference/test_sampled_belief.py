@@ -227,6 +227,12 @@ def test_masks_of_several_words_give_the_right_ancestors():
     assert np.flatnonzero(marked).tolist() == PartialDAG.from_matrix(dag).ancestors(139)
 
 
+def test_a_large_graph_with_many_weak_edges_gets_few_wrong_arrows():
+    worlds = setups("no-graph", 2, {"world.variables": 60})
+    played = rows(worlds, "bayes")
+    assert total(played, "wrong") < 0.05 * total(played, "recovered")
+
+
 def test_bayes_beats_aci_with_no_graph_and_repeats_itself():
     worlds = setups("no-graph", 8)
     bayes, aci = rows(worlds, "bayes"), rows(worlds, "aci")

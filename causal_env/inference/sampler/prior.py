@@ -22,8 +22,7 @@ _IMAGINED_SPOUSES = 4.0
 """Before the data, it is as if so many spouses had been joined as often as any other pair."""
 _FIRST_UNDRAWN_COLLIDER = 6.0
 """Where every edge is known, none is missed, so the first undrawn v-structure costs only this."""
-_EVEN_ROWS, _EVEN_ROWS_IF_CONFOUNDED, _MOST_SPARSER = 10, 100, 2.0
-"""With so many rows, an edge costs just what the best DAG's density says; and the most above it."""
+_SPARSER_IF_UNJOINED, _FEW_ROWS = 2.0, 100
 
 _TRIES_LINKED, _TRIES_UNLINKED, _PARTNERS = 5.0, 0.7, 12
 """How often a sweep tries a pair. Among many variables, each tries only some unlinked partners."""
@@ -139,10 +138,10 @@ class GraphPrior:
         np.fill_diagonal(shared_children, 0)
         spouses, joined = shared_children.sum() / 2, shared_children[arrows].sum()
         density = min(((arrows & self.addable).sum() + 1) / (self.addable.sum() / 2 + 2), 0.5)
-        confounded = self.confoundable.any()
-        # The more rows there are, the fewer edges go unseen.
-        sparser = math.log(rows / (_EVEN_ROWS_IF_CONFOUNDED if confounded else _EVEN_ROWS)) / 2
-        edge_cost = -logit(density) + min(sparser, _MOST_SPARSER) * (1 - joined / (spouses + 2))
+        confounded, sparser = self.confoundable.any(), _SPARSER_IF_UNJOINED
+        if confounded:  # weak edges would lose to hidden causes, and few rows leave many weak
+            sparser = np.clip(math.log(rows / _FEW_ROWS) / 2, 0, sparser)
+        edge_cost = -logit(density) + sparser * (1 - joined / (spouses + 2))
         fitted = replace(self, edge_cost=edge_cost, mean_parents=float(arrows.sum()) / self.size)
         if confounded:  # hidden causes join spouses in the best DAG
             return fitted
