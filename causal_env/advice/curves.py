@@ -37,9 +37,11 @@ def curve_of(believed: Believed, x: int) -> Curve | None:
     values = _few_across(spanned)
     causing = population[np.flatnonzero(population.ancestors(y)[:, x])].spread(_COMPARED)
 
-    def sums(weights: Floats) -> Floats:
-        """Return the typical mean and sd of each row's weighted sum of the effects."""
-        return np.asarray(np.median(model.contrasts(causing, x, values, weights), axis=1))
+    def sums(weights: Floats) -> tuple[Floats, Floats]:
+        """Return the typical mean of each row's weighted sum of the effects, and its sd."""
+        means, sds = model.contrasts(causing, x, values, weights)
+        # The surer hypotheses count, since one with any hidden cause doubts every curve in full.
+        return np.median(means, axis=0), np.quantile(sds, 0.1, axis=0)
 
     each, line = np.eye(len(values)), np.vander(values - values.mean(), 2)
     bends, errors = sums(each - line @ np.linalg.pinv(line))

@@ -151,7 +151,7 @@ def _values(table: Table, heading: str, column: Column) -> Floats:
     is_code = codes_among(column, np.append(values, column.values))[: len(table)]
     if unusable := [row for row in known if is_code[row] or np.isnan(values[row])]:
         place, cell = table.place(unusable[0], heading), table.text(heading)[unusable[0]]
-        raise InputError(f"{place}: {cell} is likely a code; write the value, or unknown")
+        raise InputError(f"{place}: {cell} is likely a code for a gap; write a value, or unknown")
     return column.modelled(values)
 
 

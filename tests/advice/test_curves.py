@@ -138,6 +138,13 @@ def test_a_curve_widens_only_the_slopes_that_it_touches():
     assert effects["feed"].low < 1 < effects["feed"].high
 
 
+def test_a_curve_is_shown_among_many_causes():
+    causes = np.random.default_rng(0).normal(size=(300, 12))
+    data = pd.DataFrame(causes[:, 1:], columns=list("abcdefghijx"))
+    data["y"] = causes.sum(axis=1) / 2 + data.x**2
+    assert advise(data, "y", [(name, "y") for name in "abcdefghijx"]).effects["x"].curve
+
+
 def test_a_category_of_words_is_no_curve():
     rng = np.random.default_rng(0)
     site, x = rng.integers(4, size=300), rng.normal(size=300)
