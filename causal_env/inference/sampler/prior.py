@@ -16,7 +16,7 @@ from causal_env.discovery.masks import Ints, packed
 from causal_env.inference.sampler.moves import BACKWARD, FORWARD, HIDDEN, Space
 from causal_env.inference.sampler.population import Population
 
-_COLLIDER_COST = 4.0
+_COLLIDER_COST = 6.0
 """Times the square root of the joined spouses in the best DAG."""
 _IMAGINED_SPOUSES = 4.0
 """Before the data, it is as if so many spouses had been joined as often as any other pair."""

@@ -28,7 +28,7 @@ Bridge = Callable[[float], Likelihood]
 
 _FLATTENING = 3
 """The searches' optima start with their scores divided by this, so that close rivals survive."""
-_SETTLING_SWEEPS, _FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 4, 3, 1.5, 2
+_SETTLING_SWEEPS, _FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 3, 3, 1.5, 2
 _LEAST_EFFECTIVE = 0.5
 """The share of the population that must still count after one degree."""
 _MOST_DEGREES = 10
@@ -39,7 +39,7 @@ _MANY_VARIABLES = 30
 _MOST_EFFORT, _FEWEST_IF_DENSE = 25_000, 64
 """Large, dense graphs get a smaller population, so that an episode keeps within its time."""
 _WORK, _FEWEST = 70_000, 300
-_CONFOUNDED_WORK, _FEWEST_CONFOUNDED = 20_000, 200
+_CONFOUNDED_WORK, _FEWEST_CONFOUNDED = 16_000, 160
 """A population's size times its variables squared, and its least size. Hidden causes are slower."""
 _ROUNDS_PER_SWEEP = 2
 """How often a sweep turns from the graph to the rest of a hypothesis."""
