@@ -60,9 +60,8 @@ def record(cls: type[Record]) -> type[Record]:
 
 def as_tuple(value: Any) -> Any:
     """Turn a record into the named tuple that numba can take. Leave anything else as it is."""
-    if dataclasses.is_dataclass(value):
-        record: Any = value
-        return record.Fields(*map(as_tuple, vars(value).values()))
+    if hasattr(value, "Fields"):
+        return value.Fields(*map(as_tuple, vars(value).values()))
     return value
 
 

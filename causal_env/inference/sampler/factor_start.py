@@ -17,7 +17,7 @@ from causal_env.inference.regression import slopes
 from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
 
-_SEARCHES, _RESTARTS, _REFITS = 3, 2, 15
+_SEARCHES, _RESTARTS, _REFITS = 3, 2, 10
 _ROWS, _EXTRA_EDGE_COST = 150, 2.0
 """The searches keep only clear edges, or they would soak up the factor again."""
 

@@ -109,7 +109,7 @@ def from_observations(
             population, prior, everything, observed, first_share, 2 * _MOST_DEGREES, rng
         )
         return prior, population
-    for _ in range(3 if prior.addable.any() and prior.size <= _MANY_VARIABLES else 2):
+    for _ in range(4 if prior.addable.any() and prior.size <= _MANY_VARIABLES else 2):
         population, _ = _moved(population, prior, everything, likelihood, _FIRST_SWEEPS, rng)
     return prior, population
 
