@@ -75,7 +75,7 @@ def test_an_episode_without_an_answer_is_a_failure(tmp_path, calls, options, sta
     assert (row["status"], row["ending"], row["cost"], row["score"]) == (status, ending, 1, -0.25)
 
 
-@pytest.mark.parametrize("part", ["tools.served_study.set_up", "lab.bench.Bench.judge"])
+@pytest.mark.parametrize("part", ["tools.served_study.set_up", "lab.session.Session.hand_in"])
 def test_the_labs_own_error_is_raised_and_is_no_failure_of_the_model(tmp_path, monkeypatch, part):
     def fail(*arguments):
         raise LabError("out of memory")

@@ -16,7 +16,7 @@ from mcp import Client
 from causal_env import load_results, load_scenario, run_tournament
 from causal_env.cli import play, serve
 from causal_env.errors import InputError, LabError
-from causal_env.lab.bench import Bench
+from causal_env.lab.session import Session
 from causal_env.report.boards import boards, rank
 from causal_env.tools.desk import Desk
 from causal_env.tools.mcp_server import server_for
@@ -202,7 +202,7 @@ def desk(tmp_path):
 
 
 def test_an_episode_in_which_the_lab_fails_is_not_stored(desk, tmp_path, monkeypatch):
-    monkeypatch.setattr(Bench, "judge", fail)
+    monkeypatch.setattr(Session, "hand_in", fail)
     with pytest.raises(BadCallError, match="no fault of yours"):
         desk.call("submit", {"episode": desk.handle})
     results = load_results(tmp_path)
@@ -217,7 +217,7 @@ def test_a_world_that_cannot_be_built_excuses_no_earlier_episode(desk, tmp_path,
 
 
 def test_after_its_own_error_the_lab_skips_to_no_other_world(desk, monkeypatch):
-    monkeypatch.setattr(Bench, "judge", fail)
+    monkeypatch.setattr(Session, "hand_in", fail)
     with pytest.raises(BadCallError):
         desk.call("submit", {"episode": desk.handle})
     with pytest.raises(BadCallError, match="is closed"):
