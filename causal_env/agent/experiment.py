@@ -17,8 +17,6 @@ Treatment = Mapping[int, Value]
 """The variables to set, each with its value."""
 
 WORDS = {RANDOMIZE: "random", BOTH_ENDS: "both ends"}
-# The plain types come first, since the abstract ones are slow to check.
-_MAPPING, _REAL, _WHOLE = (dict, Mapping), (float, Real), (int, Integral)
 
 
 @dataclass(frozen=True)
@@ -50,7 +48,7 @@ class Experiment:
     def of(cls, choice: object) -> "Experiment":
         """Return an agent's choice as an experiment."""
         experiment = choice if isinstance(choice, Experiment) else cls(choice)  # type: ignore[arg-type]
-        if not isinstance(experiment.do, _MAPPING) or not experiment.do:
+        if not isinstance(experiment.do, Mapping) or not experiment.do:
             raise IllegalChoiceError(
                 f"choose() returned {choice!r:.60}; return {{variable: value}}, or None to stop"
             )
@@ -105,7 +103,7 @@ class Experiment:
             _check_target(task, v)
         do = {int(v): _checked_value(task, v, self.do[v]) for v in sorted(self.do)}
         count = self.sample_count(task)
-        if not (isinstance(count, _WHOLE) and task.fewest_samples <= count <= task.samples):
+        if not (isinstance(count, Integral) and task.fewest_samples <= count <= task.samples):
             raise IllegalChoiceError(
                 f"an experiment takes from {task.fewest_samples} to {task.samples} samples, not "
                 f"{count!r:.40}; see task.fewest_samples"
@@ -125,7 +123,7 @@ Choice = Experiment | Treatment
 
 
 def _check_target(task: Task, v: object) -> None:
-    if isinstance(v, bool) or not isinstance(v, _WHOLE) or not 0 <= int(v) < len(task.names):
+    if isinstance(v, bool) or not isinstance(v, Integral) or not 0 <= int(v) < len(task.names):
         raise IllegalChoiceError(
             f"{v!r} is not a variable; use a position from 0 to {len(task.names) - 1}"
         )
@@ -151,7 +149,7 @@ def _check_stock(
 def _checked_value(task: Task, v: int, value: object) -> Value:
     if isinstance(value, Varied):
         return value
-    number = float(value) if isinstance(value, _REAL) else math.nan
+    number = float(value) if isinstance(value, Real) else math.nan
     if not task.values[v].admits(number):
         raise IllegalChoiceError(
             f"variable {v} ({task.names[v]}) cannot be set to {value!r:.40}: it takes "

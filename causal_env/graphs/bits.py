@@ -81,7 +81,7 @@ def reach(start: int, neighbours: Sequence[int], within: int = -1) -> int:
         found = neighbours[node] & unseen
         unseen ^= found
         frontier ^= found | 1 << node
-    return start | within ^ unseen
+    return start | (within & ~unseen)
 
 
 def components(nodes: int, neighbours: Sequence[int]) -> list[int]:

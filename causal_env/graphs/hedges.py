@@ -58,11 +58,11 @@ class Hedges:
         """Return the largest hedge inside `within`, if it includes `holding`."""
         within &= self.outside
         causing = reach(self.parents & within, self.graph.parents, within)
-        while causing & holding == holding:
+        while not holding & ~causing:
             within = reach(self.siblings & causing, self.graph.siblings, causing)
             if within == causing:
                 return within
-            if within & holding != holding:
+            if holding & ~within:
                 break
             causing = reach(self.parents & within, self.graph.parents, within)
             if causing == within:

@@ -32,6 +32,7 @@ _BY_DISTRICT = {
     "directed-cut": heuristics.directed_cut,
     "greedy": heuristics.greedy,
 }
+_CUTS = ("directed-cut", "bidirected-cut")
 _POLYNOMIAL = {"tree": polynomial.tree, "dominant-costs": polynomial.dominant_costs}
 
 METHODS = ("exact", *_BY_DISTRICT, *_POLYNOMIAL)
@@ -195,9 +196,7 @@ def _exact(
     group: Sequence[DistrictRequirement], diagram: Diagram, treatment: int, limit: SearchLimit
 ) -> tuple[Design, float]:
     """Return the exact search's design and lower bound."""
-    cuts = (
-        _by_district(cut, group, diagram, limit)[0] for cut in ("directed-cut", "bidirected-cut")
-    )
+    cuts = (_by_district(method, group, diagram, limit)[0] for method in _CUTS)
     design, bound = exact(group, limit, suggestions=cuts)
     # A search that is cut short can end above the plain trial, which sets the treatment itself.
     trial = treatment & union(requirement.useful for requirement in group)

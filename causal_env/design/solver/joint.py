@@ -64,7 +64,8 @@ class JointModel:
         """Yield the constraints to start with."""
         for index in range(len(self.requirements)):
             yield Constraint(tuple(serves[index] for serves in self.serves if index in serves))
-            yield from self._new_rows(min(index, self.exposed), index)
+            own_experiment = min(index, self.exposed)
+            yield from self._new_rows(own_experiment, index)
         for first in range(self.exposed):
             serves, sets = self.serves[first], self.sets[first]
             for index, column in serves.items():

@@ -33,14 +33,17 @@ class Requirement:
 
     def is_hit(self, chosen: int) -> bool:
         """Say whether `chosen` hits every obstacle."""
-        return not self.forced & ~chosen and all(map(chosen.__and__, self.known))
+        return not self.forced & ~chosen and all(obstacle & chosen for obstacle in self.known)
 
     def completed(self, chosen: int, avoid: int = 0) -> int:
         """Extend `chosen` to hit every obstacle, with no search and if possible without `avoid`."""
         return chosen | self.forced | union(each for each in self.known if not each & chosen)
 
     def unlisted(self, chosen: int, weights: Sequence[float], below: float) -> Iterator[int]:
-        """Yield light obstacles that `chosen` misses; one at least, if any weighs `below` this."""
+        """Yield obstacles that `chosen` misses, lighter than `below`.
+
+        It may overlook some, but not all if `below` is infinite or they weigh nothing.
+        """
         return iter(())
 
     def discover(

@@ -50,12 +50,14 @@ def merged(experiments: Design, limit: SearchLimit) -> Design:
     """Merge each experiment, dearest first, into the earlier one where that saves most."""
     kept: Design = []
     for new in sorted(experiments, key=lambda experiment: -experiment.cost):
-        most, place, best = 0.0, len(kept), new
-        for index, old in enumerate([] if limit.out_of_time else kept):
-            both = _join(old, new)
-            if both and (saving := old.cost + new.cost - both.cost) > most:
-                most, place, best = saving, index, both
-        kept[place : place + 1] = [best]
+        tried = [] if limit.out_of_time else kept
+        mergers = [(old, both) for old in tried if (both := _join(old, new))]
+        savings = [old.cost + new.cost - both.cost for old, both in mergers]
+        if max(savings, default=0) > 0:
+            old, both = mergers[savings.index(max(savings))]
+            kept[kept.index(old)] = both
+        else:
+            kept.append(new)
     for index, each in enumerate(kept):
         if each not in experiments:  # a merger can make its first part's targets needless
             kept[index] = replace(each, targets=pruned(each.requirements, each.targets))
