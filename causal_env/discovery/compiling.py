@@ -7,6 +7,7 @@ are called only by compiled code.
 import hashlib
 import logging
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, wraps
@@ -15,6 +16,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from numba.core import event
 
 from causal_env.discovery.records import as_tuple
 from causal_env.errors import InputError
@@ -25,6 +27,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 _COMPILED_FOLDERS = ("discovery", "inference/sampler")
 _CONFIG: Any = numba.config
+_QUIET_SECONDS = 4
+_warn = logging.getLogger("causal_env").warning
+
+
+class _Progress(event.Listener):
+    """Says that compiling has begun, and then every few seconds how far it has come."""
+
+    begun, finished, last_word = False, 0, 0.0
+
+    def on_start(self, started: object) -> None:
+        if not self.begun:
+            _warn("Compiling the code that searches for graphs, once: about 15 s")
+            self.begun, self.last_word = True, time.monotonic()
+
+    def on_end(self, ended: object) -> None:
+        self.finished += 1
+        if time.monotonic() > self.last_word + _QUIET_SECONDS:
+            _warn(f"Compiled {self.finished} functions so far")
+            self.last_word = time.monotonic()
+
+
+_PROGRESS = _Progress()
 
 
 def internal(function: Function) -> Function:
@@ -53,7 +77,7 @@ def entry_point(function: Function) -> Function:
     def call(*arguments: Any) -> Any:
         plain = [as_tuple(argument) for argument in arguments]
         if not loaded:
-            with clock.excused():
+            with clock.excused(), event.install_listener("numba:compile", _PROGRESS):
                 loaded.append(_machine_code(function, tuple(map(numba.typeof, plain))))
         return loaded[0](*plain)
 
@@ -64,13 +88,11 @@ def _machine_code(function: Callable[..., Any], signature: tuple[Any, ...]) -> A
     if _CONFIG.DISABLE_JIT:
         raise InputError("searching for graphs needs compiled code: unset NUMBA_DISABLE_JIT")
     folder = cache_folder() / function.__name__
-    if not any(folder.rglob("*.nbc")):
-        _announce(function)
     try:
         return _cached(function, signature, folder)
     except Exception:  # damaged files raise errors of many kinds
         shutil.rmtree(folder, ignore_errors=True)
-        logging.getLogger("causal_env").warning(
+        _warn(
             f"The compiled code in {folder} is damaged or cannot be saved, so it is compiled "
             "again. NUMBA_CACHE_DIR can name another folder"
         )
@@ -102,11 +124,6 @@ def _setting(name: str, value: object) -> Iterator[None]:
         yield
     finally:
         setattr(_CONFIG, name, usual)
-
-
-def _announce(function: Callable[..., Any]) -> None:
-    job = function.__name__.strip("_").replace("_", " ")
-    logging.getLogger("causal_env").warning(f"Compiling the code to {job}, once: a few seconds")
 
 
 @cache

@@ -9,7 +9,7 @@ from causal_env import advise
 from causal_env.agent import Range, Task
 from causal_env.cli.advice_text import explain
 from causal_env.inference import Knowledge
-from causal_env.inference.belief.sampled_setup import estimator_given
+from causal_env.inference.belief.sampled_setup import _estimator_for, _prior
 
 ARROW = [("x", "y")]
 
@@ -34,7 +34,7 @@ def test_straight_effects_are_not_called_curved(draw):
         z, x, noise = getattr(rng, draw)(size=(3, rows))
         data = pd.DataFrame({"x": x + z, "z": z, "y": x + 3 * z + noise})
         task = Task(tuple(data), 2, np.ones(3), data.to_numpy(), (Range(0, 1),) * 3, samples=1)
-        assert estimator_given(task, Knowledge([(1, 0), (0, 2), (1, 2)])) == "linear"
+        assert _estimator_for(task, _prior(task, Knowledge([(1, 0), (0, 2), (1, 2)]))) == "linear"
 
 
 def test_three_doses_give_their_own_means():

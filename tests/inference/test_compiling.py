@@ -19,6 +19,7 @@ def doubled(x):
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(compiling, "cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr(compiling, "_PROGRESS", compiling._Progress())
     return tmp_path / "cache"
 
 
@@ -31,8 +32,15 @@ def test_compiling_is_announced_and_off_the_clock(folder, monkeypatch, caplog):
     assert "Compiling" in caplog.text
 
 
-def test_saved_code_is_loaded_without_a_word(folder, caplog):
+def test_a_long_wait_shows_progress(folder, monkeypatch, caplog):
+    monkeypatch.setattr(compiling, "_QUIET_SECONDS", 0)
     compiling.entry_point(doubled)(2)
+    assert "Compiled 1 functions" in caplog.text
+
+
+def test_saved_code_is_loaded_without_a_word(folder, monkeypatch, caplog):
+    compiling.entry_point(doubled)(2)
+    monkeypatch.setattr(compiling, "_PROGRESS", compiling._Progress())
     caplog.clear()
     assert compiling.entry_point(doubled)(3) == 6 and not caplog.text
 

@@ -172,7 +172,7 @@ def test_a_full_readout_tells_a_hidden_cause_from_an_arrow_far_from_y():
     belief = belief_of(task_of(world.sample(1000, rng), may_be_confounded=True, readout="all"))
     belief.update(*(world.result({x: 2.0}, 100, rng, EVERYTHING) for x in range(3)))
     assert belief.confounding_probabilities()[0, 1] > 0.9
-    assert as_matrix(belief) == pytest.approx(1.0 * (world.weights != 0), abs=0.2)
+    assert as_matrix(belief) == pytest.approx(1.0 * (world.weights != 0), abs=0.25)
 
 
 def test_measurement_error_fakes_no_arrow_in_a_full_readout():

@@ -82,7 +82,7 @@ def test_the_chain_keeps_its_target_with_hidden_causes(world, experiments):
     after = moved(posterior, before, other_steps=0)
     assert (after.dags != before.dags).any(axis=(1, 2)).mean() > 0.2
     assert after.arrows.mean(axis=0) == pytest.approx(expected(dags, logs), abs=0.03)
-    assert after.confounded.mean(axis=0) == pytest.approx(expected(hidden, logs), abs=0.03)
+    assert after.hidden_shares == pytest.approx(expected(hidden, logs), abs=0.03)
 
 
 def listed_under_many_factors(world):

@@ -24,7 +24,7 @@ from causal_env.agent import States
 from causal_env.discovery.masks import packed
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.inference import Belief, Conditions, Knowledge
-from causal_env.inference.belief.sampled_setup import estimator_given
+from causal_env.inference.belief.sampled_setup import _estimator_for, _prior
 from causal_env.inference.models.by_task import _TRUST
 from causal_env.inference.sampler.population import Population
 from causal_env.lab.bench import Bench
@@ -255,7 +255,7 @@ def test_a_linear_world_with_skewed_noise_is_not_taken_for_a_curved_one():
     (curved,) = setups("nonlinear", 1, {"lab.start": "none"})
     # In this world, the first order tried is slightly wrong, and so slightly bent.
     tasks = set_up(skewed, 101, 5).task, curved.task
-    chosen = [estimator_given(task, Knowledge()) for task in tasks]
+    chosen = [_estimator_for(task, _prior(task, Knowledge())) for task in tasks]
     assert chosen == ["linear", "flexible"]
 
 

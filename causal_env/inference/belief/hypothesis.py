@@ -49,7 +49,7 @@ class Hypothesis:
     @property
     def confounded(self) -> list[Edge]:
         """The pairs that share a hidden cause."""
-        return [(a, b) for a, b in np.argwhere(np.triu(self._one.confounded[0])).tolist()]
+        return [(a, b) for a, b in np.argwhere(np.triu(self._one.hidden_shares)).tolist()]
 
     @property
     def conditions(self) -> Conditions:

@@ -21,7 +21,7 @@ from causal_env.inference.models.model import LabModel
 from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
 from causal_env.inference.sampler.prior import GraphPrior
-from causal_env.inference.sampler.sampler import updated
+from causal_env.inference.sampler.sampler import bridged
 
 _COMPARED, _IMAGINED = 256, 128
 """How many DAGs an appraisal compares, and for how many of them it imagines a result."""
@@ -102,7 +102,7 @@ class SampledPosterior(Posterior):
             focus[list(result.do)] = True
             focus |= result.data is not None
         bridge = self.model.likelihood
-        self.population = updated(self.population, self.prior, focus, bridge, len(results), rng)
+        self.population = bridged(self.population, self.prior, focus, bridge, 0, len(results), rng)
         return self
 
     def claim(self, graph: PartialDAG, confidence: float) -> None:
@@ -122,12 +122,12 @@ class SampledPosterior(Posterior):
         graph.assign(PartialDAG.from_matrix(marks))
 
     def edge_probabilities(self) -> dict[Edge, float]:
-        shares = self.population.arrows.mean(axis=0)
+        shares = self.population.arrow_shares
         listed = np.argwhere(np.maximum(shares, shares.T) >= _LEAST_LISTED).tolist()
         return {(a, b): float(shares[a, b]) for a, b in listed}
 
     def confounding_probabilities(self) -> dict[Edge, float]:
-        shares = np.triu(self.population.confounded.mean(axis=0))
+        shares = np.triu(self.population.hidden_shares)
         return {(a, b): float(shares[a, b]) for a, b in np.argwhere(shares).tolist()}
 
     def spoiling_probabilities(self) -> dict[str, float]:
@@ -217,14 +217,15 @@ class SampledPosterior(Posterior):
         return copy.copy(self)
 
     def sample_graph(self, rng: np.random.Generator) -> PartialDAG:
-        return PartialDAG.from_matrix(self.population.arrows[rng.integers(len(self.population))])
+        one = self.population[rng.integers(len(self.population), size=1)]
+        return PartialDAG.from_matrix(one.arrows[0])
 
     def typical_graph(self) -> PartialDAG:
         """Return the DAG that differs from the others in the fewest edges and arrows."""
-        arrows = self.population.arrows
-        shares = arrows.mean(axis=0)
-        agreement = (shares - 0.5) + (shares + shares.T - 0.5)
-        return PartialDAG.from_matrix(arrows[np.einsum("dab,ab->d", arrows, agreement).argmax()])
+        shares = self.population.arrow_shares
+        agreement, ever = (shares - 0.5) + (shares + shares.T - 0.5), np.nonzero(shares)
+        totals = (self.population.has_arrows(*ever) * agreement[ever]).sum(axis=1)
+        return PartialDAG.from_matrix(self.population[totals.argmax(keepdims=True)].arrows[0])
 
     def simulate(self, experiment: Choice, rng: np.random.Generator) -> Result:
         one = self.population[rng.integers(len(self.population), size=1)]
@@ -243,15 +244,15 @@ class SampledPosterior(Posterior):
         return population.ancestors(self._response)
 
     def _pairs(self, population: Population) -> _Pairs:
-        ever = population.arrows.any(axis=0)
-        ends = np.array(np.nonzero(np.triu(ever | ever.T)))
-        arrows = population.arrows[:, ends, ends[::-1]].swapaxes(0, 1)
+        shares = population.arrow_shares
+        ends = np.array(np.nonzero(np.triu(shares + shares.T)))
+        arrows = population.has_arrows(ends, ends[::-1]).swapaxes(0, 1)
         causes = self._scored(population)[:, ends].swapaxes(0, 1)
         given, counted = self._given[ends, ends[::-1]], arrows & causes
         needless = (causes[0] | causes[1]) & ~(arrows[0] | arrows[1])
         weights = 1 / np.maximum((counted & ~given[:, None]).sum(axis=(0, 2)), 1)
-        shares = (weights / weights.sum()).astype(np.float32)
-        return _Pairs(ends, given, arrows, counted, needless, shares)
+        weights = (weights / weights.sum()).astype(np.float32)
+        return _Pairs(ends, given, arrows, counted, needless, weights)
 
 
 def _unsettled(shares: Singles) -> Singles:

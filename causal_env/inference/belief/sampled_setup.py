@@ -8,6 +8,7 @@ import numpy as np
 from causal_env.agent import Experiment, Range, Task
 from causal_env.discovery.elimination import sparsest_order
 from causal_env.discovery.learning import check_learnable
+from causal_env.discovery.masks import packed
 from causal_env.discovery.order_search import search
 from causal_env.discovery.scored_data import scores_of
 from causal_env.graphs.equivalence import any_member
@@ -24,9 +25,6 @@ from causal_env.inference.models.spoiling import Spoiler
 from causal_env.inference.sampler.prior import GraphPrior
 from causal_env.inference.sampler.sampler import from_observations, populated, population_size
 
-_FIRST_ROWS = 100
-"""Where causes may be hidden, the observations at first count for no more rows than this."""
-
 
 def over_all_graphs(
     task: Task,
@@ -41,32 +39,28 @@ def over_all_graphs(
     if prior.addable.any():
         check_learnable(start.size)
     if estimator == "auto":
-        estimator = estimator_given(task, known)
+        estimator = _estimator_for(task, prior)
     model = model_for(task, estimator, prior, conditions, spoilers)
-    first_share = min(_FIRST_ROWS / len(task.data), 0.99) if prior.confoundable.any() else 1.0
     prior, population = from_observations(
         prior,
         model.scored.observed_scores(),
         lambda share: model.likelihood(observed=share),
-        first_share,
+        len(task.data),
         rng,
     )
     model = allowing_for_curves(model, estimator, population)
     return SampledPosterior(prior, model, population, start)
 
 
-def estimator_given(task: Task, known: Knowledge) -> str:
+def _estimator_for(task: Task, prior: GraphPrior) -> str:
     """Name the estimator that suits the observations, whichever way the edges point."""
     if task.discrete:
         return "counts"
-    prior = _prior(task, known)
     joined = prior.required
     if prior.addable.any():
         scores, costs = scores_of(task.data), np.full(joined.shape, np.log(prior.size))
-        learned = search(scores, costs, np.random.default_rng(0), 2, sparsest_order(scores))[
-            0
-        ].arrows
-        joined = joined | learned | learned.T
+        best = search(scores, costs, np.random.default_rng(0), 2, sparsest_order(scores))[0]
+        joined = joined | best.arrows | best.arrows.T
     graph = PartialDAG.from_matrix(joined & prior.allowed)
     return "linear" if looks_linear_in_some_order(task, graph) else "flexible"
 
@@ -92,7 +86,7 @@ def over_one_class(
     for part in start.undirected_components():
         WeightedComponent(start, part, readings).orient(members, rng)
     arrows = np.array([dag.to_matrix() for dag in members], bool)
-    population = populated(arrows, prior, model.likelihood(), rng)
+    population = populated(packed(arrows.transpose(0, 2, 1)), prior, model.likelihood(), rng)
     model = allowing_for_curves(model, estimator, population)
     return SampledPosterior(prior, model, population, start)
 

@@ -32,7 +32,7 @@ FORWARD, BACKWARD, HIDDEN = 1, 2, 4
 """The bits of a link between a and b: a → b, b → a, and a hidden cause."""
 LARGEST_DISTRICT = 8
 """The most variables that hidden causes of pairs may link. Fitting more would be very slow."""
-_SAVED_A, _SAVED_B, _SEEN, _SHARED = np.arange(4)
+_SAVED_A, _SAVED_B, _SEEN, _SHARED = (ZERO + row for row in range(4))
 
 
 @record

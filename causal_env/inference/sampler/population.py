@@ -59,10 +59,19 @@ class Population:
         """At ``[p, a, b]``, whether hypothesis p has a → b."""
         return unpacked(self.dags, self.size).transpose(0, 2, 1)
 
+    @cached_property
+    def arrow_shares(self) -> Floats:
+        """At ``[a, b]``, the share of the hypotheses that have a → b."""
+        return _shares(self.dags).T
+
     @property
-    def confounded(self) -> Bools:
-        """At ``[p, a, b]``, whether a and b share a hidden cause under hypothesis p."""
-        return unpacked(self.hidden, self.size)
+    def hidden_shares(self) -> Floats:
+        """At ``[a, b]``, the share of the hypotheses under which a and b have a hidden cause."""
+        return _shares(self.hidden)
+
+    def has_arrows(self, causes: Ints, effects: Ints) -> Bools:
+        """Mark which of some arrows each hypothesis has."""
+        return _held(self.dags, effects, causes)
 
     def spread(self, count: int) -> "Population":
         """Return so many hypotheses, taken evenly."""
@@ -88,3 +97,16 @@ class Population:
             tuple(np.flatnonzero(unpacked(np.array(mask, np.uint64), self.size)).tolist()): count
             for mask, count in counts.most_common()
         }
+
+
+def _held(masks: Masks, rows: Ints, members: Ints) -> Bools:
+    octets = masks.view(np.uint8)[:, rows, members // 8]
+    return np.asarray(octets & (1 << members % 8).astype(np.uint8) > 0)
+
+
+def _shares(masks: Masks) -> Floats:
+    """Average the masks without unpacking them all, which large graphs have no room for."""
+    shares = unpacked(np.bitwise_or.reduce(masks), masks.shape[1]).astype(float)
+    rows, members = np.nonzero(shares)
+    shares[rows, members] = _held(masks, rows, members).mean(axis=0)
+    return shares

@@ -198,8 +198,7 @@ class GraphPrior:
     def _pairs(self, population: Population, focus: Bools, rng: np.random.Generator) -> Ints:
         """List the pairs that can change, each about as often as one sweep should try it."""
         some = population[:: 1 + len(population) // 60]
-        shares = some.arrows.mean(axis=0)
-        linked = np.minimum(shares + shares.T + some.confounded.mean(axis=0), 1)
+        linked = np.minimum(some.arrow_shares + some.arrow_shares.T + some.hidden_shares, 1)
         times = min(_TRIES_UNLINKED, _PARTNERS / self.size) + _TRIES_LINKED * np.sqrt(linked)
         times[~(focus | focus[:, None])] *= _OUT_OF_FOCUS
         free = np.triu(self.addable | self.turnable | self.confoundable)

@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_env.arrays import Bools, Floats
 from causal_env.discovery.elimination import sparsest_order
-from causal_env.discovery.masks import Ints, packed
+from causal_env.discovery.masks import Ints, Masks, packed
 from causal_env.discovery.order_search import restarts_for, search
 from causal_env.discovery.scores import Scores
 from causal_env.inference.sampler.chain import Chain, sample_graphs
@@ -28,7 +28,9 @@ Bridge = Callable[[float], Likelihood]
 
 _FLATTENING = 3
 """The searches' optima start with their scores divided by this, so that close rivals survive."""
-_SETTLING_SWEEPS, _FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 3, 3, 1.5, 2
+_FIRST_ROWS = 100
+"""Where causes may be hidden, the observations at first count for no more rows than this."""
+_FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 3.0, 1.5, 2.0
 _LEAST_EFFECTIVE = 0.5
 """The share of the population that must still count after one degree."""
 _MOST_DEGREES = 10
@@ -59,12 +61,12 @@ def population_size(prior: GraphPrior) -> int:
 
 
 def populated(
-    arrows: Bools, prior: GraphPrior, likelihood: Likelihood, rng: np.random.Generator
+    dags: Masks, prior: GraphPrior, likelihood: Likelihood, rng: np.random.Generator
 ) -> Population:
     """Complete some DAGs to hypotheses, with the rest drawn from its prior."""
-    count, conditions = len(arrows), likelihood.condition_priors
+    count, conditions = len(dags), likelihood.condition_priors
     return Population(
-        dags=packed(arrows.transpose(0, 2, 1)),
+        dags=dags,
         hidden=np.tile(packed(prior.confounded), (count, 1, 1)),
         conditions=rng.choice(len(conditions), count, p=conditions),
         versions=rng.choice(len(likelihood.version_priors), count, p=likelihood.version_priors),
@@ -73,16 +75,12 @@ def populated(
 
 
 def from_observations(
-    prior: GraphPrior,
-    scores: Scores,
-    observed: Bridge,
-    first_share: float,
-    rng: np.random.Generator,
+    prior: GraphPrior, scores: Scores, observed: Bridge, rows: int, rng: np.random.Generator
 ) -> tuple[GraphPrior, Population]:
-    """Fit the prior's charges, and draw hypotheses given the observations alone.
+    """Fit the prior's charges, and draw hypotheses given so many rows of observations alone.
 
-    They start at the best DAGs that a search finds. If `first_share` is under 1, they then settle
-    under that share of the observations, where rival explanations are easier to reach.
+    They start at the best DAGs that a search finds. Where causes may be hidden, they then settle
+    under a share of the observations, where rival explanations are easier to reach.
     """
     searched = replace(prior, edge_cost=math.log(prior.size)).edge_costs
     costs = np.where(prior.required & prior.allowed.T, -np.inf, searched)
@@ -91,57 +89,43 @@ def from_observations(
         optima = search(scores, costs, rng, restarts, sparsest_order(scores))
     else:
         optima = search(scores, costs, rng, min(restarts, prior.turnable.sum() // 4))
+    prior = prior.fitted_to(optima[0].arrows, scores.rows)
     totals = np.array([found.scores.sum() for found in optima])
-    arrows = np.array([found.arrows for found in optima])
-    prior = prior.fitted_to(arrows[0], scores.rows)
     chosen = _resampled(totals / _FLATTENING, population_size(prior), rng)
+    dags = np.array([found.dag for found in optima])[chosen]
 
-    if prior.size > _MANY_VARIABLES:  # raising the share would take too many degrees
-        first_share = max(first_share, 0.99)
-    likelihood, everything = observed(first_share), np.ones(prior.size, bool)
-    population = populated(arrows[chosen], prior, likelihood, rng)
-    start_some_with_a_factor(population, scores, costs, rng)
-    if first_share < 1:
+    small = prior.size <= _MANY_VARIABLES
+    share, sweeps, spells = 1.0, _FIRST_SWEEPS, 4 if small and prior.addable.any() else 2
+    if small and prior.confoundable.any():
         # Few variables make short sweeps, and say little about a factor, which then moves slowly.
-        sweeps = _SETTLING_SWEEPS * max(1, 4 / prior.size) ** 4
+        sweeps *= max(1, 4 / prior.size) ** 4
+        share, spells = min(_FIRST_ROWS / rows, 0.99), 1
+    likelihood, everything = observed(share), np.ones(prior.size, bool)
+    population = populated(dags, prior, likelihood, rng)
+    start_some_with_a_factor(population, scores, costs, rng)
+    for _ in range(spells):  # each learns anew which pairs are worth trying
         population, _ = _moved(population, prior, everything, likelihood, sweeps, rng)
-        population = _bridged(
-            population, prior, everything, observed, first_share, 2 * _MOST_DEGREES, rng
-        )
-        return prior, population
-    for _ in range(4 if prior.addable.any() and prior.size <= _MANY_VARIABLES else 2):
-        population, _ = _moved(population, prior, everything, likelihood, _FIRST_SWEEPS, rng)
+    if share < 1:
+        population = bridged(population, prior, everything, observed, share, 2, rng)
     return prior, population
 
 
-def updated(
-    population: Population,
-    prior: GraphPrior,
-    focus: Bools,
-    bridge: Bridge,
-    news: int,
-    rng: np.random.Generator,
-) -> Population:
-    """Return the population after the latest experiments, `news` in number.
-
-    They bear mostly on the edges of the variables in `focus`.
-    """
-    return _bridged(population, prior, focus, bridge, 0.0, _MOST_DEGREES * news, rng)
-
-
-def _bridged(
+def bridged(
     population: Population,
     prior: GraphPrior,
     focus: Bools,
     bridge: Bridge,
     share: float,
-    most_degrees: int,
+    news: int,
     rng: np.random.Generator,
 ) -> Population:
-    """Raise the share of the latest data to 1, as fast as leaves enough hypotheses counting."""
+    """Raise the share of the latest data to 1, as fast as leaves enough hypotheses counting.
+
+    They are worth `news` experiments, and bear mostly on the edges of the variables in `focus`.
+    """
     whole = bridge(1.0)
     current = _weighed(population, prior, bridge(share))
-    for degrees_left in range(most_degrees, 0, -1):
+    for degrees_left in range(_MOST_DEGREES * news, 0, -1):
         gains = _weighed(population, prior, whole) - current
         part = _largest_part(gains)
         if part == 1 or degrees_left == 1:
