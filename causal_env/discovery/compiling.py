@@ -31,7 +31,7 @@ _QUIET_SECONDS = 4
 _warn = logging.getLogger("causal_env").warning
 
 
-class _Progress(event.Listener):
+class _Progress(event.Listener):  # type: ignore[misc]
     """Says that compiling has begun, and then every few seconds how far it has come."""
 
     begun, finished, last_word = False, 0, 0.0

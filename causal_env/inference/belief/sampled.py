@@ -101,8 +101,8 @@ class SampledPosterior(Posterior):
         for result in results:
             focus[list(result.do)] = True
             focus |= result.data is not None
-        bridge = self.model.likelihood
-        self.population = bridged(self.population, self.prior, focus, bridge, 0, len(results), rng)
+        bridge, news = self.model.likelihood, len(results)
+        self.population = bridged(self.population, self.prior, focus, bridge, 0.0, news, rng)
         return self
 
     def claim(self, graph: PartialDAG, confidence: float) -> None:
