@@ -63,7 +63,8 @@ def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
         agreed = max(back_doors.values()) > IDENTIFIED_ABOVE or low * high >= 0
         identified = agreed or curve is not None or any(x in r.do for r in believed.results)
     else:
-        identified = dosed and (high - low) * task.sds[x] < _NARROW * task.sds[task.response]
+        width = np.ptp(widest(slopes[-1:])) if dosed else np.inf
+        identified = width * task.sds[x] < _NARROW * task.sds[task.response]
     if not identified:
         return Verdict(None, none if graph_given else min(none, IDENTIFIED_ABOVE))
     if none > _ONLY_ZERO_ABOVE:
