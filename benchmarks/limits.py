@@ -1,4 +1,4 @@
-"""The slowest episode and the peak memory on the scenarios with the largest components."""
+"""The slowest episode and the peak memory with the largest components, and the most variables."""
 
 import resource
 import time
@@ -6,21 +6,29 @@ from concurrent.futures import ProcessPoolExecutor
 
 from causal_env import load_agent, load_scenario, play, set_up
 
-EPISODES = 20
+EPISODES, LARGEST_EPISODES = 20, 3
+LARGEST = [
+    ("standard", {"world.variables": 2000}),
+    ("standard", {"world.variables": 150, "lab.start": "none"}),
+    ("no-graph", {"world.variables": 150}),
+    ("hidden", {"world.variables": 50}),
+    ("cbed", {"world.variables": 50}),
+]
 
 
-def measure(name: str, agent: str) -> str:
+def measure(name: str, agent: str, count: int = EPISODES, **changes: object) -> str:
     """Play in a process of its own, so that the peak memory is this pair's."""
-    scenario, seconds, exact = load_scenario(name), [], 0
-    for episode in range(EPISODES):
+    scenario, seconds, scores, exact = load_scenario(name).changed(changes), [], [], 0
+    for episode in range(count):
         began = time.perf_counter()
         row = play(set_up(scenario, 0, episode), load_agent(agent)(), agent).episode
         seconds.append(time.perf_counter() - began)
-        exact += row["floor_exact"]
+        scores.append(row["score"])
+        exact += bool(row["floor_exact"])
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     return (
         f"{name:11}{agent:9} slowest {max(seconds):5.2f} s, peak {megabytes:4.0f} MB, "
-        f"{exact} of {EPISODES} floors exact"
+        f"least score {min(scores):.2f}, {exact} of {count} floors exact"
     )
 
 
@@ -30,6 +38,9 @@ def main() -> None:
         for name in ("hard", "large", "pathfinder"):
             for agent in ("aci", "min-cost", "bayes"):
                 print(pool.submit(measure, name, agent).result(), flush=True)
+        for name, changes in LARGEST:
+            measured = pool.submit(measure, name, "bayes", LARGEST_EPISODES, **changes)
+            print(measured.result(), changes, flush=True)
 
 
 if __name__ == "__main__":

@@ -59,6 +59,12 @@ def episodes(agent: str, name: str, count: int, **world: Any) -> Work:
     return lambda: len(played(agent, worlds, count))
 
 
+def drawn_worlds(name: str, count: int, **world: Any) -> Work:
+    """Only draw the worlds."""
+    worlds = scenario(name, **world)
+    return lambda: len([causal_env.set_up(worlds, 0, episode) for episode in range(count)])
+
+
 def stored_episodes(agent: str, name: str, count: int) -> Work:
     """Play episodes, and write their rows to a store as a tournament does."""
     from causal_env.tournament.storage.records import record
@@ -145,6 +151,18 @@ def command(line: str, after: str = "", files: Callable[[], None] | None = None)
     return partial(run, line)
 
 
+def first_run() -> Work:
+    """Run the README's first command, with no compiled code at hand."""
+    run = command("run --out {}")
+
+    def work() -> int:
+        with tempfile.TemporaryDirectory() as empty:
+            os.environ["NUMBA_CACHE_DIR"] = empty
+            return run()
+
+    return work
+
+
 def write_lab(variables: int, rows: int) -> None:
     """Write a table of observations, with the response `Y`, and its essential graph."""
     setup = causal_env.set_up(sparse(variables).changed({"lab.observations": rows}), 0, 0)
@@ -193,11 +211,15 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
         "bayes", "complete", 5, graph="star", variables=2000
     ),
     "bayes on no-graph": lambda: episodes("bayes", "no-graph", 10),
+    "bayes on no-graph, 100": lambda: episodes("bayes", "no-graph", 2, variables=100),
+    "bayes on hidden": lambda: episodes("bayes", "hidden", 3),
+    "bayes on acdb": lambda: episodes("bayes", "acdb", 6),
     "bayes on wet-lab": lambda: episodes("bayes", "wet-lab", 3),
     "min-cost-id on confounded": lambda: episodes("min-cost-id", "confounded", 50),
     "min-cost-id on confounded, 60": lambda: episodes("min-cost-id", "confounded", 5, variables=60),
     "min-cost-proxy on proxy": lambda: episodes("min-cost-proxy", "proxy", 10),
     "min-cost-proxy on proxy, 24": lambda: episodes("min-cost-proxy", "proxy", 2, variables=24),
+    "a world of proxy, 35": lambda: drawn_worlds("proxy", 2, variables=35),
     "knowledge-gradient on optimize": lambda: episodes("knowledge-gradient", "optimize", 10),
     "knowledge-gradient on optimize, 30": lambda: episodes(
         "knowledge-gradient", "optimize", 2, variables=30
@@ -216,6 +238,7 @@ WORKLOADS: dict[str, Callable[[], Work]] = {
     "list": lambda: command("list"),
     "play": lambda: command("play standard --agent bayes"),
     "play, 1,000": lambda: command("play large --agent bayes"),
+    "run, the first time": first_run,
     "run, one episode": lambda: command("run standard --agents aci --episodes 1 --out {}"),
     "run, resuming 50,000": lambda: command(LARGE_STUDY, after=LARGE_STUDY),
     "report": lambda: command("report study", after=SMALL_STUDY),
