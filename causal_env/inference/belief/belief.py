@@ -108,7 +108,7 @@ class Belief(Inference):
         elif conditions or spoilers or sees_all or not task.ideal:
             self.posterior = sampled()
         else:
-            self.posterior = ClassPosterior(task, self.start, self.readings, estimator, sampled)
+            self.posterior = ClassPosterior(self.start, self.readings, self.estimator, sampled)
         self.reads_y_alone = isinstance(self.posterior, ClassPosterior)
         self.posterior.claim(graph, confidence)
 

@@ -6,7 +6,7 @@ posterior is exact however large the class: see `causal_env.graphs.orientations`
 
 import copy
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -19,7 +19,6 @@ from causal_env.graphs.readings import Reading, Readings, relevant_components
 from causal_env.graphs.weighted_class import WeightedComponent
 from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.estimators.base import Estimator
-from causal_env.inference.estimators.by_name import estimator_for
 from causal_env.inference.models.forecasts import Outlook, Setting
 from causal_env.inference.models.reading_likelihood import Prospect, likelihood_type
 
@@ -34,8 +33,6 @@ class ClassPosterior(Posterior):
 
     Parameters
     ----------
-    estimator
-        An estimator's name.
     sampled
         Gives the same prior as a population. It takes over at the first experiment with several
         targets, whose likelihood is no product over the variables.
@@ -43,14 +40,13 @@ class ClassPosterior(Posterior):
 
     def __init__(
         self,
-        task: Task,
         start: PartialDAG,
         readings: Readings,
-        estimator: str,
+        estimator: Estimator,
         sampled: Callable[[], Posterior],
     ) -> None:
-        self._task, self._start, self._claim, self._readings = task, start, start, readings
-        self._estimator_name, self._sampled = estimator, sampled
+        self._start, self._claim, self._readings = start, start, readings
+        self._task, self._estimator, self._sampled = estimator.task, estimator, sampled
         self._results: tuple[Result, ...] = ()
         self._twin: tuple[Posterior, int] | None = None
         self._components = [
@@ -59,7 +55,7 @@ class ClassPosterior(Posterior):
         ]
         self._home = {x: component for component in self._components for x in component.readings}
         self._likelihoods = {
-            x: likelihood_type(task)(self._estimator, x, component.readings[x])
+            x: likelihood_type(self._task)(estimator, x, component.readings[x])
             for x, component in self._home.items()
             if len(component.readings[x]) > 1
         }
@@ -162,10 +158,6 @@ class ClassPosterior(Posterior):
         reading = readings[rng.choice(len(shares), p=np.divide(shares, sum(shares)))]
         y = self._estimator.imagine(x, reading, values, rng)
         return Result(checked.do, frozen(y), {x: frozen(values)})
-
-    @cached_property
-    def _estimator(self) -> Estimator:
-        return estimator_for(self._task, self._readings.member, self._estimator_name)
 
     def _reweigh(self, x: int, result: Result) -> None:
         likelihood, component = self._likelihoods[x], self._home[x]

@@ -19,7 +19,7 @@ MAX_STEPS = 60
 SETTLED = 0.01
 """A fit stops once a step gains fewer nats than this."""
 HOPELESS = 8
-"""A fit that trails the best by this many nats starts afresh when new data come."""
+"""A fit that trails the best by this many nats counts for nothing."""
 LEAST_VARIANCE = 1e-4
 
 
@@ -64,13 +64,17 @@ class PathFits:
 
     def __init__(self, task: Task, rng: np.random.Generator, starts: int) -> None:
         assert task.diagram
-        self._model, self._rng = PathModel(task.diagram, task.response), rng
+        self._model = model = PathModel(task.diagram, task.response)
         self._sds, self._count = task.scales, len(task.data) - 1
         # The ridge keeps the likelihood bounded if some variables determine another.
         ridge = np.eye(len(self._sds)) * max(LEAST_VARIANCE, 1 / len(task.data))
         self._covariance = task.covariance / np.outer(self._sds, self._sds) + ridge
         self._trials: list[SummedSamples] = []
-        self._centres, self._parameters = self._draw_starts(starts)
+        # Each fit starts with its prior's weights, and independent noise.
+        weights = rng.normal(0, PRIOR_SD, (starts, model.count)) * model.is_weight
+        self._centres, drawn = weights + model.is_variance / 4, model.at(weights)
+        noise = drawn.residuals(self._covariance) * np.eye(model.size)
+        self._parameters = model.pack(drawn.weights, noise)
         self._climb()
 
     def trial(self, assigned: Mapping[int, Floats], y: Floats) -> SummedSamples:
@@ -83,22 +87,12 @@ class PathFits:
     def add(self, trial: SummedSamples) -> None:
         """Fit again, with one more experiment."""
         self._trials.append(trial)
-        lost = self._behind > HOPELESS
-        self._centres[lost], self._parameters[lost] = self._draw_starts(lost.sum())
         self._climb()
 
     def slopes(self, treatment: Sequence[int]) -> Floats:
         """Return Y's expected slope on each member of a joint treatment, in their own units."""
         slopes = self.probabilities @ self.paths.predict(treatment).slopes
         return np.asarray(slopes * self._sds[self._model.response] / self._sds[[*treatment]], float)
-
-    def _draw_starts(self, count: int) -> tuple[Floats, Floats]:
-        """Return the priors' centres, and models with those weights and independent noise."""
-        model = self._model
-        centres = self._rng.normal(0, PRIOR_SD, (count, model.count)) * model.is_weight
-        drawn = model.at(centres)
-        noise = drawn.residuals(self._covariance) * np.eye(model.size)
-        return centres + model.is_variance / 4, model.pack(drawn.weights, noise)
 
     def _climb(self) -> None:
         parameters, centres = self._parameters, self._centres
@@ -119,10 +113,10 @@ class PathFits:
             if not len(moving):
                 break
         misfits = self._misfits(parameters)
-        self._behind = misfits - misfits.min()
-        kept = self._behind <= HOPELESS
+        behind = misfits - misfits.min()
+        kept = behind <= HOPELESS
         self.paths = self._model.at(parameters[kept])
-        likelihoods = np.exp(-self._behind[kept])
+        likelihoods = np.exp(-behind[kept])
         self.probabilities: Floats = likelihoods / likelihoods.sum()
         self.covariances = np.asarray(np.linalg.inv(self._derivatives(self.paths)[1]), float)
 
