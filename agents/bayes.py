@@ -72,9 +72,10 @@ class Bayes(InferringAgent):
         # Exact evidence is for comparing the cost of settling a world, so settle it.
         least = 0 if task.exact else edges_per_cost / edges_per_nat
         offers = self.best_counts(belief.offers(budget, least, self.samples), edges_per_cost)
-        offers.sort(key=lambda offer: offer.experiment.targets)
-        best = max(reversed(offers), key=lambda offer: rounded(self.merit(offer)), default=None)
-        return best and best.experiment
+        if not offers:
+            return None
+        offers.sort(key=lambda offer: offer.experiment.targets)  # a tie goes to the last
+        return max(reversed(offers), key=lambda offer: rounded(self.merit(offer))).experiment
 
     def best_counts(self, offers: list[Offer], edges_per_cost: float) -> list[Offer]:
         """Of offers that differ only in their samples, keep the one that gains most over its price.

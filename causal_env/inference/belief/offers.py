@@ -96,7 +96,8 @@ def _joint_offers(
         for a, b in combinations(leaders, 2)
         for value in (task.values[b].low, task.values[b].high)
     ]
-    if not (pairs := [pair for pair in pairs if pair.price(task) <= budget]):
+    pairs = [pair for pair in pairs if pair.price(task) <= budget]
+    if not pairs:
         return []
     appraised = posterior.appraise([*map(best.__getitem__, leaders), *pairs])
     alone = {x: offer.information for x, offer in zip(leaders, appraised, strict=False)}

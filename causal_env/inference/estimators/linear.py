@@ -105,19 +105,22 @@ class LinearEstimator(Estimator):
         moments = self._moments([(q.x, reading) for q in questions for reading in q.readings])
         asked = np.array([(q.value - task.means[q.x], q.sample_count) for q in questions])
         shift, count = asked.repeat(lengths, axis=0).T
-        sd, enough = np.sqrt(moments.variance), count >= _FEWEST_FOR_A_VARIANCE
+        sd = np.sqrt(moments.variance)
         mean = np.zeros((len(sd), 2))
         noise, error = np.zeros((len(sd), 2, 2)), np.zeros((len(sd), 2, 3))
         mean[:, 0] = task.means[task.response] + moments.slope * shift
         noise[:, 0, 0] = moments.variance / count
         error[:, 0, 0] = sd / np.sqrt(len(task.data))
         error[:, 0, 1] = moments.slope_error * shift
+
+        noise[:, 1, 1] = (moments.kurtosis - 1) / np.maximum(count - 1, 1)
+        noise[:, 0, 1] = noise[:, 1, 0] = moments.skew * sd / count
+        mean[:, 1] = np.log(moments.variance) - noise[:, 1, 1] / 2
+        error[:, 1, 1], error[:, 1, 2] = moments.shared_error, moments.variance_error
         # With too few samples, the second summary is the same under every reading.
-        noise[:, 1, 1] = np.where(enough, (moments.kurtosis - 1) / np.maximum(count - 1, 1), 1)
-        noise[:, 0, 1] = noise[:, 1, 0] = enough * moments.skew * sd / count
-        mean[:, 1] = enough * (np.log(moments.variance) - noise[:, 1, 1] / 2)
-        error[:, 1, 1] = enough * moments.shared_error
-        error[:, 1, 2] = enough * moments.variance_error
+        few = count < _FEWEST_FOR_A_VARIANCE
+        mean[few, 1] = error[few, 1] = noise[few, 0, 1] = noise[few, 1, 0] = 0
+        noise[few, 1, 1] = 1
         return Forecast(mean, noise, error)
 
     @cached_property

@@ -45,7 +45,9 @@ def forecast_all(
         assigned = experiment.assign(task, np.random.default_rng)
         shifts = {x: (values - task.means[x]) / task.scales[x] for x, values in assigned.items()}
         rows = [list(each.shifts.values()) for each in design(shifts, count, 0, 1, False)[0]]
-        pushes = np.array(rows[model.doubts.offsets :]).reshape(-1, len(targets))
+        if model.doubts.offsets:  # they hide the mean, and leave the contrasts
+            rows = rows[1:]
+        pushes = np.array(rows).reshape(-1, len(targets))
         free = ~np.isin(range(size), targets)
         # Each target's push is what holds it at its value, whatever the other targets do.
         moved = pushes @ np.linalg.solve(effects[:, targets][:, :, targets], effects[:, targets])
@@ -68,7 +70,6 @@ def imagine_all(
     task, dag = model.task, PartialDAG.from_matrix(one.arrows[0])
     observed = task.data[rng.integers(len(task.data), size=len(next(iter(assigned.values()))))]
     samples, blocks, changed = observed.copy(), Blocks(task, by_level=True), set(assigned)
-    sds = task.scales
     weights = _weights(model, one)[0] if model.straight else None
     for v in topological_order(dag):
         parents = dag.parents(v)
@@ -77,7 +78,8 @@ def imagine_all(
         elif changed.intersection(parents):
             changed.add(v)
             if weights is not None:
-                samples[:, v] += (samples - observed) / sds @ weights[:, v] * sds[v]
+                moved = (samples - observed) / task.scales
+                samples[:, v] += moved @ weights[:, v] * task.scales[v]
             else:
                 samples[:, v] = _along_curves(blocks, v, parents, observed, samples, rng)
     return samples

@@ -151,12 +151,13 @@ class ForecastLikelihood(ReadingLikelihood):
     def _imagine(cls, new: Sequence[tuple[Self, list[int], Question]]) -> None:
         """Give each likelihood the `Rivals` of its question, among the readings at some places."""
         likelihoods, places, questions = zip(*new, strict=True)
-        estimator, predictions, rows = likelihoods[0]._estimator, [], slice(0, 0)
+        estimator, predictions, first = likelihoods[0]._estimator, [], 0
         mean, noise, error = estimator.forecast_all(questions)
         for likelihood, readings in zip(likelihoods, places, strict=True):
-            rows = slice(rows.stop, rows.stop + len(readings))
+            rows = slice(first, first + len(readings))
             own = Forecast(mean[rows], noise[rows], error[rows])
             predictions.append(likelihood._predict(own, readings)[:2])
+            first = rows.stop
         for i, ratios in likelihood_ratios(estimator, predictions):
             _, _, value, count = questions[i]
             likelihoods[i]._rivals[value, count] = Rivals(places[i], ratios)
