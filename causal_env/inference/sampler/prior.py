@@ -32,6 +32,8 @@ _RESHARE = 0.33
 
 _IMAGINED_HIDDEN, _IMAGINED_PAIRS = 2, 6
 """Before the data, it is as if so many hidden causes had been seen in so many pairs a variable."""
+_MOST_ARROW_ODDS = 12.0
+"""However dense the graph, an arrow is at most so many times as likely as a hidden cause."""
 
 _BOW = FORWARD | HIDDEN
 _PLAIN_PROPOSALS = {(0, FORWARD): 0.5, (FORWARD, 0): 0.25, (FORWARD, BACKWARD): 0.75}
@@ -118,7 +120,11 @@ class GraphPrior:
         """
         pairs = self.size * (self.size - 1) // 2
         found = np.arange(pairs)
-        odds = (found + _IMAGINED_HIDDEN) / (pairs - found + self.size * _IMAGINED_PAIRS)
+        chances = pairs + self.size * _IMAGINED_PAIRS
+        imagined: float = _IMAGINED_HIDDEN
+        if self.addable.any():  # or an arrow would be claimed wherever either fits
+            imagined = max(imagined, chances / np.exp(np.max(self.edge_cost)) / _MOST_ARROW_ODDS)
+        odds = (found + imagined) / (chances - found)
         share = self.confoundable.sum() / 2 / pairs if self.confoundable.any() else 1.0
         costs = np.append(0, -np.log(odds / share).cumsum())
         costs[max(self.size, self.confounded.sum() // 2) + 1 :] = np.inf
