@@ -25,7 +25,7 @@ from causal_env.inference.sampler.prior import GraphPrior
 _TRUST = 0.8
 """The weight of the tables' score. No prior suits every world, so it is flattened.
 
-Where the hypotheses say how far the observations are spoiled, they do that themselves.
+Where hypotheses say how far the observations depart from lines, they do that themselves.
 """
 _MOST_ROWS_FOR_CURVES = 120
 """A sum of curves is only roughly right, and more rows would take its misfit for further edges."""
@@ -56,7 +56,7 @@ def model_for(
         fitting = Fitting(lines)
         if curved:
             fitting = Fitting(Blocks(task).table, most_rows=_MOST_ROWS_FOR_CURVES)
-        trust = _TRUST if len(doubts.versions) == 1 else 1.0
+        trust = _TRUST if curved or len(doubts.versions) == 1 else 1.0
         scored = NumberTables(task, trust, doubts.versions, fitting, doubts.offsets)
     # With fewer rows than variables, some regressions would fit perfectly, and so have no error.
     ridge = PRIOR_SCALE if len(task.data) <= len(task.names) else 1e-6

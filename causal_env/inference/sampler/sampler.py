@@ -90,9 +90,6 @@ def from_observations(
     else:
         optima = search(scores, costs, rng, min(restarts, prior.turnable.sum() // 4))
     prior = prior.fitted_to(optima[0].arrows, scores.rows)
-    totals = np.array([found.scores.sum() for found in optima])
-    chosen = _resampled(totals / _FLATTENING, population_size(prior), rng)
-    dags = np.array([found.dag for found in optima])[chosen]
 
     small = prior.size <= _MANY_VARIABLES
     share, sweeps, spells = 1.0, _FIRST_SWEEPS, 4 if small and prior.addable.any() else 2
@@ -101,6 +98,10 @@ def from_observations(
         sweeps *= max(1, 4 / prior.size) ** 4
         share, spells = min(_FIRST_ROWS / rows, 0.99), 1
     likelihood, everything = observed(share), np.ones(prior.size, bool)
+    totals = np.array([found.scores.sum() for found in optima]).round(6)
+    repeats = (totals == totals[:, None]).sum(axis=1)  # being found again makes none likelier
+    chosen = _resampled(totals / _FLATTENING - np.log(repeats), population_size(prior), rng)
+    dags = np.array([found.dag for found in optima])[chosen]
     population = populated(dags, prior, likelihood, rng)
     start_some_with_a_factor(population, scores, costs, rng)
     for _ in range(spells):  # each learns anew which pairs are worth trying
