@@ -19,6 +19,7 @@ def command(
     """Compare two studies, agent by agent.
 
     It gives B's lead over A on the worlds that both have played, with a paired test of each lead.
+    An agent meets the one of its name. Those that only A has meet those that only B has.
     """
     from rich.console import Console
 

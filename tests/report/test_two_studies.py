@@ -67,6 +67,14 @@ def test_unchanged_agents_do_not_count_in_a_comparisons_correction(studies):
     assert table["p_adjusted"].drop("aci").eq(1).all()
 
 
+def test_an_agent_that_only_one_study_has_changes_no_comparison(studies, tmp_path):
+    changes = {"agents.aci.inference": "belief"}
+    fewer = run_tournament("chordal", "aci", episodes=20, workers=1, changes=changes, out=tmp_path)
+    for pair in ((studies[0], fewer), (fewer, studies[0])):
+        [row] = compare(*pair).itertuples()
+        assert (row.agent_a, row.agent_b, row.p_adjusted) == ("aci", "aci", row.p)
+
+
 def test_a_twin_does_not_count_in_a_leaderboards_correction(studies):
     episodes = studies[0].episodes
     twin = episodes[episodes["agent"] == "aci"].assign(agent="twin")

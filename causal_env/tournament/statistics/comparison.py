@@ -41,7 +41,7 @@ def compare(
     """Compare the agents of two studies, world by world, or say why they share no world.
 
     An agent meets the one of its name. Those that only one study has meet those that only the other
-    has or, if there are none, all of its agents.
+    has, as after a renaming, and are otherwise left out.
 
     Returns
     -------
@@ -159,10 +159,8 @@ def _differences(
     resampling: Resampling,
 ) -> Iterator[Test]:
     only_a, only_b = [name for name in a if name not in b], [name for name in b if name not in a]
-    pairs = [(name, name) for name in a if name in b]
-    if only_a or only_b:
-        pairs += product(only_a or a, only_b or b)
-    for first, second in pairs:
+    namesakes = [(name, name) for name in a if name in b]
+    for first, second in [*namesakes, *product(only_a, only_b)]:
         shared = set(a[first]["episode"]) & set(b[second]["episode"])
         in_a, in_b = (rows[rows["episode"].isin(shared)] for rows in (a[first], b[second]))
         both = pd.concat([in_a.assign(agent="a"), in_b.assign(agent="b")], ignore_index=True)
