@@ -11,7 +11,7 @@ from causal_env.agent import Agent
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.settings import read_toml
-from causal_env.usercode.modules import run_file
+from causal_env.usercode.imports import run_file
 
 
 def agent_names() -> list[str]:

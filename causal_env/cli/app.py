@@ -38,22 +38,15 @@ for name in COMMANDS:
     app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"causal-env {version('causal-env')}")
-        raise typer.Exit
-
-
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _program(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, help="Show the version and exit."),
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    pass
+    if version:
+        from importlib import metadata
+
+        print(f"causal-env {metadata.version('causal-env')}")
+        raise typer.Exit
 
 
 def main() -> None:

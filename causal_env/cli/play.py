@@ -175,8 +175,7 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     except (Exception, SystemExit) as error:
         print(narration.unfinished(setup, seen), flush=True)
         if isinstance(error, InputError):
-            with entrant.secrets.kept_out_of_errors():
-                raise InputError(f"agent {entrant.name!r}: {error}") from error
+            raise InputError(entrant.secrets.hidden(f"agent {entrant.name!r}: {error}")) from None
         print(plain_lines(entrant.secrets.hidden(described(error))), file=sys.stderr)
         raise typer.Exit(1) from None
     log.episode.update(entrant.secrets.hidden_in(log.episode))

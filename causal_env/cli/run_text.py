@@ -36,7 +36,8 @@ def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]
     def show(now: Progress) -> None:
         nonlocal latest, logged
         if latest is None:
-            _say(_opening(now))
+            left = now.total - now.stored
+            _say(f"Playing {left:,} of {count(now.total, 'episode')} into {now.folder}")
             bar.add_task("", total=now.total, completed=now.stored)
             bar.start()
             logged = time.monotonic()
@@ -73,14 +74,6 @@ def failure_lines(results: StoredResults) -> Iterator[str]:
         )
         yield f"  {plain(first['cause'].removeprefix('IllegalChoiceError: '))}"
         yield f"  See: {replay_command(results, first)}"
-
-
-def _opening(start: Progress) -> str:
-    if start.stored == start.total:
-        return f"All {count(start.total, 'episode')} are in {start.folder} already."
-    if start.stored:
-        return f"Resuming {start.folder}: {start.stored:,} of {start.total:,} episodes are stored."
-    return f"Playing {count(start.total, 'episode')} into {start.folder}"
 
 
 def _say(line: str) -> None:

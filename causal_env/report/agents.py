@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
-from causal_env.tournament.points import shown
-from causal_env.tournament.statistics.arguments import Study
+from causal_env.tournament.statistics.sample import Study
 from causal_env.tournament.storage.earlier_formats import shown_options
 from causal_env.tournament.storage.results import StoredResults
+from causal_env.tournament.sweeps import shown
 from causal_env.wording import plain, shortened
 
 

@@ -19,9 +19,9 @@ from causal_env.report.tables import (
     with_interval,
     with_unit,
 )
-from causal_env.tournament.statistics.arguments import Study, episodes_of
 from causal_env.tournament.statistics.measures import own_measures
 from causal_env.tournament.statistics.resampling import Resampling
+from causal_env.tournament.statistics.sample import Study, episodes_of
 from causal_env.tournament.statistics.standings import Row, fails_often, standings_and_pairs
 from causal_env.wording import count, plain, title
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 from causal_env.report.boards import NOTHING_PLAYED, Board, abridged, boards, shared_notes
 from causal_env.report.summary import BRACKETS_NOTE, summary
 from causal_env.report.tables import Column, Table
-from causal_env.tournament.statistics.arguments import Study
+from causal_env.tournament.statistics.sample import Study
 from causal_env.wording import html_table
 
 _BOOKTABS = "% Needs \\usepackage{booktabs}.\n"

@@ -6,8 +6,8 @@ import pandas as pd
 
 from causal_env.errors import InputError, unknown
 from causal_env.goals.measure import Measure
-from causal_env.tournament.statistics.arguments import check_results
 from causal_env.tournament.statistics.measures import measures_in
+from causal_env.tournament.statistics.sample import check_results
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
 

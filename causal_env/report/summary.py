@@ -6,7 +6,7 @@ from causal_env.report.agents import options_notes
 from causal_env.report.boards import FAILURE_NOTE, Board, is_ranked
 from causal_env.report.selection import one
 from causal_env.report.tables import EMPTY, Column, Record, Table, with_interval
-from causal_env.tournament.statistics.arguments import Study
+from causal_env.tournament.statistics.sample import Study
 from causal_env.wording import plain
 
 BRACKETS_NOTE = "Brackets hold 95% intervals."

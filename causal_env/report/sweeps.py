@@ -16,10 +16,10 @@ from causal_env.drawing.palette import INK, LITERAL, Look
 from causal_env.errors import InputError
 from causal_env.report.selection import filled_measure, of_scenario, one
 from causal_env.report.style import BARS, HALF_LABEL, NO_LINE, add_legend, canvas, dress, styles
-from causal_env.tournament.points import AGENTS, label, shown
 from causal_env.tournament.statistics.standings import leaderboard
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
+from causal_env.tournament.sweeps import AGENTS, label, shown
 from causal_env.wording import plain, shortened, some
 
 MAX_PANELS = 12

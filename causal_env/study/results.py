@@ -24,7 +24,7 @@ class Results(StoredResults):
         return to_html(self)
 
     def leaderboard(self, **options: Any) -> pd.DataFrame:
-        """Rank the agents; see `causal_env.tournament.statistics.leaderboard` for the options."""
+        """Rank the agents; see `causal_env.tournament.leaderboard` for the options."""
         from causal_env.tournament.statistics.standings import leaderboard
 
         return leaderboard(self.episodes, **options)

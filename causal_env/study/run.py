@@ -3,7 +3,7 @@
 import logging
 import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from numbers import Integral
 from pathlib import Path
@@ -13,7 +13,6 @@ from causal_env.agent import Agent
 from causal_env.errors import InputError
 from causal_env.study.results import Results
 from causal_env.tournament.execution.cluster import connected, play_on_cluster
-from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.jobs import Backlog, Play, missing_from
 from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.execution.local import play_locally, usable_cores
@@ -22,9 +21,7 @@ from causal_env.tournament.metrics import MetricFunction
 from causal_env.tournament.plan import Scenarios, Tournament, plan_tournament
 from causal_env.tournament.rechecking import recheck, with_stored_parts
 from causal_env.tournament.storage.configuration import SERVED, family_of, resolved_config
-from causal_env.tournament.storage.records import Record
-from causal_env.tournament.storage.replacing import agents_to_replace, removal
-from causal_env.tournament.storage.resuming import ConflictError, joined
+from causal_env.tournament.storage.resuming import ConflictError, agents_to_replace, joined, removal
 from causal_env.tournament.storage.store import FILE_NAME, Store, fresh_folder, writing
 from causal_env.wording import count, plain
 
@@ -104,7 +101,7 @@ def run_tournament(
         raise InputError(f"{flag} plays a study's episodes again; give its folder with --out")
     if out is not None:
         seed, episodes = served_worlds(Path(out).expanduser(), seed, episodes)
-    with global_generators_kept(), ExitStack() as stack:
+    with ExitStack() as stack:
         process = stack.enter_context(WorkerProcess())
         tournament = plan_tournament(
             process,
@@ -128,23 +125,18 @@ def run_tournament(
         total = len(tournament.lineups()) * tournament.episodes
         stored = total - int(missing.sum())
         report = progress or (lambda progress: None)
-
-        def save(records: list[Record]) -> None:
-            nonlocal stored
+        report(Progress(folder, stored, total))
+        for records in stack.enter_context(closing(play(tournament, Backlog(missing)))):
             store.add(records)
             stored += len(records)
             report(Progress(folder, stored, total))
-
-        report(Progress(folder, stored, total))
-        if stored < total:
-            play(tournament, Backlog(missing), save)
     results = Results(folder)
-    for error in results.metric_errors():
+    for metric, errors in results.metric_errors().items():
         logging.getLogger(__name__).warning(
             "The metric %s failed in %s, whose rows are kept without it. The first error: %s",
-            error.metric,
-            count(error.episodes, "episode"),
-            plain(error.first),
+            metric,
+            count(len(errors), "episode"),
+            plain(errors[0]),
         )
     return results
 

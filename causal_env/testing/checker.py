@@ -14,7 +14,6 @@ from causal_env.testing.agent_under_test import AgentUnderTest
 from causal_env.testing.checks import CHECKS
 from causal_env.testing.faults import INDENT, FaultError
 from causal_env.tournament.entrants import AgentTable
-from causal_env.tournament.execution.global_state import global_generators_kept
 from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.execution.process import WorkerProcess
 
@@ -88,19 +87,18 @@ def run_checks(
         raise InputError(unknown("check", only, CHECKS))
     checks = CHECKS if only is None else {only: CHECKS[only]}
     table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
+    chosen = None if scenario is None else load_scenario(scenario)
     with WorkerProcess(quiet=True) as process:
-        with global_generators_kept():
-            chosen = None if scenario is None else load_scenario(scenario)
-            tested = AgentUnderTest(table, chosen, Loader(process, timeout))
+        tested = AgentUnderTest(table, chosen, Loader(process, timeout))
         reported: set[tuple[str, str]] = set()
-        for name, check in checks.items():
-            verdict = Verdict(check.title, name, "skipped")
+        for name, (title, check) in checks.items():
+            verdict = Verdict(title, name, "skipped")
             if all(kind != "stuck" for kind, _ in reported):  # a hang or a crash would only recur
                 try:
-                    check.run(tested)
-                    verdict = Verdict(check.title, name, "ok")
+                    check(tested)
+                    verdict = Verdict(title, name, "ok")
                 except FaultError as fault:
                     if (fault.kind, fault.place) not in reported:
-                        verdict = Verdict(check.title, name, "failed", fault)
+                        verdict = Verdict(title, name, "failed", fault)
                     reported.add((fault.kind, fault.place))
             yield verdict

@@ -1,8 +1,6 @@
 """The checks. Each judges an agent by its behaviour alone."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from causal_env.testing import routines
 from causal_env.testing.agent_under_test import AgentUnderTest, Exercise
@@ -80,19 +78,13 @@ def _others_experiments(agent: AgentUnderTest) -> None:
     agent.play(Exercise(fix, range(4), routines.overruled))
 
 
-class Check(NamedTuple):
-    """What a sound agent does, and the function that raises `FaultError` if it does not."""
-
-    title: str
-    run: Callable[[AgentUnderTest], None]
-
-
 CHECKS = {
-    "legal": Check("makes legal choices", _legal_choices),
-    "budget": Check("keeps to the budget", _budget),
-    "stops": Check("stops", _stopping),
-    "random": Check("leaves the global random state alone", _own_random_stream),
-    "repeatable": Check("is repeatable", _repeatability),
-    "state": Check("keeps no state between episodes", _no_state_between_episodes),
-    "overruled": Check("accepts experiments that it did not choose", _others_experiments),
+    "legal": ("makes legal choices", _legal_choices),
+    "budget": ("keeps to the budget", _budget),
+    "stops": ("stops", _stopping),
+    "random": ("leaves the global random state alone", _own_random_stream),
+    "repeatable": ("is repeatable", _repeatability),
+    "state": ("keeps no state between episodes", _no_state_between_episodes),
+    "overruled": ("accepts experiments that it did not choose", _others_experiments),
 }
+"""By name: what a sound agent does, and the function that raises `FaultError` if it does not."""

@@ -9,8 +9,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from causal_env.errors import unknown
+from causal_env.agent import BOTH_ENDS, RANDOMIZE, Task, Value
+from causal_env.errors import IllegalChoiceError, unknown
 from causal_env.graphs.partial_dag import Edge
+from causal_env.text.prompts import number
 
 LONGEST_REPLY = 20_000
 """In characters, not counting a reasoning model's thoughts."""
@@ -67,6 +69,27 @@ def read_reply(text: str, names: Sequence[str], orients: bool = False) -> Reply:
     if len(commands) > 1:
         raise ReplyError("it holds several different commands; give only the next one")
     return Reply(commands.pop(), tuple(edges))
+
+
+def lab_value(task: Task, x: int, value: float | str | None) -> Value:
+    """Read a number or a word for the variable x. None stands for the value that ACI would take."""
+    allowed = task.values[x]
+    if value is None or not task.values_known:
+        return allowed.far_from(task.data[:, x])
+    if isinstance(value, str):
+        levels: dict[str, Value] = {
+            "low": allowed.low,
+            "high": allowed.high,
+            "random": RANDOMIZE,
+            "both ends": BOTH_ENDS,
+        }
+        if value not in levels:
+            raise IllegalChoiceError(f"a value is a number without quotes, or one of {[*levels]}")
+        return levels[value]
+    # The ends of the range are shown rounded, and a model may round them further.
+    nearest = allowed.nearest(value)
+    close = abs(value - nearest) <= 0.01 * (allowed.high - allowed.low)
+    return nearest if close or number(value) == number(nearest) else value
 
 
 def _without_markup(line: str) -> str:

@@ -10,8 +10,7 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.text import prompts
-from causal_env.text.replies import Reply, ReplyError, read_reply
-from causal_env.text.values import lab_value
+from causal_env.text.replies import Reply, ReplyError, lab_value, read_reply
 
 
 class _Passive(Inference):

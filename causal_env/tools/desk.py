@@ -2,11 +2,8 @@
 
 import json
 import logging
-import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
-
-import numpy as np
 
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.settings import parse
@@ -105,8 +102,8 @@ class Desk:
 def _fitted(reply: Reply) -> str:
     """Write each part of a reply that still fits, and name the others."""
     kept: Reply = {}
-    for key, part in reply.items():
-        longer = kept | {key: _rounded(part)}
+    for key, part in _rounded(reply).items():
+        longer = kept | {key: part}
         if len(_json(longer).encode()) <= _MOST_BYTES:
             kept = longer
     if left_out := [key for key in reply if key not in kept]:
@@ -118,12 +115,10 @@ def _json(reply: Reply) -> str:
     return json.dumps(reply, separators=(",", ":"), ensure_ascii=False)
 
 
-def _rounded(part: Any) -> Any:
+def _rounded(reply: Reply) -> Any:
     """Keep six digits of each fraction. JSON has only null for what is unknown or infinite."""
-    if isinstance(part, dict):
-        return {key: _rounded(value) for key, value in part.items()}
-    if isinstance(part, list | tuple):
-        return [_rounded(value) for value in part]
-    if isinstance(part, float):
-        return float(f"{part:.6g}") if math.isfinite(part) else None
-    return part.item() if isinstance(part, np.generic) else part
+    return json.loads(
+        json.dumps(reply, default=lambda number: number.item()),  # NumPy's
+        parse_float=lambda digits: float(f"{float(digits):.6g}"),
+        parse_constant=lambda name: None,
+    )

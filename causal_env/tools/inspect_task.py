@@ -138,10 +138,7 @@ def study_from_log(log: EvalLog | str | Path, out: str | Path, agent: str | None
     agent
         The name to rank the model under; by default its own.
     """
-    if not isinstance(log, EvalLog):
-        log = read_eval_log(log)
-    elif log.samples is None:
-        log = read_eval_log(log.location)
+    log = read_eval_log(log.location if isinstance(log, EvalLog) else log)
     offering, folder = _offering_of(log), Path(out).expanduser()
     agent = agent or offering.name_for(log.eval.model)
     played = [sample for sample in log.samples or () if _ROWS in sample.store]

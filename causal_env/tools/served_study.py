@@ -76,7 +76,8 @@ class ServedStudy:
     def __init__(self, store: Store, offering: Offering, agent: str) -> None:
         self._store, self._offering, self._agent = store, offering, agent
         scenario, options = offering.scenario, {"assisted": True} if offering.assisted else {}
-        model = Entrant(agent, SERVED, agent, options, declared=SimpleNamespace(repeatable=False))
+        declared = SimpleNamespace(repeatable=False)
+        model = Entrant(agent, agent, SERVED, stream=agent, options=options, declared=declared)
         tournament = Tournament(
             name=scenario.name,
             description="",

@@ -9,7 +9,7 @@ from causal_env.inference.belief.belief import Belief, confidence_for
 from causal_env.lab.episode_setup import Setup
 from causal_env.lab.rows import LONGEST_NOTES, Log
 from causal_env.lab.session import Session
-from causal_env.text.values import lab_value
+from causal_env.text.replies import lab_value
 from causal_env.tournament.storage.records import sketch_json
 from causal_env.wording import without_middle
 

@@ -4,7 +4,7 @@ import copy
 import inspect
 import linecache
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ import pydantic
 
 from causal_env.agent import Agent
 from causal_env.catalog import file_in_spec, load_agent
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.settings import Settings
 from causal_env.usercode import pickling
@@ -40,9 +40,7 @@ class AgentTable(Settings):
         if isinstance(given, Mapping):
             return given
         if isinstance(given, str) and (named := re.fullmatch(r"([^/\\=]*?)\s*=\s*(.+)", given)):
-            path = file_in_spec(given)
-            if not (path and path.is_file()):  # a file's name may hold an equals sign too
-                return {"name": named[1], "use": named[2]}
+            return {"name": named[1], "use": named[2]}
         return {"use": given}
 
     @pydantic.field_validator("options", mode="before")
@@ -82,8 +80,8 @@ class Entrant:
         The texts in the hidden options.
     stream
         The name that seeds its random numbers.
-    copy_of, point
-        For a copy that a sweep made, the agent's own name and the swept options.
+    family, point
+        The agent's own name and, for a copy that a sweep made and named, the swept options.
     declared
         What an instance declares, such as its ``needs``, for a process that never loads the class.
     skips
@@ -91,6 +89,7 @@ class Entrant:
     """
 
     name: str
+    family: str
     fingerprint: str
     stream: str
     options: dict[str, Any]
@@ -99,54 +98,32 @@ class Entrant:
     pickled: bytes = field(default=b"", repr=False)
     hidden: frozenset[str] = frozenset()
     secrets: Secrets = field(default_factory=Secrets)
-    copy_of: str | None = None
     point: Mapping[str, Any] = field(default_factory=dict)
     declared: Any = Agent
     skips: frozenset[str] = frozenset()
 
-    @property
-    def family(self) -> str:
-        """The name of the agent that a sweep copied, or else its own."""
-        return self.copy_of or self.name
-
-    def load(self) -> "AgentFactory":
-        """Load the class and its options in this process."""
+    def load(self) -> Callable[[], Agent]:
+        """Load the class in this process. Return what makes agents that share no option's value."""
         agent, options = pickling.received(self.pickled, f"agent {self.name!r}")
         if self.file:
             # Tracebacks then quote the code that ran, also on a machine without the file.
             lines = self.file.content.decode(errors="replace").splitlines(keepends=True)
             linecache.cache[self.file.name] = (0, None, lines, self.file.name)
-        return AgentFactory(load_agent(self.spec, self.file) if self.spec else agent, options)
+        agent = load_agent(self.spec, self.file) if self.spec else agent
+        return lambda: agent(**copy.deepcopy(options))
 
     def sample(self) -> Agent:
         """Make an instance, or say what is wrong with the class or its options."""
-        make, what = self.load(), f"agent {self.name!r}"
-        parameters = inspect.signature(make.agent).parameters
-        if all(parameter.kind != parameter.VAR_KEYWORD for parameter in parameters.values()):
-            for option in make.options:
-                if option not in parameters:
-                    raise InputError(f"{what}: {unknown('option', option, parameters)}")
-        with self.secrets.kept_out_of_errors():
-            try:
-                return make()
-            except InputError as error:
-                raise InputError(f"{what}: {error}") from error
-            except (Exception, SystemExit) as error:
-                raise InputError(
-                    f"{what}: it cannot be made with the options {self.options!r:.200}: "
-                    f"{type(error).__name__}: {error}"
-                ) from error
-
-
-@dataclass(frozen=True)
-class AgentFactory:
-    """Makes a fresh agent, which shares not even its options with the last one."""
-
-    agent: type[Agent]
-    options: dict[str, Any]
-
-    def __call__(self) -> Agent:
-        return self.agent(**copy.deepcopy(self.options))
+        make = self.load()
+        try:
+            return make()
+        except InputError as error:
+            problem = str(error)
+        except (Exception, SystemExit) as error:
+            cause = f"{type(error).__name__}: {error}"
+            problem = f"it cannot be made with the options {self.options!r:.200}: {cause}"
+        # Raised out here, it does not carry the agent's own error, which may quote a secret.
+        raise InputError(f"agent {self.name!r}: {self.secrets.hidden(problem)}")
 
 
 def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
@@ -169,6 +146,7 @@ def as_entrant(table: AgentTable, folder: Path = Path()) -> Entrant:
     hidden = hidden_among(options, agent)
     return Entrant(
         name=name,
+        family=name,
         spec=spec,
         file=file,
         pickled=pickling.to_send((None if spec else agent, options), homes, f"agent {name!r}"),

@@ -24,7 +24,7 @@ from causal_env.files import UserFile
 from causal_env.lab.episode_setup import Setup
 from causal_env.tournament.storage.columns import ENDINGS, taken_names
 from causal_env.usercode import pickling
-from causal_env.usercode.modules import run_file
+from causal_env.usercode.imports import run_file
 from causal_env.usercode.object_fingerprints import object_fingerprint
 
 if TYPE_CHECKING:

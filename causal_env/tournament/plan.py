@@ -208,7 +208,7 @@ def _entrants(
                 f"agent {family!r}: its copies' names would show {min(hidden)}, which may be "
                 f"a secret; to sweep it, set shown_options = {{{min(hidden)!r}}} in its class"
             )
-        yield replace(entrant, name=name, copy_of=family, point=point) if point else entrant
+        yield replace(entrant, name=name, point=point) if point else entrant
 
 
 def _with_skips(

@@ -19,7 +19,7 @@ from causal_env.tournament.execution.jobs import Backlog, Play
 from causal_env.tournament.execution.loading import Loader
 from causal_env.tournament.plan import Tournament
 from causal_env.tournament.storage.columns import KEY, STEPS, decoded, encoded
-from causal_env.tournament.storage.configuration import Config, variants_of
+from causal_env.tournament.storage.configuration import Config, family_of, variants_of
 from causal_env.tournament.storage.records import Record
 from causal_env.tournament.storage.resuming import ConflictError
 from causal_env.tournament.storage.store import Store
@@ -56,9 +56,9 @@ def with_stored_parts(
         if name not in entrants and entry["use"] in built_in_agents():
             stream, options = entry["stream"], entry["options"]
             table = AgentTable(use=entry["use"], name=name, stream=stream, options=options)
-            copy_of, point = entry.get("copy_of"), entry.get("point", {})
+            family, point = family_of(name, entry), entry.get("point", {})
             with suppress(InputError):  # it may need an extra that is not installed here
-                entrants[name] = replace(loader.enter(table), copy_of=copy_of, point=point)
+                entrants[name] = replace(loader.enter(table), family=family, point=point)
     return replace(tournament, variants=tuple(variants.values()), entrants=tuple(entrants.values()))
 
 
@@ -70,9 +70,7 @@ def recheck(tournament: Tournament, stored: Config, store: Store, play: Play) ->
     wanted = np.zeros((stored["episodes"], len(tournament.variants), len(entrants)), bool)
     for lineup, (v, e) in tournament.lineups().items():
         wanted[[n for [n] in store.select(_FIRST_EPISODES, *lineup, EPISODES)], v, e] = True
-    records: list[Record] = []
-    if wanted.any():
-        play(tournament, Backlog(wanted), records.extend)
+    records = [record for batch in play(tournament, Backlog(wanted)) for record in batch]
     changed = [(one.row, change) for one in records if (change := _first_change(one, store))]
     if changed:
         row, change = changed[0]

@@ -95,15 +95,10 @@ def find_logged(
             f"streams, and this causal-env has version {STREAMS_VERSION}; use the causal-env that "
             "played them, or read them with `causal-env export`"
         )
-    try:
-        specs = {entry["use"]: name for name, entry in config["agents"].items()}
-        meant = agent if agent in config["agents"] else specs.get(agent, agent)
-        agent = _pick("agent", meant, config["agents"])
-        scenario = _pick("scenario", scenario, config["scenarios"])
-        variants = {v["variant"]: v for v in config["variants"] if v["scenario"] == scenario}
-        variant = _pick("variant", variant, variants)
-    except InputError as error:
-        raise InputError(f"{folder}: {error}") from None
+    agent = _pick("agent", agent, config["agents"])
+    scenario = _pick("scenario", scenario, config["scenarios"])
+    variants = {v["variant"]: v for v in config["variants"] if v["scenario"] == scenario}
+    variant = _pick("variant", variant, variants)
     key = (scenario, variant, agent, episode)
     with reading(folder) as store:
         files = store.files()

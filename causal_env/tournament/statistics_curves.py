@@ -14,9 +14,8 @@ from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError, unknown
 from causal_env.goals.by_name import all_goals, measures_of, step_columns
 from causal_env.goals.measure import Measure
-from causal_env.tournament.statistics.arguments import Study, episodes_of
 from causal_env.tournament.statistics.resampling import Resampling
-from causal_env.tournament.statistics.sample import Sample, numbers, samples
+from causal_env.tournament.statistics.sample import Sample, Study, episodes_of, numbers, samples
 from causal_env.tournament.storage.columns import ENDINGS
 
 Against = Literal["interventions", "cost"]

@@ -5,6 +5,7 @@ each variant.
 """
 
 import itertools
+import json
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,9 +16,10 @@ import numpy as np
 
 from causal_env.errors import InputError, LimitError
 from causal_env.lab.scenario import Scenario
-from causal_env.tournament.points import AGENTS, label, shown
 
 MAX_POINTS = 1_000
+AGENTS = "agents"
+"""What a swept key starts with if it is an agent's option."""
 
 Point = dict[str, Any]
 
@@ -45,6 +47,22 @@ class Variant:
     def label(self) -> str:
         """The point as the ``variant`` column has it, such as ``"lab.budget=2"``."""
         return label(self.point)
+
+
+def shown(value: Any) -> str:
+    """Write a swept value."""
+    return json.dumps(value) if isinstance(value, bool | list | dict) else str(value)
+
+
+def label(point: Mapping[str, Any]) -> str:
+    """Write a point.
+
+    Examples
+    --------
+    >>> label({"lab.budget": 2, "lab.values": [-1, 1]})
+    'lab.budget=2, lab.values=[-1, 1]'
+    """
+    return ", ".join(f"{key}={shown(value)}" for key, value in point.items())
 
 
 def split_keys(table: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:

@@ -1,7 +1,6 @@
 """The time limit on users' code. A worker announces it to its parent, which enforces it."""
 
 import math
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -27,7 +26,6 @@ class _Clock:
         self.announce: Callable[[TimeLimit], None] = lambda limit: None
         self._limit = TimeLimit()
         self._seen: set[str] = set()
-        self._began = 0.0
 
     @contextmanager
     def limited(self, seconds: float, doing: str = "") -> Iterator[None]:
@@ -39,23 +37,15 @@ class _Clock:
         finally:
             self._limit = outer
             self.announce(outer)
-            self.restart()
 
     def excused(self) -> AbstractContextManager[None]:
         """Lift the limit for one-off work that is not the user's, and then start the time anew."""
         return self.limited(math.inf)
 
-    def restart(self) -> None:
-        self._began = time.perf_counter()
-
-    def elapsed(self) -> float:
-        return time.perf_counter() - self._began
-
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
         if self._limit.seconds < math.inf and name not in self._seen:
             self._seen.add(name)
             self.announce(self._limit)
-            self.restart()
 
 
 clock = _Clock()

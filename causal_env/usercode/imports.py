@@ -1,18 +1,38 @@
-"""What a user's Python file imports. Like a script, it may import the modules beside it."""
+"""Run a user's Python file, and find what it imports."""
 
 import ast
 import importlib
 import importlib.machinery
 import importlib.util
 import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
 from pathlib import Path
+from types import ModuleType
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.usercode.libraries import NEVER_USERS_OWN, is_installed
+
+
+def run_file(source: UserFile) -> ModuleType:
+    """Run a user's Python file as a module, once for each content. It may import its neighbours."""
+    _allow_neighbours(source)
+    name = f"causal_env_user_{source.digest[:16]}"
+    if name not in sys.modules:
+        module = sys.modules[name] = ModuleType(name)
+        module.__file__ = source.name
+        try:
+            exec(compile(source.content, source.name, "exec"), module.__dict__)
+        except (Exception, SystemExit) as error:
+            del sys.modules[name]
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [frame.lineno for frame in frames if frame.filename == source.name]
+            place = f"{source.name}, line {lines[-1]}" if lines else source.name
+            raise InputError(f"{place}: loading failed: {type(error).__name__}: {error}") from error
+    return sys.modules[name]
 
 
 def imported_names(source: bytes, package: str = "") -> Iterator[str]:
@@ -49,7 +69,7 @@ def own_sources(names: Iterable[str]) -> dict[str, bytes]:
     return sources
 
 
-def allow_neighbours(file: UserFile) -> None:
+def _allow_neighbours(file: UserFile) -> None:
     """Put a file's folder on the import path, last, so that it hides no installed module.
 
     A process has one module of each name. So a neighbour is refused if its name is taken by another

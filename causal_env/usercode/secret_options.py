@@ -5,7 +5,7 @@ import inspect
 import json
 from collections import deque
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import PurePath
@@ -15,7 +15,6 @@ from urllib.parse import quote, unquote
 
 import numpy as np
 
-from causal_env.errors import InputError
 from causal_env.usercode.shown_options import is_harmless
 
 SHORTEST_KEY = 8
@@ -68,16 +67,6 @@ class Secrets:
     def hidden_in(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """Return an episode's row without the secrets in what its agent wrote."""
         return {**row, **{key: self.hidden(row[key]) for key in ("traceback", "notes") if row[key]}}
-
-    @contextmanager
-    def kept_out_of_errors(self) -> Iterator[None]:
-        """Hide the secrets in an `InputError`, and drop its cause, which may quote them."""
-        try:
-            yield
-        except InputError as error:
-            if not self._texts:
-                raise
-            raise InputError(self.hidden(str(error))) from None
 
     @functools.cached_property
     def _pieces(self) -> set[str]:

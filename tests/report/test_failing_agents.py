@@ -5,7 +5,7 @@ import pytest
 
 from causal_env import load_results
 from causal_env.report.markup import to_latex, to_markdown
-from causal_env.tournament.statistics import leaderboard, pairwise
+from causal_env.tournament import leaderboard, pairwise
 from tests.report.test_tables import printed
 
 

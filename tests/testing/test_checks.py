@@ -120,7 +120,7 @@ def test_a_local_class_is_checked_with_its_options_in_a_chosen_scenario(shared_p
     ("arguments", "words"),
     [
         ({"agent": "acy"}, "did you mean 'aci'"),
-        ({"agent": "aci", "options": {"estimater": "linear"}}, "did you mean 'estimator'"),
+        ({"agent": "aci", "options": {"estimater": "linear"}}, "argument 'estimater'"),
         ({"agent": "aci", "scenario": "confounded"}, "orients edges"),
         ({"agent": "aci", "timeout": float("nan")}, "positive number"),
         ({"agent": "aci", "only": "stat"}, "did you mean 'state'"),

@@ -79,7 +79,7 @@ def test_loading_a_library_is_not_held_against_an_agent(here, monkeypatch):
     (here / "faulty.py").write_text(FAULTY)
     faults = {
         "imports": "[__import__(f'slow_{part}') for part in range(8)].clear()",
-        "sleeps": "time.sleep(0.55)",
+        "sleeps": "time.sleep(1)",
     }
     agents = [{"use": "./faulty.py", "name": n, "options": {"fault": f}} for n, f in faults.items()]
     results = run_tournament("line", agents, episodes=1, timeout=0.5)

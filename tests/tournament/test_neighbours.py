@@ -55,7 +55,7 @@ def test_neighbours_reach_the_workers_and_count_as_source():
     with pytest.raises(InputError, match="source of agent 'Mine'"):
         run_tournament(**study)
     Path("one/beside_world.py").write_text("SLOPE = 2")
-    with pytest.raises(InputError, match="a module that scenario 'own' imports has changed"):
+    with pytest.raises(InputError, match="scenario 'own' have changed; restore the modules"):
         run_tournament(**study)
 
 
@@ -81,5 +81,5 @@ def test_a_module_found_through_sys_path_plays_and_counts_as_source(user):
     study = {"scenarios": "one/own.toml", "agents": "one/mine.py", "episodes": 1, "out": "out"}
     assert run_tournament(**study).episodes.status.tolist() == ["ok"]
     Path("lib/far_away.py").write_text("ADDED = 1")
-    with pytest.raises(InputError, match="has changed"):
+    with pytest.raises(InputError, match=r"ha(s|ve) changed"):
         run_tournament(**study)

@@ -90,7 +90,7 @@ class Locked(Agent):
         ({"agents": ["direct"]}, "needs a diagram"),
         ({"agents": [{"use": "aci", "nam": "a"}]}, "did you mean 'name'"),
         ({"agents": [{"name": "a"}]}, "use: this key is required"),
-        ({"agents": [{"use": "bayes", "options": {"confidenc": 1}}]}, "did you mean 'confidence'"),
+        ({"agents": [{"use": "bayes", "options": {"confidenc": 1}}]}, "argument 'confidenc'"),
         ({"agents": [{"use": "bayes", "options": {"confidence": 7}}]}, "agent 'bayes': confidence"),
         ({"agents": [{"use": "bayes", "options": {"confidence": "a"}}]}, "cannot be made"),
         ({"agents": [load_agent("aci")()]}, "or its class.*not this ACI"),

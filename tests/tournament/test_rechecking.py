@@ -113,7 +113,7 @@ def test_a_run_of_only_new_variants_is_checked_on_the_stored_ones(begun):
 
 def test_a_python_world_is_checked_even_in_a_run_of_only_new_variants(begun):
     Path("slope.txt").write_text("2")
-    assert_refused_untouched("give other values", scenarios="own.toml", sweep={"lab.budget": [1]})
+    assert_refused_untouched("'own' have changed", scenarios="own.toml", sweep={"lab.budget": [1]})
 
 
 def test_a_metrics_file_is_checked_even_in_a_run_of_only_new_agents(begun):
@@ -128,7 +128,7 @@ def test_an_agent_that_now_fails_is_refused_with_the_cause(begun, monkeypatch):
 
 def test_a_worlds_environment_variable_is_refused(begun, monkeypatch):
     monkeypatch.setenv("SLOPE", "0.01")
-    assert_refused_untouched("the functions of scenario 'own' give other values")
+    assert_refused_untouched("the functions of scenario 'own' have changed")
 
 
 def test_a_world_whose_file_changed_is_not_replayed(begun):
@@ -140,7 +140,7 @@ def test_a_world_whose_file_changed_is_not_replayed(begun):
 def test_worlds_that_read_other_data_are_never_paired(begun):
     Path("slope.txt").write_text("1.01")
     other = run_tournament("own.toml", ["aci"], episodes=1, out="other")
-    with pytest.raises(InputError, match="import or read differs"):
+    with pytest.raises(InputError, match=r"share no world.*import or read"):
         compare(load_results("out"), other)
 
 

@@ -37,7 +37,7 @@ def test_its_python_worlds_are_not_paired_with_todays(here):
         Path("world.py").write_bytes(store.files()[0].content)
     Path("own.toml").write_text('world = {kind = "python", path = "world.py", response = "y"}')
     new = run_tournament("own.toml", ["random"], episodes=1, out="new")
-    with pytest.raises(InputError, match="run the older study again"):
+    with pytest.raises(InputError, match=r"share no world.*the release that played them"):
         compare(load_results("."), new)
 
 

@@ -140,8 +140,8 @@ def test_a_metric_that_raises_or_crashes_is_named_and_costs_no_episode(first):
     assert twin["metric_errors"][1].startswith("fragile: ValueError: refused (mine.py, line")
     assert twin["metric_errors"][2] == "fragile: its process exited with code 3"
     assert first.steps_of("line", "lab.budget=9", "twin", 2)
-    [error] = first.metric_errors()
-    assert (error.metric, error.episodes) == ("fragile", first.episodes["metric_errors"].count())
+    counts = {metric: len(errors) for metric, errors in first.metric_errors().items()}
+    assert counts == {"fragile": first.episodes["metric_errors"].count()}
     errors = " ".join(first.episodes["metric_errors"].dropna())
     assert "refused <secret>" in errors
     assert "0123456789" not in errors
@@ -285,7 +285,7 @@ def test_a_sweep_that_is_typed_wrongly_is_refused(given, message):
 
 def test_unlike_worlds_are_never_paired(first, copied):
     for other, cause in [
-        ({"seed": 1}, "seed was 0 and is now 1"),
+        ({"seed": 1}, "with seed 0, and the other line with seed 1"),
         (
             {
                 "variants": [
@@ -297,7 +297,7 @@ def test_unlike_worlds_are_never_paired(first, copied):
                     for v in first.config["variants"]
                 ]
             },
-            "world.variables was",
+            r"share no world.*\[world\] must agree",
         ),
     ]:
         copied.config = first.config | other

@@ -8,12 +8,12 @@ Only the client writes to the store: the cluster needs no shared disk.
 import pickle
 import time
 import weakref
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from causal_env.errors import InputError, import_extra
-from causal_env.tournament.execution.jobs import Backlog, Job, Save, next_batch_size
+from causal_env.tournament.execution.jobs import Backlog, Batches, Job, next_batch_size
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
 from causal_env.tournament.plan import Tournament
@@ -43,15 +43,8 @@ def connected(scheduler: Any) -> Iterator[Any]:
         yield client
 
 
-def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog, save: Save) -> None:
-    """Play the backlog on whichever workers the cluster has, as they come and go."""
-    with closing(_batches(client, pickle.dumps(tournament), backlog)) as batches:
-        for records in batches:
-            save(records)
-
-
-def _batches(client: Any, plan: bytes, backlog: Backlog) -> Generator[list[Record], None, None]:
-    """Keep two batches for each thread on the cluster, and yield their records as they end."""
+def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog) -> Batches:
+    """Keep two batches for each thread that the cluster has, as its workers come and go."""
     dask = import_extra("distributed", "dask")
     running: dict[Any, tuple[list[Job], int]] = {}  # with how often Dask has given each one up
     ending, pool, size = dask.as_completed(loop=client.loop), None, 1
@@ -60,7 +53,7 @@ def _batches(client: Any, plan: bytes, backlog: Backlog) -> Generator[list[Recor
         nonlocal pool
         if pool is None or pool.status == "error":
             # Unlike scattered data, a task's result is made again if its holders are lost.
-            pool = client.submit(_Pool, plan, pure=False)
+            pool = client.submit(_Pool, pickle.dumps(tournament), pure=False)
         task = client.submit(_play_batch, pool, jobs, pure=False)
         running[task] = jobs, losses
         ending.add(task)

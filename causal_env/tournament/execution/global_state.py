@@ -22,17 +22,6 @@ def seed_global_generators(setup: Setup, stream: str) -> None:
 
 
 @contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """Undo whatever loading a user's file, or a library, does to the global generators."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)  # noqa: NPY002
-
-
-@contextmanager
 def settings_kept() -> Iterator[None]:
     """Undo what one episode sets for the whole process, and could fail the next agent with."""
     filters = list(warnings.filters)

@@ -1,7 +1,7 @@
 """What workers are sent: the tournament once, then jobs, each a world and who must play it."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from itertools import islice
 from threading import Lock
 from typing import NamedTuple
@@ -19,8 +19,9 @@ SELECT json_group_array(episode) FROM episodes
 WHERE scenario = ? AND variant = ? AND agent = ? AND episode < ?
 """
 
-Save = Callable[[list[Record]], None]
-Play = Callable[[Tournament, "Backlog", Save], None]
+Batches = Generator[list[Record], None, None]
+"""Episodes as they end, a few at a time. Closing this stops the play."""
+Play = Callable[[Tournament, "Backlog"], Batches]
 
 
 class Job(NamedTuple):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TypeVar, cast
@@ -50,26 +51,25 @@ class Loader:
     def enter(self, table: AgentTable, folder: Path = Path()) -> Entrant:
         """Load an agent, and make an instance to learn what it declares."""
         entrant = self.load(table, folder)
-        return self._call(f"agent {entrant.name!r}: making an instance", _declared, entrant)
+        return self._call(f"agent {entrant.name!r}", "making an instance", _declared, entrant)
 
     def load(self, table: AgentTable, folder: Path) -> Entrant:
         """Load an agent's spec, or take its class, but make no instance."""
         if not isinstance(table.use, str):
             return as_entrant(table, folder)
         what = f"agent {table.name or table.use!r}"
-        sent = pickling.to_send(table, [], what)
-        return self._call(f"{what}: loading", _as_entrant, sent, what, folder)
+        return self._call(what, "loading", as_entrant, table, folder)
 
     def load_metric(self, given: str | MetricFunction, folder: Path) -> Metric:
         """Load a metric's spec, or take its function."""
         if not isinstance(given, str):
             return as_metric(given)
-        return self._call(f"metric {given!r}: loading", as_metric, given, folder)
+        return self._call(f"metric {given!r}", "loading", as_metric, given, folder)
 
     def fingerprints(self, scenario: Scenario) -> dict[str, str]:
         """Fingerprint worlds in Python. The caller's process may hold older modules or data."""
-        doing = f"scenario {scenario.name!r}: calling its functions"
-        return self._call(doing, world_fingerprints, scenario.world)
+        what = f"scenario {scenario.name!r}"
+        return self._call(what, "calling its functions", world_fingerprints, scenario.world)
 
     def mismatches(
         self, scenario: Scenario, seed: int, entrants: Sequence[Entrant]
@@ -95,25 +95,19 @@ class Loader:
                 del waiting[:1]  # its hang or crash is a failure, for the run to score
         return found
 
-    def _call(self, doing: str, function: Callable[..., T], *arguments: object) -> T:
-        seconds = loading_limit(self.timeout)
-        [result] = self.process.run(_limited, seconds, doing, function, *arguments)
+    def _call(self, what: str, doing: str, function: Callable[..., T], *arguments: object) -> T:
+        call = pickling.to_send(partial(function, *arguments), [], what)
+        [result] = self.process.run(_limited, call, loading_limit(self.timeout), what, doing)
         return cast(T, result)
 
 
 # The rest runs in the process.
 
 
-def _limited(
-    seconds: float, doing: str, function: Callable[..., T], *arguments: object
-) -> Iterator[T]:
-    with clock.limited(seconds, doing), np.errstate():
-        result = function(*arguments)
+def _limited(call: bytes, seconds: float, what: str, doing: str) -> Iterator[object]:
+    with clock.limited(seconds, f"{what}: {doing}"), np.errstate():
+        result = pickling.received(call, what)()
     yield result
-
-
-def _as_entrant(table: bytes, what: str, folder: Path) -> Entrant:
-    return as_entrant(pickling.received(table, what), folder)
 
 
 def _declared(entrant: Entrant) -> Entrant:

@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from queue import SimpleQueue
 from threading import Lock
 
-from causal_env.tournament.execution.jobs import Backlog, Save, next_batch_size
+from causal_env.tournament.execution.jobs import Backlog, Batches, next_batch_size
 from causal_env.tournament.execution.process import WorkerProcess
 from causal_env.tournament.execution.worker import Worker
 from causal_env.tournament.plan import Tournament
@@ -24,9 +24,9 @@ def usable_cores() -> int:
 
 
 def play_locally(
-    first: WorkerProcess, count: int, tournament: Tournament, backlog: Backlog, save: Save
-) -> None:
-    """Play the backlog, and pass the records to `save` a few times a second.
+    first: WorkerProcess, count: int, tournament: Tournament, backlog: Backlog
+) -> Batches:
+    """Play the backlog, and yield the new records a few times a second.
 
     It takes up to `count` processes. The `first` is the caller's, and is left running.
     """
@@ -57,7 +57,7 @@ def play_locally(
                 ended, running = wait(running, _SAVE_SECONDS, FIRST_EXCEPTION)
                 with saving:
                     if records := [finished.get() for _ in range(finished.qsize())]:
-                        save(records)
+                        yield records
                 for thread in ended:
                     thread.result()
         except BaseException:

@@ -8,13 +8,7 @@ from causal_env.errors import InputError
 from causal_env.tournament.execution.jobs import Job
 from causal_env.tournament.execution.loading import loading_limit
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
-from causal_env.tournament.execution.worker_program import (
-    Turn,
-    load,
-    out_of_time,
-    play_jobs,
-    with_metric_error,
-)
+from causal_env.tournament.execution.worker_program import Turn, load, play_jobs, with_metric_error
 from causal_env.tournament.plan import Tournament
 from causal_env.tournament.storage.records import Record
 
@@ -57,21 +51,15 @@ class Worker:
                     raise InputError(str(ended)) from None  # as a plain error, it can be pickled
 
     def _cut_short(self, turn: Turn, ended: ProcessEndedError, seconds: float) -> Record:
-        timeout = self._tournament.timeout
+        late = f"took more than its timeout of {self._tournament.timeout:g} s"
         if turn.metric:
-            late = f"it took more than the timeout of {timeout:g} s"
-            problem = late if ended.overdue else f"its process {ended.how}"
+            problem = f"it {late}" if ended.overdue else f"its process {ended.how}"
             return with_metric_error(turn.so_far, turn.metric, problem)
-        stack = ended.stack
-        for depth, line in enumerate(ended.stack):
-            if line.endswith(" in _attempt"):  # the frames up to here are the worker's own
-                stack = ended.stack[depth + 1 :]
-                break
-        heading = ["Traceback (most recent call last):"] if stack else []
-        cause = out_of_time(timeout) if ended.overdue else f"The agent's process {ended.how}."
+        heading = ["Traceback (most recent call last):"] if ended.stack else []
+        cause = f"The episode {late}." if ended.overdue else f"The agent's process {ended.how}."
         return turn.so_far.changed(
             status="timeout" if ended.overdue else "error",
-            traceback="\n".join([*heading, *(f"  {line}" for line in stack), cause]),
+            traceback="\n".join([*heading, *(f"  {line}" for line in ended.stack), cause]),
             seconds=seconds,
         )
 

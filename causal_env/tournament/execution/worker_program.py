@@ -8,17 +8,18 @@ import functools
 import operator
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from causal_env.agent import Agent
+from causal_env.catalog import load_agent
 from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.rows import Log, failed
-from causal_env.tournament.entrants import AgentFactory, Entrant
+from causal_env.tournament.entrants import Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators, settings_kept
 from causal_env.tournament.execution.jobs import Job
 from causal_env.tournament.execution.loading import building
@@ -56,11 +57,6 @@ def with_metric_error(episode: Record, metric: str, problem: str) -> Record:
     line = f"{metric}: {without_middle(problem, _LONGEST_METRIC_ERROR)}"
     earlier = episode.row.get("metric_errors")
     return episode.changed(metric_errors=f"{earlier}\n{line}" if earlier else line)
-
-
-def out_of_time(timeout: float) -> str:
-    """Say why an episode was stopped."""
-    return f"The episode took more than its timeout of {timeout:g} s."
 
 
 class LoadedTournament:
@@ -118,21 +114,17 @@ class LoadedTournament:
 
     def _attempt(self, setup: Setup, entrant: Entrant) -> tuple[Log, Agent | None]:
         """Play an episode, whatever its agent raises. Also return the agent, if it finished."""
-        name, timeout = entrant.name, self._tournament.timeout
         seed_global_generators(setup, entrant.stream)
-        clock.restart()
         began = time.perf_counter()
         try:
             with settings_kept():
-                agent = self._makers[name]()
-                log = play(setup, agent, name, stream=entrant.stream)
+                agent = self._makers[entrant.name]()
+                return play(setup, agent, entrant.name, stream=entrant.stream), agent
         except LabError as error:
             raise type(error)(self._secrets.hidden(str(error))) from None
         except BaseException as error:
-            log = failed(setup, name, "error", described(error), time.perf_counter() - began)
-        if clock.elapsed() > timeout:
-            log = failed(setup, name, "timeout", out_of_time(timeout), time.perf_counter() - began)
-        return log, (agent if log.episode["status"] == "ok" else None)
+            seconds = time.perf_counter() - began
+            return failed(setup, entrant.name, "error", described(error), seconds), None
 
     def _measured(self, episode: Record, name: str, setup: Setup, agent: Agent, log: Log) -> Record:
         """Add a metric's value to an episode, or why it has none."""
@@ -161,18 +153,15 @@ def play_jobs(jobs: list[Job]) -> Iterator[Turn | Record]:
         yield from _tournament.play(job)
 
 
-def _loaded(entrant: Entrant) -> AgentFactory:
+def _loaded(entrant: Entrant) -> Callable[[], Agent]:
     try:
-        make = entrant.load()
+        entrant.sample()  # what an agent loads once, such as a model, is then off its clock
     except InputError as error:
         raise InputError(f"on a worker: {error}; {_SAME_CODE}") from error
-    if entrant.spec and source_fingerprint(make.agent, entrant.file) != entrant.fingerprint:
-        raise InputError(
-            f"agent {entrant.name!r}: a worker has other source for it than the run started with; "
-            f"{_SAME_CODE}"
-        )
-    entrant.sample()  # what an agent loads once, such as a model, is then off its clock
-    return make
+    spec, file = entrant.spec, entrant.file
+    if spec and source_fingerprint(load_agent(spec, file), file) != entrant.fingerprint:
+        raise InputError(f"agent {entrant.name!r}: a worker has other source for it; {_SAME_CODE}")
+    return entrant.load()
 
 
 def _in_a_line(error: BaseException) -> str:

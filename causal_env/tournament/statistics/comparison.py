@@ -9,13 +9,13 @@ import pandas as pd
 
 from causal_env.errors import InputError
 from causal_env.goals.measure import Measure
-from causal_env.tournament.statistics.arguments import check_results
+from causal_env.lab.scenario import Rules, Weights
 from causal_env.tournament.statistics.paired import Test, corrected, paired_tests
 from causal_env.tournament.statistics.resampling import Resampling
-from causal_env.tournament.statistics.sample import samples
+from causal_env.tournament.statistics.sample import check_results, samples
 from causal_env.tournament.statistics.standings import paired_measure
 from causal_env.tournament.storage.columns import DIFFERENCE
-from causal_env.tournament.storage.configuration import Config, variants_of
+from causal_env.tournament.storage.configuration import variants_of
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import described_changes
 from causal_env.tournament.storage.world_ids import worlds_of
@@ -79,7 +79,11 @@ def compare(
         )
     matched = list(_matching_variants(a, b))
     if not matched:
-        raise InputError(f"these studies share no world: {_why_unlike(a.config, b.config)}")
+        raise InputError(
+            f"these studies share no world: one played {_played(a)}, and the other {_played(b)}. "
+            "The seed, the scenario's name and its [world] must agree; for worlds in Python, so "
+            "must what they import or read, and the release that played them"
+        )
     rows = []
     for one, other in matched:
         table = list(_differences(_by_agent(a, one), _by_agent(b, other), chosen, resampling))
@@ -114,8 +118,6 @@ def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Var
 
 def _rules(variant: Variant) -> dict[str, Any]:
     """Return the lab's rules and the score, with the defaults of keys that a release has added."""
-    from causal_env.lab.scenario import Rules, Weights
-
     settings = variant["settings"]
     usual = "identify" if settings["lab"]["start"] == "diagram" else "orient"
     unused = set() if settings["lab"]["start"] == "learned" else {"learner"}
@@ -126,24 +128,8 @@ def _rules(variant: Variant) -> dict[str, Any]:
     }
 
 
-def _why_unlike(first: Config, second: Config) -> str:
-    shared = [name for name in first["scenarios"] if name in second["scenarios"]]
-    if not shared:
-        in_a, in_b = (some(list(map(repr, config["scenarios"]))) for config in (first, second))
-        return f"one played {in_a}, and the other {in_b}; a scenario's name seeds its worlds"
-    sides = []
-    for config in (first, second):
-        settings = next(v["settings"] for v in config["variants"] if v["scenario"] == shared[0])
-        sides.append({key: config[key] for key in ("seed", "streams_version")})
-        sides[-1].update({f"world.{key}": value for key, value in settings["world"].items()})
-    known = sorted(sides[0].keys() & sides[1].keys())  # a later release may have more keys
-    one, other = ({key: side[key] for key in known} for side in sides)
-    meanings = first.get("python_files", {}) | second.get("python_files", {})
-    causes = some(described_changes(one, other, meanings), 3) or (
-        "what its functions import or read differs, or two releases recorded that in different "
-        "ways; run the older study again"
-    )
-    return f"in scenario {shared[0]!r}, {causes}"
+def _played(study: StoredResults) -> str:
+    return f"{some(list(study.config['scenarios']))} with seed {study.config['seed']}"
 
 
 def _by_agent(study: StoredResults, variant: Variant) -> dict[str, pd.DataFrame]:

@@ -14,8 +14,12 @@ import pandas as pd
 from causal_env.arrays import Floats, Integers
 from causal_env.errors import InputError
 from causal_env.goals.measure import Measure
+from causal_env.tournament.storage.results import StoredResults
 
 MAX_UNITS = 2000
+
+Study = pd.DataFrame | StoredResults
+"""A study's results, or some rows of their `episodes`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,27 @@ class Sample:
     def ratio_sums(self, measure: Measure, undecided_as_half: bool = False) -> list[Floats]:
         """Sum a measure's numerator and its denominator, over the rows that have both."""
         return [self.sums(np.nan_to_num(part)) for part in self.parts(measure, undecided_as_half)]
+
+
+def episodes_of(study: Study) -> pd.DataFrame:
+    """Return the table of episodes, whichever of the two was given."""
+    if isinstance(study, StoredResults):
+        return study.outcomes
+    if not isinstance(study, pd.DataFrame):
+        raise InputError(
+            f"give a study's results or their episodes, as in load_results(folder).episodes, not a "
+            f"{type(study).__name__}"
+        )
+    return study
+
+
+def check_results(given: object) -> None:
+    """Refuse anything but whole results, where the study's settings or steps are needed too."""
+    if not isinstance(given, StoredResults):
+        raise InputError(
+            "give a study's whole results, as run_tournament or load_results(folder) returns them, "
+            f"not a {type(given).__name__}; a table such as results.episodes lacks the settings"
+        )
 
 
 def samples(episodes: pd.DataFrame, overall: bool = False) -> Iterator[Sample]:

@@ -11,11 +11,10 @@ import pandas as pd
 
 from causal_env.errors import InputError, unknown
 from causal_env.goals.measure import SCORE, Measure
-from causal_env.tournament.statistics.arguments import Study, episodes_of
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.paired import corrected, paired_tests
 from causal_env.tournament.statistics.resampling import Resampling
-from causal_env.tournament.statistics.sample import Sample, numbers, samples
+from causal_env.tournament.statistics.sample import Sample, Study, episodes_of, numbers, samples
 from causal_env.tournament.storage.columns import DIFFERENCE, ENDINGS, STANDING
 
 Row = dict[str, Any]

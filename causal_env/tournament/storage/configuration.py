@@ -57,7 +57,7 @@ def _entry_of(entrant: Entrant) -> Config:
         "stream": entrant.stream,
     }
     if entrant.point:
-        entry.update(copy_of=entrant.copy_of, point=entrant.point)
+        entry.update(copy_of=entrant.family, point=entrant.point)
     return entry
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
 
 from causal_env.errors import InputError
 from causal_env.tournament.storage.columns import LIST, REAL, TABLES, Cells, Kind
@@ -26,14 +27,6 @@ _PLACE = ("scenario", "variant")
 _NAMES = (*_PLACE, "agent", "goal", "status")
 _DETAILS = ("world", "world_id", "notes", "metric_errors", "transcript")
 _COUNTS = (*_PLACE, "agent", "episode", "step", "cost", "wrong")
-
-
-class MetricError(NamedTuple):
-    """How often a metric failed, and its first error."""
-
-    metric: str
-    episodes: int
-    first: str
 
 
 class StoredResults:
@@ -110,19 +103,17 @@ class StoredResults:
         columns = {name: self._columns["steps"].get(name, REAL) for name in (*_COUNTS, measure)}
         return self._table("steps", columns, only=(scenario, variant))
 
-    def metric_errors(self) -> list[MetricError]:
-        """Sum up the column ``metric_errors``."""
+    def metric_errors(self) -> dict[str, list[str]]:
+        """List the errors of each metric that has any."""
         if not self.config.get("metrics"):
-            return []
-        failures: Counter[str] = Counter()
-        first: dict[str, str] = {}
+            return {}
+        errors: dict[str, list[str]] = {}
         condition = "metric_errors NOT NULL ORDER BY scenario, variant, episode, agent"
         with self._as_opened() as store:
             for [lines] in store.rows("episodes", ["metric_errors"], condition):
                 for metric, _, error in (line.partition(": ") for line in lines.split("\n")):
-                    failures[metric] += 1
-                    first.setdefault(metric, error)
-        return [MetricError(metric, failures[metric], first[metric]) for metric in failures]
+                    errors.setdefault(metric, []).append(error)
+        return errors
 
     def steps_of(
         self, scenario: str, variant: str, agent: str, episode: int
@@ -146,12 +137,7 @@ class StoredResults:
         query = "SELECT json FROM sketches WHERE scenario = ? AND variant = ? AND episode = ?"
         with reading(self.folder) as store:
             found = store.select(query, scenario, variant, int(episode)).fetchone()
-        if not found:
-            return None
-        parts = json.loads(found[0])
-        for edges in ("given", "undirected", "confounded"):
-            parts[edges] = [tuple(edge) for edge in parts[edges]]
-        return Sketch(**parts)
+        return TypeAdapter(Sketch).validate_json(found[0]) if found else None
 
     @contextmanager
     def _as_opened(self) -> Iterator[Store]:

@@ -1,15 +1,21 @@
 """What a folder's old rows may be joined by: more of the same study, and nothing that differs.
 
-This compares settings and code. `causal_env.tournament.rechecking` then compares behaviour.
+The episodes to play again are set aside, and the rest's settings and code are compared with the
+run's. `causal_env.tournament.rechecking` then compares behaviour.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from causal_env.errors import InputError, unknown
+from causal_env.tournament.plan import Tournament
+from causal_env.tournament.storage.columns import Cells
 from causal_env.tournament.storage.configuration import SERVED, Config, family_of, variants_of
+from causal_env.tournament.storage.store import Store
 from causal_env.usercode.shown_options import concealed
+from causal_env.wording import title
 
-_CHANGED_CODE = "or code that it uses, has changed since its episodes were played"
+_LAST_FIRST = "SELECT scenario, variant, agent, episode, status FROM episodes ORDER BY episode DESC"
 
 
 class ConflictError(Exception):
@@ -18,6 +24,49 @@ class ConflictError(Exception):
     def __init__(self, problem_and_fixes: str, agents: Collection[str] = ()) -> None:
         super().__init__(problem_and_fixes)
         self.agents = agents
+
+
+def agents_to_replace(tournament: Tournament, replace: str | Iterable[str]) -> set[str]:
+    """Check the names of agents. One whose options are swept stands for all its copies."""
+    agents = {replace} if isinstance(replace, str) else set(map(str, replace))
+    names = {name for one in tournament.entrants for name in (one.family, one.name)}
+    if strangers := agents - names:
+        problem = unknown("agent", min(strangers), names)
+        raise InputError(f"--replace takes the names of agents that this run lists: {problem}")
+    return agents
+
+
+def removal(
+    agents: set[str], retry_failed: bool, tournament: Tournament, store: Store
+) -> tuple[Config, list[Cells]]:
+    """Return the stored configuration as it would be without those episodes, and their keys."""
+    config = store.config()
+    if not (agents or retry_failed):
+        return config, []
+    entries = config["agents"].items()
+    config["agents"] = {n: entry for n, entry in entries if not agents & {n, family_of(n, entry)}}
+    lineups = tournament.lineups()
+    places = {(scenario, variant) for scenario, variant, _ in lineups}
+    skips = {entrant.name: entrant.skips for entrant in tournament.entrants}
+    dropped, keeps_a_timeout = [], False
+    for scenario, variant, agent, episode, status in store.select(_LAST_FIRST).fetchall():
+        is_replaced = agent not in config["agents"]
+        is_listed = (scenario, variant, agent) in lineups and episode < tournament.episodes
+        if is_replaced:
+            loss = f"--replace would lose episodes: {agent!r} has played"
+            if (scenario, variant) not in places or scenario in skips.get(agent, ()):
+                raise ConflictError(f"{loss} {title(scenario, variant)}; include it in this run")
+            if episode >= tournament.episodes:
+                raise ConflictError(f"{loss} {episode + 1:,}; add --episodes {episode + 1}")
+        if is_replaced or (retry_failed and status != "ok" and is_listed):
+            dropped.append((scenario, variant, agent, episode))
+        elif status == "timeout":
+            keeps_a_timeout = True
+    if not keeps_a_timeout:  # an episode that ended in time would have ended alike with more
+        config["timeout"] = max(config["timeout"], tournament.timeout)
+    if dropped:
+        config["removals"] = config.get("removals", 0) + 1
+    return config, dropped
 
 
 def joined(old: Config, new: Config) -> Config:
@@ -29,8 +78,10 @@ def joined(old: Config, new: Config) -> Config:
                 fixes += ", retry all that timed out with --retry-failed"
             raise ConflictError(f"its episodes have {key} {old[key]}, not {new[key]}; {fixes}")
     _check_scenarios(old, new)
-    if old["agents"]:
-        _check_metrics(old, new)
+    if old["agents"] and old["metrics"] != new["metrics"]:
+        name, _ = min(old["metrics"].items() ^ new["metrics"].items())
+        problem = f"the metric {name!r} is new or missing, or code that it uses has changed"
+        raise ConflictError(f"{problem}; restore the metrics", old["agents"])
     problems = {name: _agent_problem(name, now, old) for name, now in new["agents"].items()}
     if changed := [name for name, problem in problems.items() if problem]:
         first = problems[changed[0]]
@@ -60,23 +111,11 @@ def _check_scenarios(old: Config, new: Config) -> None:
         if changes:
             problem = f"scenario {name!r} has changed: {changes[0]}"
             raise ConflictError(f"{problem}; restore it, give it a new name")
-        if before.get("imports") != now.get("imports"):
-            raise ConflictError(f"a module that scenario {name!r} imports has changed; restore it")
-        if before.get("answers") != now.get("answers"):
+        if any(before.get(key) != now.get(key) for key in ("imports", "answers")):
             raise ConflictError(
-                f"the functions of scenario {name!r} give other values than they did; restore "
-                "the files and environment variables that they read"
+                f"the functions of scenario {name!r} have changed; restore the modules, files and "
+                "environment variables that they import or read"
             )
-
-
-def _check_metrics(old: Config, new: Config) -> None:
-    before, now = old["metrics"], new["metrics"]
-    if before.keys() != now.keys():
-        problem = f"its episodes have the metrics {sorted(before)}, not {sorted(now)}"
-        raise ConflictError(f"{problem}; list the same ones", old["agents"])
-    for name in now:
-        if before[name] != now[name]:
-            raise ConflictError(f"the metric {name!r}, {_CHANGED_CODE}; restore it", old["agents"])
 
 
 def _agent_problem(name: str, now: Config, old: Config) -> str | None:
@@ -98,7 +137,7 @@ def _agent_problem(name: str, now: Config, old: Config) -> str | None:
     if changes := described_changes(was | blanks, options | blanks, {}):
         return f"agent {name!r} has other options: {changes[0]}"
     if before["fingerprint"] != now["fingerprint"]:
-        return f"the source of agent {family!r}, {_CHANGED_CODE}"
+        return f"the source of agent {family!r}, or code that it uses, has changed"
     if before["stream"] != now["stream"]:
         return f"agent {name!r} has played on the stream {before['stream']!r}"
     return None

@@ -6,9 +6,9 @@ works neither on a cluster's network disks nor in a read-only folder. So nothing
 while another program reads: a run waits, and its workers play on meanwhile.
 """
 
-import itertools
 import json
 import logging
+import secrets
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -215,7 +215,8 @@ def writing(folder: Path) -> Iterator[Store]:
             "with --out"
         ) from None
     except OSError as error:
-        raise _unusable(folder, error) from error
+        reason = "it is a file" if folder.is_file() else error.strerror
+        raise InputError(f"{folder}: {reason}; choose another folder with --out") from error
     try:
         if not path.exists():
             _create(path)
@@ -256,23 +257,9 @@ def _opened(folder: Path) -> Iterator[Store]:
 
 
 def fresh_folder(name: str) -> Path:
-    """Create a folder under ``results/`` that no other run has."""
+    """Name a folder under ``results/`` that no other run has, even one of the same second."""
     safe = "".join(c if c.isalnum() or c in "-_" else "-" for c in name)[:40]
-    stem = f"{safe}-{time.strftime('%Y%m%d-%H%M%S')}"
-    for attempt in itertools.count(1):
-        folder = Path("results", stem if attempt == 1 else f"{stem}-{attempt}")
-        try:
-            folder.mkdir(parents=True)
-            break
-        except OSError as error:
-            if not folder.exists():
-                raise _unusable(folder, error) from error
-    return folder
-
-
-def _unusable(folder: Path, error: OSError) -> InputError:
-    reason = "it is a file" if folder.is_file() else error.strerror
-    return InputError(f"{folder}: cannot keep results here: {reason}; choose a folder with --out")
+    return Path("results", f"{safe}-{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(3)}")
 
 
 def _create(path: Path) -> None:

@@ -9,7 +9,7 @@ from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.settings import FileSetting
 from causal_env.usercode import pickling
-from causal_env.usercode.modules import run_file
+from causal_env.usercode.imports import run_file
 from causal_env.worlds.sources.function_fingerprint import graph_fingerprint
 from causal_env.worlds.sources.functions import function_model
 from causal_env.worlds.sources.named_model import KEPT_MODELS, FixedModelSource, NamedModel
