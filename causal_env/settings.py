@@ -99,6 +99,8 @@ def _describe(error: pydantic.ValidationError) -> str:
         problem = str(first["ctx"]["error"])
     elif first["type"] == "model_type":
         problem = f"give a table of keys, not {_quoted(first['input'])}"
+    elif first["type"] == "dict_type":  # what was given for an agent's options may be a secret
+        problem = "give a table of keys and their values"
     elif first["type"] == "missing":
         problem = "this key is required"
     else:

@@ -75,14 +75,10 @@ def _observation_is_enough(
         return (
             start + "No path of arrows leads from the treatment to the outcome: it has no effect."
         )
-    if not diagram.bidirected:
-        return start + (
-            "The diagram has no hidden confounder, so observing its variables identifies every "
-            "effect. If some of them are not measured, name them with --latent."
-        )
+    despite = "Despite hidden confounders" if diagram.bidirected else "With no hidden confounder"
     return start + (
-        "Despite the hidden confounders, this effect can be computed from observations of the "
-        "measured variables."
+        f"{despite}, observing the diagram's variables identifies this effect. If some of them are "
+        "not measured, name them with --latent."
     )
 
 

@@ -74,6 +74,7 @@ def command(
     from causal_env.lab.scenario import load_scenario
     from causal_env.study.results import load_results
     from causal_env.tournament.replay import find_logged, one_thread
+    from causal_env.tournament.storage.store import FILE_NAME
 
     if not 0 <= episode <= _LAST_EPISODE:
         raise InputError(f"--episode: give a number from 0 to {_LAST_EPISODE:,}, not {episode}")
@@ -81,9 +82,9 @@ def command(
         from causal_env.drawing.painting import check_destination
 
         check_destination(draw, overwrite)
-    if not _is_study(target):
+    if not (Path(target).expanduser() / FILE_NAME).exists():
         if scenario is not None or variant is not None:
-            raise InputError(f"{target}: --scenario and --variant are for a results folder")
+            raise InputError(f"{target}: --scenario and --variant need a folder that run wrote")
         chosen, table = _changed(load_scenario(target), agent, options.changes(changes))
         with one_thread():
             setup = set_up(chosen, seed or 0, episode)
@@ -91,8 +92,7 @@ def command(
         return
     if changes:
         raise InputError(f"{target}: a replay keeps its study's settings; drop --set")
-    results = load_results(target)
-    logged = find_logged(results, agent, episode, scenario, variant, trust)
+    logged = find_logged(load_results(target), agent, episode, scenario, variant, trust)
     row = logged.log.episode
     if seed not in (None, logged.setup.seed):
         raise InputError(f"{target}: this study has seed {logged.setup.seed}; drop --seed")
@@ -134,17 +134,6 @@ def _draw(setup: Setup, log: Log, path: Path | None) -> None:
         raise InputError(f"{plain(path)}: a failed episode has no steps to draw")
     save_figure(draw_story(sketch(setup), log.steps), path, dpi=150)
     print(f"\nDrew the steps in {plain(path)}")
-
-
-def _is_study(target: str) -> bool:
-    from causal_env.catalog import listed_files
-    from causal_env.tournament.storage.store import FILE_NAME
-
-    path = Path(target).expanduser()
-    if (path / FILE_NAME).exists():
-        return True
-    is_path = path.exists() or len(path.parts) > 1
-    return is_path and target not in listed_files() and path.suffix.lower() != ".toml"
 
 
 def _ask_for_secret(option: str) -> str:

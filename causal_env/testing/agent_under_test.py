@@ -1,9 +1,10 @@
-"""The agent under test, which plays its exercises in a tournament's worker process."""
+"""The agent under test, which plays its exercises in small worlds, in a worker process."""
 
+import math
 import pickle
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from causal_env.errors import LabError
 from causal_env.lab.episode import play
 from causal_env.lab.episode_setup import Setup, set_up
 from causal_env.lab.rows import Log
-from causal_env.lab.scenario import Scenario
+from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.testing.faults import FaultError, fault_of
-from causal_env.testing.small_scenarios import AWKWARD, small_scenarios
 from causal_env.tournament.entrants import AgentTable, Entrant
 from causal_env.tournament.execution.global_state import seed_global_generators, settings_kept
 from causal_env.tournament.execution.loading import Loader, building, loading_limit
 from causal_env.tournament.execution.process import ProcessEndedError, WorkerProcess
 from causal_env.usercode.clock import clock
+
+_SMALL = {"lab.observations": 500, "lab.samples": 200}
+_AWKWARD = {"world.costs": [0, 1, 3], "world.forbidden_share": 0.3}  # free and forbidden variables
 
 
 class Exercise(NamedTuple):
@@ -47,7 +50,7 @@ class AgentUnderTest:
         self._home, self._timeout = loader.process, loader.timeout
         self._entrant = loader.enter(table)
         self._plain = [scenario] if scenario else small_scenarios(self._entrant.declared)
-        self._awkward = [scenario] if scenario else [one.changed(AWKWARD) for one in self._plain]
+        self._awkward = [scenario] if scenario else [one.changed(_AWKWARD) for one in self._plain]
         self._plain[0].check_suits(self._entrant.declared, self._entrant.name)
         self._played: dict[Exercise, dict[int, Behaviour]] = {}
 
@@ -73,6 +76,26 @@ class AgentUnderTest:
                 problem = f"The agent's process {ended.how}."
                 fix = "Return None from choose() to stop. A signal is a crash in compiled code."
             raise FaultError("stuck", problem, fix, ended.place) from None
+
+
+def small_scenarios(agent: Agent) -> list[Scenario]:
+    """Return quick scenarios that suit what an agent declares. Its episodes take turns in them."""
+    homes: list[tuple[str, dict[str, Any]]]
+    if "diagram" in agent.needs:
+        name = "confounded" if agent.goals is None or "identify" in agent.goals else "proxy"
+        homes = [(name, {"world.variables": 7}), (name, {"world.variables": 9})]
+    elif set(agent.goals or ()) == {"optimize"}:
+        lower = {"score.direction": "min", "lab.start": "essential", "lab.budget": math.inf}
+        homes = [("optimize", {"world.variables": 7}), ("optimize", {"world.variables": 5} | lower)]
+    else:
+        sparse = {"world.variables": 12, "world.edge_probability": 0.25}
+        homes = [("chordal", {"world.variables": 7}), ("standard", sparse)]
+    scenarios = [load_scenario(name).changed(_SMALL | changes) for name, changes in homes]
+    if agent.goals and scenarios[0].goal not in agent.goals:
+        for goal in ("estimate", "optimize", "graph"):
+            if goal in agent.goals:
+                return [scenario.changed({"goal": goal}) for scenario in scenarios]
+    return scenarios
 
 
 def _play(

@@ -43,13 +43,6 @@ class AgentTable(Settings):
             return {"name": named[1], "use": named[2]}
         return {"use": given}
 
-    @pydantic.field_validator("options", mode="before")
-    @classmethod
-    def _table_of_options(cls, options: Any) -> Any:
-        if not isinstance(options, Mapping):
-            raise ValueError("give a table, such as { depth = 2 }")  # what was given may be a key
-        return options
-
     @pydantic.field_validator("use")
     @classmethod
     def _spec_or_class(cls, use: Any) -> Any:

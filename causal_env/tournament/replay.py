@@ -103,10 +103,10 @@ def find_logged(
     with reading(folder) as store:
         files = store.files()
     if (row := results.row_of(*key)) is None:
-        problem = f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}"
-        if episode not in range(config["episodes"]):
-            problem += f"; the study's episodes run from 0 to {config['episodes'] - 1}"
-        raise InputError(problem)
+        raise InputError(
+            f"{folder}: agent {agent!r} has not played episode {episode} of {scenario!r}; the "
+            f"study's episodes run from 0 to {config['episodes'] - 1}"
+        )
     with one_thread():
         setup = set_up(_restored(variants[variant], files, trust, folder), config["seed"], episode)
     log = Log(secrets_in(config).hidden_in(row), results.steps_of(*key))

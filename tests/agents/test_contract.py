@@ -11,7 +11,7 @@ import pytest
 from causal_env import RANDOMIZE, Agent, InputError, load_agent, load_scenario, play, set_up
 from causal_env.catalog import agent_names
 from causal_env.lab.bench import Bench
-from causal_env.testing.small_scenarios import small_scenarios
+from causal_env.testing.agent_under_test import small_scenarios
 from tests.helpers import file_scenario, rows, setups, total, write_worlds
 
 SMALL = {"world.variables": 7, "lab.observations": 300, "lab.samples": 100}
