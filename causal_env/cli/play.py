@@ -69,6 +69,7 @@ def command(
 
     Given a scenario, the agent plays it now. Given a results folder, a stored episode is replayed.
     """
+    from causal_env.catalog import listed_files
     from causal_env.cli import narration
     from causal_env.lab.episode_setup import set_up
     from causal_env.lab.scenario import load_scenario
@@ -82,7 +83,9 @@ def command(
         from causal_env.drawing.painting import check_destination
 
         check_destination(draw, overwrite)
-    if not (Path(target).expanduser() / FILE_NAME).exists():
+    path = Path(target).expanduser()
+    is_study = (path / FILE_NAME).exists() or (path.is_dir() and target not in listed_files())
+    if not is_study:
         if scenario is not None or variant is not None:
             raise InputError(f"{target}: --scenario and --variant need a folder that run wrote")
         chosen, table = _changed(load_scenario(target), agent, options.changes(changes))

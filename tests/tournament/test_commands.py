@@ -132,6 +132,12 @@ def test_a_replay_says_what_it_needs(study, arguments, message):
         invoke("play", study.folder, "--agent", "aci", *arguments)
 
 
+def test_a_folder_without_results_is_not_taken_for_a_scenario(here):
+    Path("empty").mkdir()
+    with pytest.raises(InputError, match=r"there is no results\.sqlite"):
+        invoke("play", "empty", "--agent", "aci")
+
+
 def test_list_groups_by_goal_even_if_an_agent_cannot_load(monkeypatch):
     load_agent = catalog.load_agent
 
