@@ -27,9 +27,8 @@ def read_column(table: Table, name: str, declared: Declared, *, is_response: boo
     place = f"{table.name}: column {name!r}"
     if not tidy(name).isprintable():
         raise InputError(f"{place} has a control character; rename it")
-    kind = declared.kind or ("batch" if fold(name) == "batch" else "")
-    if kind in ("batch", "category") and not is_response:
-        return _of_words(table, name, "batch" if kind == "batch" else "category", declared)
+    if declared.kind in ("batch", "category") and not is_response:
+        return _of_words(table, name, "batch" if declared.kind == "batch" else "category", declared)
     try:
         return Column(name, "amount", read_amounts(table, name, declared), (), declared)
     except InputError:
@@ -37,14 +36,18 @@ def read_column(table: Table, name: str, declared: Declared, *, is_response: boo
         is_truth = set(map(label_key, column.labels)) == {"no", "yes"}
         has_numbers = not np.isnan(parse_column("\n".join(column.labels), ".")).all()
         is_mostly_empty = np.isnan(column.values).mean() > 0.5
-        is_amount = kind == "amount" or (has_numbers and not is_mostly_empty)
-        if not is_truth and (is_amount or (is_response and len(column.labels) > 2)):
+        is_amount = declared.kind == "amount" or (has_numbers and not is_mostly_empty)
+        if is_amount and not is_truth:
             raise
-    if 2 * len(column.labels) > len(table) and all(map(_WITH_UNIT.fullmatch, column.labels)):
-        raise InputError(
-            f"{place} has a unit in its cells, as in {column.labels[0][:40]!r}; write plain numbers"
-        )
-    return column if has_numbers or len(column.labels) > 2 else replace(column, kind="two-state")
+    if len(column.labels) <= 2:
+        return replace(column, kind="two-state")
+    example = repr(column.labels[0][:40])
+    units = {fold(label).strip("+-−0123456789., ") for label in column.labels}
+    if len(units) == 1 and _WITH_UNIT.fullmatch(column.labels[0]) and not column.has_few_values:
+        raise InputError(f"{place} has a unit in its cells, as in {example}; write plain numbers")
+    if is_response:
+        raise InputError(f"{place} has words like {example}; a response is numbers or two states")
+    return column
 
 
 def read_amounts(table: Table, name: str, declared: Declared) -> Floats:

@@ -4,10 +4,10 @@ from itertools import groupby
 
 import numpy as np
 
+from causal_env.advice.advice import Curve, CurvePoint
 from causal_env.advice.believing import Believed, widest
 from causal_env.advice.columns import FEW_VALUES
 from causal_env.advice.experiments import doses_of
-from causal_env.advice.findings import Curve, CurvePoint
 from causal_env.advice.own_units import own_means
 from causal_env.arrays import Floats
 
@@ -22,11 +22,8 @@ _COMPARED = 200
 
 def curve_of(believed: Believed, x: int) -> Curve | None:
     """Return x's effect as a curve, taking x to be a cause, unless a line may do as well."""
-    task, model, population = (
-        believed.belief.task,
-        believed.models[0],
-        believed.posterior.population,
-    )
+    task, model = believed.belief.task, believed.models[0]
+    population = believed.posterior.population
     y, cause = task.response, believed.seen.at(x)
     if model.straight or cause.labels:
         return None

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr
 
+from causal_env.advice.advice import ReportedEffect
 from causal_env.advice.believing import IDENTIFIED_ABOVE, Believed, widest
 from causal_env.advice.curves import curve_of
 from causal_env.advice.experiments import doses_of
-from causal_env.advice.findings import ReportedEffect
 from causal_env.advice.own_units import own_slopes
 from causal_env.arrays import Floats
 from causal_env.inference.belief.effect import Source

@@ -211,8 +211,7 @@ def _results(
 
 def _filled(readings: Floats, settings: Integers) -> Floats:
     """Give each gap the mean of its replicates, unless most of those are gaps too."""
-    gaps, sums, counts = np.isnan(readings), np.zeros(readings.shape), np.zeros(readings.shape)
-    np.add.at(sums, settings, np.nan_to_num(readings))
-    np.add.at(counts, settings, ~gaps)
-    fillable = gaps & (2 * counts[settings] >= np.bincount(settings)[settings, None])
-    return np.where(fillable, (sums / counts.clip(1))[settings], readings)
+    gaps = np.isnan(readings)
+    means = pd.DataFrame(readings).groupby(settings).transform("mean")
+    gap_shares = pd.DataFrame(gaps).groupby(settings).transform("mean")
+    return np.where(gaps & (gap_shares.to_numpy() <= 0.5), means, readings)

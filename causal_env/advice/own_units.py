@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from causal_env.advice.advice import Best
 from causal_env.advice.believing import Believed
-from causal_env.advice.findings import Best
 from causal_env.arrays import Floats
 from causal_env.inference.belief.improvement import Improvement
 
@@ -24,11 +24,19 @@ def own_slopes(believed: Believed, x: int, slopes: list[float]) -> list[float]:
 
 
 def best_of(believed: Believed) -> Best | None:
-    """Return what to set, or None if nothing should help."""
+    """Return what to set, or None if nothing should help.
+
+    Experiments are taken at face value if they refute the observations, or the best lies beyond
+    these, where a line through them may have levelled off.
+    """
     seen, task, posterior = believed.seen, believed.belief.task, believed.posterior.copy()
-    if any(map(believed.refutes, seen.targets)):
-        posterior.model = believed.models[1]
-    if not (best := Improvement(posterior, task).best()).do:
+    best = Improvement(posterior, task).best()
+    lows, highs = seen.data.min(axis=0), seen.data.max(axis=0)
+    is_beyond = any(not lows[x] <= value <= highs[x] for x, value in best.do.items())
+    if is_beyond or any(map(believed.refutes, seen.targets)):
+        posterior.model = believed.models[-1]
+        best = Improvement(posterior, task).best()
+    if not best.do:
         return None
     ((x, value),) = best.do.items()
     means = own_means(believed, x, task.sign * np.array([best.gain, best.low, best.high]))
@@ -45,8 +53,7 @@ def own_means(believed: Believed, x: int, shifts: Floats) -> Floats:
         return means.clip(0, 1) if seen.counted_state else means
     # On a log scale the mean depends on the spread that x leaves (Duan's smearing, 1983).
     knots = np.linspace(cause.min(), cause.max(), _KNOTS)
-    heights, _ = believed.models[0].contrasts(
-        believed.posterior.population, x, knots, np.eye(_KNOTS)
-    )
+    population = believed.posterior.population
+    heights, _ = believed.models[0].contrasts(population, x, knots, np.eye(_KNOTS))
     part = np.interp(cause, knots, np.median(heights, axis=0))
     return np.asarray(np.exp(y - part + part.mean()).mean() * np.exp(shifts))

@@ -52,21 +52,24 @@ def read_observations(
     variables: TableSource | None = None,
     costs: CostSource | None = None,
 ) -> tuple[Observations, list[str]]:
-    """Read the graph's variables, or else every useful column, with notes on what was left out."""
+    """Read the graph's variables and the batches, or else all columns. Note what is left out."""
     response = table.column(response)
     declared: dict[str, Declared] = defaultdict(Declared)
     if variables is not None:
         declared |= read_variables(table_from(variables, "variables", [VARIABLE]), table.columns)
+    if (batch := table.find("batch")) and not declared[batch].kind:
+        declared[batch] = replace(declared[batch], kind="batch")
     needed = {response, *(graph.nodes if graph else ())}
     ignored = _ignored(table, ignore, declared, needed)
-    read = [name for name in table.columns if name in needed or not (graph or name in ignored)]
+    kept = [name for name in table.columns if name not in ignored]
+    read = [name for name in kept if not graph or name in needed or declared[name].kind == "batch"]
     if len(read) > MAX_COLUMNS:
         raise LimitError(f"{table.name}: it has {len(read)} columns; the limit is {MAX_COLUMNS}")
     columns, faults = table.read_each(
         read, lambda name: read_column(table, name, declared[name], is_response=name == response)
     )
     table.refuse(faults)
-    unread = [name for name in table.columns if name not in read and name not in ignored]
+    unread = [name for name in kept if name not in read]
     notes = [f"Not in the graph, and so not read: {some(unread)}."] if unread else []
 
     columns = _useful(table, columns, needed, notes)
@@ -216,8 +219,8 @@ def _fixed_by_others(table: Table, seen: Observations) -> Iterator[InputError]:
 def _cautions(seen: Observations) -> Iterator[str]:
     if adjusted := [name for name in seen.roots if seen.prices[name] == math.inf]:
         yield (
-            f"Adjusted for, and not advised without a price of its own: {some(adjusted)}. If one "
-            "is an outcome of the other columns, leave it out with --ignore."
+            f"Adjusted for, and not advised: {some(adjusted)}. To set a category, give it a price "
+            "of its own. If one is an outcome of the other columns, leave it out with --ignore."
         )
     close = np.flatnonzero(unexplained_shares(seen.data.T) < _NEARLY_COLLINEAR).tolist()
     if twins := [seen.names[x] for x in close if not seen.at(x).is_grouping]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from causal_env.advice.believing import Believed
 from causal_env.wording import some
 
-_SHOWN_ABOVE = 0.7
+_SHOWN_ABOVE = {"factor": 0.8, "misfit": 0.7, "error": 0.7}
+"""Clean data seldom rule out a factor, and often leave it 70% likely."""
 _ROWS_PER_COLUMN = 8
 """With fewer, edges that are too weak to be seen pass for a factor or a misfit."""
 _SPOILED = {
@@ -34,7 +35,7 @@ def troubles(believed: Believed) -> Iterator[str]:
             "missing, a cause hidden, or an effect not linear. The advice keeps the graph's edges."
         )
     for trouble, chance in believed.belief.spoiling_probabilities().items():
-        if chance > _SHOWN_ABOVE and len(seen.data) >= _ROWS_PER_COLUMN * len(seen.names):
+        if chance > _SHOWN_ABOVE[trouble] and len(seen.data) >= _ROWS_PER_COLUMN * len(seen.names):
             yield _SPOILED[trouble]
     if believed.observed.observed_curves:
         yield (

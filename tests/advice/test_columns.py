@@ -91,6 +91,25 @@ def test_doses_that_are_spread_evenly_over_the_batches_keep_their_values(lab):
     assert set(seen.data[:, seen.names.index("dose")]) == {0, 1, 2}
 
 
+@pytest.mark.parametrize(
+    ("name", "variables"), [("Batch", None), ("plate", declared("plate", kind="batch"))]
+)
+def test_batches_are_adjusted_for_though_the_graph_lacks_them(name, variables, lab):
+    plate = np.resize([1, 2, 3, 4], ROWS)
+    lab = lab.assign(dose=lab.dose + 2 * plate, y=lab.y - 6 * plate, **{name: plate})
+    effect = advise(lab, "y", ARROW, variables=variables).effects["dose"]
+    assert effect.estimate == pytest.approx(2, abs=0.3)
+
+
+def test_wells_that_start_with_a_number_have_no_unit(lab):
+    wells = [f"{n // 8 + 1}{'ABCDEFGH'[n % 8]}" for n in range(ROWS)]
+    assert read(lab.assign(well=wells)).names == ("dose", "y")
+
+
+def test_a_response_of_one_word_and_one_digit_has_two_states(lab):
+    assert advise(lab.assign(y=np.where(lab.y > 0, "yes", "0")), "y", ARROW).state == "yes"
+
+
 def test_a_category_is_advised_only_with_a_price_of_its_own(lab):
     lab = lab.assign(soil=cycled("clay", "peat", "sand"))
     assert "soil" not in advise(lab, "y", costs={"*": 1}).effects
@@ -311,7 +330,8 @@ def test_ignored_columns_may_hold_anything(lab):
         ({}, {"ignore": "dose", "graph": read_graph(ARROW)}, "is in the graph"),
         ({"dose": "fine"}, {"graph": read_graph(ARROW)}, "never varying"),
         ({"dose": 3}, {}, "(?s)only variable.*never varying: dose"),
-        ({"y": cycled("a", "b", "c")}, {}, "'a' is not a finite number"),
+        ({"y": cycled("a", "b", "c")}, {}, "like 'a'; a response is numbers or two states"),
+        ({"mass": [f"{n % 30}%" for n in range(ROWS)]}, {}, "has a unit in its cells"),
         ({"mass": [f"{n / 7:.1f} mg" for n in range(ROWS)]}, {}, "has a unit in its cells"),
         ({"mass": cycled(1, 2, *["<LOD"] * 30)}, {}, "row 2, column 'mass': '<LOD' is not"),
         ({"batch": cycled(1, 2, 3, 4), "line": cycled("WT", "KO")}, {}, "is fixed by 'batch'"),

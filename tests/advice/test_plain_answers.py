@@ -37,3 +37,13 @@ def test_a_two_state_response_names_its_state_and_gains_no_more_than_is_possible
     assert "the probability that fate is alive by" in " ".join(explain(advice).split())
     (slopes,) = (ax for ax in advice_figure(advice).axes if "P(fate = alive)" in ax.get_xlabel())
     assert max(max(line.get_xdata()) for line in slopes.lines) == 1
+
+
+def test_the_gain_of_a_dose_beyond_the_observations_is_what_its_experiment_showed():
+    rng = np.random.default_rng(0)
+    x = rng.normal(10, 2, 60)
+    data = pd.DataFrame({"x": x, "y": rng.normal(2 * x, 3)})
+    done = pd.DataFrame({"target": "x", "value": [0, 100] * 5, "batch": 1})
+    done["y"] = rng.normal(2 * done.value.clip(upper=25), 3)
+    best = advise(data, "y", experiments=done, optimize="max").best
+    assert (best.value, best.gain) == (100, pytest.approx(50 - 20, rel=0.35))
