@@ -31,7 +31,7 @@ class Bayes(InferringAgent):
         How experiments are predicted from the observations; ``"auto"`` suits the data.
     confidence
         The probability above which a direction is claimed. By default it follows the score's
-        ``wrong_penalty``, and for the usual 3 it is 0.85; 0.8 if the graph may be wrong, 0.88 if
+        ``wrong_penalty``, and for the usual 3 it is 0.85; 0.8 if the graph may be wrong, 0.86 if
         causes may be hidden, and 0.95 with discrete data.
     edges_per_nat
         What information is worth. The score says what an edge is worth, and so the agent stops

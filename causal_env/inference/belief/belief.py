@@ -27,7 +27,7 @@ from causal_env.inference.models.spoiling import Spoiler, stated_spoilers
 if TYPE_CHECKING:
     from causal_env.inference.belief.hypothesis import Hypothesis
 
-CAUTION, SAMPLED_CAUTION, CONFOUNDED_CAUTION, DISCRETE_CAUTION = 17 / 9, 4 / 3, 22 / 9, 19 / 3
+CAUTION, SAMPLED_CAUTION, CONFOUNDED_CAUTION, DISCRETE_CAUTION = 17 / 9, 4 / 3, 19 / 9, 19 / 3
 """A claim needs this many times the odds at which it would break even in the score.
 
 The sampled posterior already doubts the observations, the more so if readings are noisy. But among
