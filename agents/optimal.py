@@ -1,7 +1,5 @@
 """The reference for small classes: the least expected cost under exact evidence."""
 
-import math
-
 import numpy as np
 
 from causal_env.agent import Task, Treatment
@@ -27,10 +25,6 @@ class Optimal(InferringAgent):
             if policy.first is not None:
                 return self.experiment(policy.first)
         return None
-
-    def expected_cost(self) -> float:
-        """Return what settling the claim should still cost, if its DAGs are equally likely."""
-        return sum(policy.expected_cost for policy in self.policies(math.inf))
 
     def policies(self, budget: float) -> list[OptimalPolicy]:
         """Solve each component that may hold an edge that counts."""

@@ -14,7 +14,8 @@ import numpy as np
 from causal_env.agent import Result, Task
 from causal_env.errors import InputError, unknown
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.inference.optimizers.arms import BetaArms, Setting, SlopeArms
+from causal_env.inference.models.forecasts import Setting
+from causal_env.inference.optimizers.arms import BetaArms, SlopeArms
 from causal_env.inference.optimizers.optimizing_agent import (
     OptimizingAgent,
     every_set,

@@ -58,7 +58,7 @@ def load_agent(spec: str, source: UserFile | None = None) -> type[Agent]:
         return _agent_in(imported(place, f"agent {spec!r}"), class_name, spec)
     if spec in (built_in := built_in_agents()):
         return _agent_in(importlib.import_module(built_in[spec]), "", spec)
-    for point in entry_points(group="causal_env.agents", name=spec):
+    if point := next(iter(entry_points(group="causal_env.agents", name=spec)), None):
         return _agent_in(imported(point.module, f"agent {spec!r}"), point.attr or "", spec)
     raise InputError(f"{unknown('agent', spec, agent_names())} (or give ./file.py:Class)")
 

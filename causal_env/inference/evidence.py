@@ -20,34 +20,34 @@ _TAIL_GUARD = 0.01
 _CERTAIN = 1e6
 
 
-class Batch(NamedTuple):
+class ValueGroup(NamedTuple):
     """Samples of Y that share the target's value."""
 
     value: float
     y: Floats
 
 
-def batches(task: Task, result: Result, x: int) -> list[Batch]:
+def value_groups(task: Task, result: Result, x: int) -> list[ValueGroup]:
     """Group the samples by x's value; many distinct values are grouped into a few intervals."""
     values, y = result.assigned[x], result.y
     low, high = float(values.min()), float(values.max())
     if low == high:
-        return [Batch(low, y)]
+        return [ValueGroup(low, y)]
     if task.exact:  # only the regression line is exact, so its two ends stand for the samples
         line = np.polynomial.Polynomial.fit(values, y, 1)
-        return [Batch(value, np.full(len(y) // 2, line(value))) for value in (low, high)]
+        return [ValueGroup(value, np.full(len(y) // 2, line(value))) for value in (low, high)]
     distinct = np.unique(values)
     if task.discrete or len(distinct) <= _GROUPS:
-        return [Batch(float(value), y[values == value]) for value in distinct]
+        return [ValueGroup(float(value), y[values == value]) for value in distinct]
     groups = np.array_split(np.argsort(values, kind="stable"), _GROUPS)
-    return [Batch(float(values[group].mean()), y[group]) for group in groups]
+    return [ValueGroup(float(values[group].mean()), y[group]) for group in groups]
 
 
 def nearest_readings(
     estimator: Estimator,
     x: int,
     readings: Sequence[Reading],
-    evidence: Sequence[Batch],
+    evidence: Sequence[ValueGroup],
     discrepancy: Discrepancy = "means",
     margin: float = 0,
 ) -> list[Reading]:
@@ -60,38 +60,38 @@ def nearest_readings(
     if estimator.task.exact or (discrepancy == "auto" and estimator.straight):
         discrepancy = "means"
     if discrepancy in ("auto", "likelihood"):
-        misfits = np.sum([_misfit(estimator, x, readings, batch) for batch in evidence], axis=0)
+        misfits = np.sum([_misfit(estimator, x, readings, group) for group in evidence], axis=0)
         return list(compress(readings, misfits <= misfits.min() + 2 * margin + 1e-9))
     distance = _gap_in_means if discrepancy == "means" else _gap_in_distribution
-    count = sum(len(batch.y) for batch in evidence)
+    count = sum(len(group.y) for group in evidence)
     gaps = np.sqrt(sum(len(b.y) / count * distance(estimator, x, readings, b) for b in evidence))
     return list(compress(readings, gaps <= gaps.min() + 1e-11))
 
 
-def _misfit(estimator: Estimator, x: int, readings: Sequence[Reading], batch: Batch) -> Floats:
+def _misfit(estimator: Estimator, x: int, readings: Sequence[Reading], group: ValueGroup) -> Floats:
     """Return minus twice the log density of the samples' summary, under each reading's forecast."""
-    mean, noise, error = estimator.forecast(x, readings, batch.value, len(batch.y))
-    gap, covariance = estimator.summarize(batch.y) - mean, noise + error @ error.mT
+    mean, noise, error = estimator.forecast(x, readings, group.value, len(group.y))
+    gap, covariance = estimator.summarize(group.y) - mean, noise + error @ error.mT
     distance = np.sum(gap * np.linalg.solve(covariance, gap[:, :, None])[:, :, 0], axis=1)
     return -2 * estimator.log_density(distance, covariance)
 
 
 def _gap_in_means(
-    estimator: Estimator, x: int, readings: Sequence[Reading], batch: Batch
+    estimator: Estimator, x: int, readings: Sequence[Reading], group: ValueGroup
 ) -> Floats:
     """Return squared errors; absolute ones would match the median, not the mean."""
     y = estimator.task.response
-    seen, variance = batch.y.sum() / len(batch.y), estimator.task.covariance[y, y] or 1
-    return np.array([(estimator.mean(x, r, batch.value) - seen) ** 2 / variance for r in readings])
+    seen, variance = group.y.sum() / len(group.y), estimator.task.covariance[y, y] or 1
+    return np.array([(estimator.mean(x, r, group.value) - seen) ** 2 / variance for r in readings])
 
 
 def _gap_in_distribution(
-    estimator: Estimator, x: int, readings: Sequence[Reading], batch: Batch
+    estimator: Estimator, x: int, readings: Sequence[Reading], group: ValueGroup
 ) -> Floats:
     """Return squared Hellinger distances between states, or else Anderson-Darling distances."""
-    seen, gaps = np.sort(batch.y), []
+    seen, gaps = np.sort(group.y), []
     for reading in readings:
-        points, weights = estimator.distribution(x, reading, batch.value)
+        points, weights = estimator.distribution(x, reading, group.value)
         if isinstance(estimator, CountsEstimator):
             shares = np.bincount(seen.astype(int), minlength=len(points)) / len(seen)
             gaps.append(np.sum((np.sqrt(weights) - np.sqrt(shares)) ** 2))

@@ -4,7 +4,7 @@ from causal_env.agent import Result, Task
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading
 from causal_env.inference.change_tests import ResponseChanged
-from causal_env.inference.evidence import Discrepancy, batches, nearest_readings
+from causal_env.inference.evidence import Discrepancy, nearest_readings, value_groups
 
 
 class NearestReading(ResponseChanged):
@@ -29,5 +29,5 @@ class NearestReading(ResponseChanged):
     def fitting(self, x: int, readings: list[Reading], result: Result) -> list[Reading]:
         if not self.task.values_known:
             return super().fitting(x, readings, result)
-        seen = batches(self.task, result, x)
+        seen = value_groups(self.task, result, x)
         return nearest_readings(self.estimator, x, readings, seen, self.discrepancy, self.margin)

@@ -1,7 +1,7 @@
 """Plots, tables and the HTML page of a tournament.
 
-`boards` sums up a study. A board, a `summary` and a comparison each become a `tables.Table`, which
-`terminal` and `markup` write out.
+`boards` sums up a study. A board, a `summary` and a comparison each become a `tables.TextTable`,
+which `terminal` and `markup` write out.
 
 `plots`, `sweeps` and `storyboard` draw in one `style`. `page_plots` chooses among their figures
 for the `page`, whose files go into a `folder`.

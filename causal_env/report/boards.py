@@ -12,9 +12,9 @@ from causal_env.goals.measure import SCORE, Measure
 from causal_env.report.agents import options_notes
 from causal_env.report.tables import (
     EMPTY,
-    Column,
-    Record,
-    Table,
+    FrameRow,
+    TextColumn,
+    TextTable,
     interval,
     with_interval,
     with_unit,
@@ -46,7 +46,7 @@ class Board:
     variant: str
     overall: bool
     episodes: pd.DataFrame
-    rows: list[Record]
+    rows: list[FrameRow]
     pairs: list[Row]
     measures: list[Measure]
     metrics: list[Measure]
@@ -70,7 +70,7 @@ class Board:
         """Whether any episode failed."""
         return any(row["failed"] for row in self.rows)
 
-    def table(self, every_interval: bool = False) -> Table:
+    def table(self, every_interval: bool = False) -> TextTable:
         """Write it out, with a column for the score's interval or with each one in brackets."""
         rows, figures = self.rows, []
         for measure in self.measures + self.metrics:
@@ -78,24 +78,24 @@ class Board:
                 texts = [with_interval(measure, row) for row in rows]
             else:
                 texts = [with_unit(measure, row[measure.name]) for row in rows]
-            figures.append(Column(plain(measure.heading), texts))
+            figures.append(TextColumn(plain(measure.heading), texts))
         if self.failed:
-            failures = Column("failed", [str(row["failed"]) for row in rows])
+            failures = TextColumn("failed", [str(row["failed"]) for row in rows])
             figures.insert(len(self.measures), failures)
         if not every_interval:
-            intervals = Column("95% interval", [interval(SCORE, row) or EMPTY for row in rows])
+            intervals = TextColumn("95% interval", [interval(SCORE, row) or EMPTY for row in rows])
             figures.insert(1, intervals)
-        ranks = Column("rank", [rank(row) for row in rows])
-        agents = Column("agent", [plain(row["agent"]) for row in rows])
-        return Table(f"{self.title}: {self.size}", [ranks, agents], figures, self.notes)
+        ranks = TextColumn("rank", [rank(row) for row in rows])
+        agents = TextColumn("agent", [plain(row["agent"]) for row in rows])
+        return TextTable(f"{self.title}: {self.size}", [ranks, agents], figures, self.notes)
 
 
-def is_ranked(row: Record) -> bool:
+def is_ranked(row: FrameRow) -> bool:
     """Whether an agent has a rank: it is no reference, seldom fails, and shares a world."""
     return not pd.isna(row["rank"])
 
 
-def rank(row: Record) -> str:
+def rank(row: FrameRow) -> str:
     """Write the ranks that the paired tests allow an agent."""
     if not is_ranked(row):
         return "ref" if row["reference"] else EMPTY
@@ -153,7 +153,7 @@ def boards(study: Study) -> list[Board]:
 def _board(
     study: Study, episodes: pd.DataFrame, table: pd.DataFrame, pairs: list[Row], overall: bool
 ) -> Board:
-    rows: list[Record] = list(table.to_dict("records"))
+    rows: list[FrameRow] = list(table.to_dict("records"))
     goals = goals_among(episodes["goal"].unique())
     # A column that one goal ranks by and another only logs means two things, not to be averaged.
     unshown = {name for goal in goals for name in goal.columns.keys() - measures_of([goal]).keys()}

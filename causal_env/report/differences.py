@@ -6,7 +6,7 @@ from rich.console import Console
 from causal_env.goals.measure import SCORE, Measure
 from causal_env.report.agents import options_notes
 from causal_env.report.boards import FAILURE_NOTE
-from causal_env.report.tables import EMPTY, Column, Table, interval, with_unit
+from causal_env.report.tables import EMPTY, TextColumn, TextTable, interval, with_unit
 from causal_env.report.terminal import print_notes, print_table
 from causal_env.tournament.statistics.comparison import compare
 from causal_env.tournament.statistics.standings import paired_measure, pairwise
@@ -27,12 +27,12 @@ def print_comparison(a: StoredResults, b: StoredResults, name: str, console: Con
         if fewest < most:
             worlds = f"{fewest:,} to {worlds}"
         in_a, in_b = (rows[side].map(plain).tolist() for side in ("agent_a", "agent_b"))
-        names = [Column("in A", in_a), Column("in B", in_b)]
+        names = [TextColumn("in A", in_a), TextColumn("in B", in_b)]
         if in_a == in_b:
-            names = [Column("agent", in_a)]
+            names = [TextColumn("agent", in_a)]
         figures = [
-            Column("A", [with_unit(measure, value) for value in rows["a"]]),
-            Column("B", [with_unit(measure, value) for value in rows["b"]]),
+            TextColumn("A", [with_unit(measure, value) for value in rows["a"]]),
+            TextColumn("B", [with_unit(measure, value) for value in rows["b"]]),
             *_lead(rows, measure, "B - A"),
         ]
         notes = options_notes(a, rows["agent_a"].unique(), " in A")
@@ -40,7 +40,7 @@ def print_comparison(a: StoredResults, b: StoredResults, name: str, console: Con
         if first["changes"]:
             notes.append(plain(f"From A to B, {first['changes']}."))
         heading = f"{subject}: {plain(measure.heading)}, {worlds}"
-        print_table(Table(heading, names, figures, notes + _failures(rows)), console)
+        print_table(TextTable(heading, names, figures, notes + _failures(rows)), console)
     scenarios = {*a.config["scenarios"], *b.config["scenarios"]}
     if unmatched := sorted(scenarios - set(found["scenario"])):
         print_notes([plain(f"No world in common: {', '.join(unmatched)}.")], console)
@@ -54,8 +54,8 @@ def print_against(results: StoredResults, baseline: str, console: Console) -> No
     for _, rows in found.groupby(["scenario", "variant"], sort=False):
         subject = title(*rows.iloc[0][["scenario", "variant"]])
         heading = f"{subject}: score against {plain(baseline)}"
-        agents = Column("agent", rows["agent"].map(plain).tolist())
-        print_table(Table(heading, [agents], _lead(rows, SCORE, "lead")), console)
+        agents = TextColumn("agent", rows["agent"].map(plain).tolist())
+        print_table(TextTable(heading, [agents], _lead(rows, SCORE, "lead")), console)
     print_notes(_test_notes(found), console)
 
 
@@ -70,13 +70,15 @@ def _test_notes(pairs: pd.DataFrame) -> list[str]:
     return notes
 
 
-def _lead(rows: pd.DataFrame, measure: Measure, heading: str) -> list[Column]:
+def _lead(rows: pd.DataFrame, measure: Measure, heading: str) -> list[TextColumn]:
     pairs = rows.to_dict("records")
     tests = [f"{pair['p_adjusted']:.2g} {'*' if pair['apart'] else ' '}" for pair in pairs]
     return [
-        Column(heading, [with_unit(measure, pair["difference"]) for pair in pairs]),
-        Column("95% interval", [interval(measure, pair, "difference") or EMPTY for pair in pairs]),
-        Column("p", tests),
+        TextColumn(heading, [with_unit(measure, pair["difference"]) for pair in pairs]),
+        TextColumn(
+            "95% interval", [interval(measure, pair, "difference") or EMPTY for pair in pairs]
+        ),
+        TextColumn("p", tests),
     ]
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from causal_env.report.boards import NOTHING_PLAYED, Board, abridged, boards, shared_notes
 from causal_env.report.summary import BRACKETS_NOTE, summary
-from causal_env.report.tables import Column, Table
+from causal_env.report.tables import TextColumn, TextTable
 from causal_env.tournament.statistics.sample import Study
 from causal_env.wording import html_table
 
@@ -73,7 +73,7 @@ def markdown_boards(shown: list[Board]) -> str:
     return "\n".join([*tables, " ".join([BRACKETS_NOTE, *shared_notes(shown)])]) + "\n"
 
 
-def markdown_table(table: Table) -> str:
+def markdown_table(table: TextTable) -> str:
     """Write a table with its title and notes."""
     columns = [[_markdown(c.heading), ":--", *map(_markdown, c.texts)] for c in table.names]
     for heading, texts, bold in table.figures:
@@ -89,7 +89,7 @@ def latex_boards(shown: list[Board]) -> str:
     return _BOOKTABS + "\n".join(map(_latex_table, tables))
 
 
-def latex_summary(table: Table) -> str:
+def latex_summary(table: TextTable) -> str:
     """Write a summary as `summary_to_latex` does."""
     parts = [part for column in table.figures for part in column.heading.split(", ")]
     parts += [
@@ -106,7 +106,7 @@ def latex_summary(table: Table) -> str:
     return _BOOKTABS + "\n".join(map(_latex_table, tables))
 
 
-def _latex_table(table: Table) -> str:
+def _latex_table(table: TextTable) -> str:
     columns = []
     for heading, texts, _ in table.names:
         dash = "--" if heading == "rank" else "-"
@@ -130,7 +130,7 @@ def _latex_table(table: Table) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _latex_figures(column: Column) -> list[str]:
+def _latex_figures(column: TextColumn) -> list[str]:
     """Write a heading with a line for each of its settings, and intervals below their values."""
     cells = [_stacked(_latex(column.heading).split(", "), "b")]
     for row, text in enumerate(column.texts):

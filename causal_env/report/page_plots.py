@@ -15,7 +15,7 @@ from causal_env.report.plots import accuracy, plot_recovery, plot_tradeoff
 from causal_env.report.selection import of_scenario
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.sweeps import MAX_PANELS, Sweep, plot_sweep
-from causal_env.report.tables import Record, number
+from causal_env.report.tables import FrameRow, number
 from causal_env.tournament.storage.columns import SKETCHED_EPISODES
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
@@ -96,7 +96,7 @@ def episode_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
         yield Plot(f"episode-{episode}-{agent}", plain(caption), figure)
 
 
-def telling_episodes(results: StoredResults, board: Board) -> list[Record]:
+def telling_episodes(results: StoredResults, board: Board) -> list[FrameRow]:
     """Pick the episodes to draw: the leader's, the worst one that buys, and the user's agents'.
 
     They share a world in which agents take a few steps. One that failed there gets the next best.

@@ -5,7 +5,7 @@ from causal_env.goals.measure import SCORE, Measure
 from causal_env.report.agents import options_notes
 from causal_env.report.boards import FAILURE_NOTE, Board, is_ranked
 from causal_env.report.selection import one
-from causal_env.report.tables import EMPTY, Column, Record, Table, with_interval
+from causal_env.report.tables import EMPTY, FrameRow, TextColumn, TextTable, with_interval
 from causal_env.tournament.statistics.sample import Study
 from causal_env.wording import plain
 
@@ -15,7 +15,7 @@ _BOLD_NOTE = (
 )
 
 
-def summary(study: Study, shown: list[Board], name: str) -> Table:
+def summary(study: Study, shown: list[Board], name: str) -> TextTable:
     """Tabulate a measure from a study's boards. Agents follow their overall rank."""
     if not shown:
         raise InputError("no episode has been played yet")
@@ -38,17 +38,17 @@ def summary(study: Study, shown: list[Board], name: str) -> Table:
         notes.append(_BOLD_NOTE)
     if any(board.failed for board in shown):
         notes.append(FAILURE_NOTE)
-    return Table(title, [Column("agent", list(agents.values()))], figures, notes)
+    return TextTable(title, [TextColumn("agent", list(agents.values()))], figures, notes)
 
 
-def _name(row: Record) -> str:
+def _name(row: FrameRow) -> str:
     name = plain(row["agent"])
     if row["assisted"]:
         return f"{name} (assisted, ranked apart)"
     return f"{name} (ref.)" if row["reference"] else name
 
 
-def _column(heading: str, board: Board, agents: list[str], measure: Measure) -> Column:
+def _column(heading: str, board: Board, agents: list[str], measure: Measure) -> TextColumn:
     texts, bold = [EMPTY] * len(agents), []
     if measure.name in [known.name for known in board.measures + board.metrics]:
         for row in board.rows:
@@ -56,4 +56,4 @@ def _column(heading: str, board: Board, agents: list[str], measure: Measure) -> 
             texts[place] = with_interval(measure, row)
             if measure == SCORE and is_ranked(row) and row["rank_best"] == 1:
                 bold.append(place)
-    return Column(heading, texts, bold)
+    return TextColumn(heading, texts, bold)

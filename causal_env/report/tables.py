@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 from causal_env.goals.measure import Measure
 
-Record = Mapping[Hashable, Any]
+FrameRow = Mapping[Hashable, Any]
 """A row of a DataFrame."""
 
 EMPTY = "-"
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     """A heading, the texts below it, and the rows in which they are bold."""
 
     heading: str
@@ -22,12 +22,12 @@ class Column(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Columns that name each row, and then columns of figures."""
 
     title: str
-    names: list[Column]
-    figures: list[Column]
+    names: list[TextColumn]
+    figures: list[TextColumn]
     notes: list[str] = field(default_factory=list)
 
     def rows(self) -> list[tuple[str, ...]]:
@@ -53,13 +53,13 @@ def with_unit(measure: Measure, value: float) -> str:
     return f"{text}%" if measure.share and text != EMPTY else text
 
 
-def interval(measure: Measure, row: Record, column: str = "") -> str:
+def interval(measure: Measure, row: FrameRow, column: str = "") -> str:
     """Write the interval of the measure, or of another `column` in its unit, if there is one."""
     low, high = (row[f"{column or measure.name}_{end}"] for end in ("low", "high"))
     return "" if math.isnan(low) else f"{number(measure, low)}, {number(measure, high)}"
 
 
-def with_interval(measure: Measure, row: Record) -> str:
+def with_interval(measure: Measure, row: FrameRow) -> str:
     """Write a value, and its interval in brackets."""
     value, ends = with_unit(measure, row[measure.name]), interval(measure, row)
     return f"{value} [{ends}]" if ends else value

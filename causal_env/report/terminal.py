@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from causal_env.report.boards import NOTHING_PLAYED, Board, abridged
-from causal_env.report.tables import Column, Table
+from causal_env.report.tables import TextColumn, TextTable
 from causal_env.wording import wrapped
 
 _GAP = 2
@@ -56,7 +56,7 @@ def print_notes(notes: Iterable[str], console: Console) -> None:
         console.print(Text(wrapped(note, console.width), "dim"))
 
 
-def print_table(table: Table, console: Console) -> None:
+def print_table(table: TextTable, console: Console) -> None:
     """Print a table. If it is too wide, a row goes on in the next line after a long name."""
     widths = [_width(column) for column in table.names + table.figures]
     if sum(widths) + _GAP * (len(widths) - 1) > console.width:
@@ -76,7 +76,7 @@ def print_table(table: Table, console: Console) -> None:
     console.print()
 
 
-def _width(column: Column, longest: float = float("inf")) -> int:
+def _width(column: TextColumn, longest: float = float("inf")) -> int:
     lengths = map(cell_len, [column.heading, *column.texts])
     return max(length for length in lengths if length <= longest)
 
@@ -85,12 +85,12 @@ def _short(heading: str) -> str:
     return heading.replace("cost/floor", "/floor")
 
 
-def _fitted(board: Board, width: int) -> list[Table]:
+def _fitted(board: Board, width: int) -> list[TextTable]:
     """Leave out standard columns until the rest fit. Users' metrics go on in further tables."""
     table = board.table()
     room = width + _GAP - sum(_width(column, _LONG_NAME) + _GAP for column in table.names)
 
-    def fit(columns: list[Column]) -> bool:
+    def fit(columns: list[TextColumn]) -> bool:
         return sum(_width(column) + _GAP for column in columns) <= room
 
     figures = [column._replace(heading=_short(column.heading)) for column in table.figures]
@@ -101,10 +101,10 @@ def _fitted(board: Board, width: int) -> list[Table]:
     for heading in _FIRST_TO_GO:
         if not fit(standard):
             standard = [column for column in standard if column.heading != heading]
-    tables = [Table(table.title, table.names, standard)]
+    tables = [TextTable(table.title, table.names, standard)]
     for index, metric in enumerate(metrics):
         if index == 0 or not fit([*tables[-1].figures, metric]):
-            tables.append(Table("", table.names, []))
+            tables.append(TextTable("", table.names, []))
         tables[-1].figures.append(metric)
     tables[-1].notes.extend(table.notes)
     return tables

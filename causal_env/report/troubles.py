@@ -4,7 +4,7 @@ import shlex
 
 import pandas as pd
 
-from causal_env.report.tables import Record
+from causal_env.report.tables import FrameRow
 from causal_env.tournament.storage.earlier_formats import secrets_in
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import cause, nearby, plain
@@ -12,7 +12,7 @@ from causal_env.wording import cause, nearby, plain
 WORST_EPISODES = 3
 
 
-def replay_command(results: StoredResults, row: Record) -> str:
+def replay_command(results: StoredResults, row: FrameRow) -> str:
     """Write the command for an episode's row, to run from the present working folder."""
     variants = {variant["variant"] for variant in results.config["variants"]}
     command = ["causal-env", "play", nearby(results.folder), "--agent", row["agent"]]

@@ -12,7 +12,7 @@ from causal_env.agent import Experiment, Query, Result, Task
 from causal_env.agent.task import LEAST_STAKES
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.graphs.readings import relevant_variables
-from causal_env.inference.evidence import batches
+from causal_env.inference.evidence import value_groups
 from causal_env.inference.inference import Inference
 
 _MOST_PREDICTIONS = 32
@@ -205,7 +205,7 @@ def describe_predictions(inference: Inference, start: PartialDAG, result: Result
     outcomes = inference.readings.outcomes(start, x)
     if not 1 < len(outcomes) <= _MOST_PREDICTIONS:
         return ""
-    groups = batches(task, result, x)
+    groups = value_groups(task, result, x)
     sizes = [len(group.y) for group in groups]
     proviso = "" if task.ideal else ", before any offset or weak dose,"
     lines = ["", f"  The observations predict{proviso} a mean of:"]

@@ -36,7 +36,8 @@ def check_answers(setup, expected):
     assert setup.goal.floor.cost == pytest.approx(expected["floor"])
     batch = started("min-cost-batch", setup).batch
     assert setup.task.costs[batch].sum() == pytest.approx(expected["batch_cost"])
-    optimum = started("optimal", setup).expected_cost()
+    policies = started("optimal", setup).policies(budget=float("inf"))
+    optimum = sum(policy.expected_cost for policy in policies)
     assert optimum == pytest.approx(expected["optimal_expected_cost"], abs=1e-6)
 
 

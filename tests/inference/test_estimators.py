@@ -11,7 +11,7 @@ from causal_env.graphs.equivalence import any_member
 from causal_env.graphs.readings import Readings
 from causal_env.inference.estimators.by_name import estimator_for, suited_estimator
 from causal_env.inference.estimators.table_sums import TableSums
-from causal_env.inference.evidence import Batch, nearest_readings
+from causal_env.inference.evidence import ValueGroup, nearest_readings
 from causal_env.worlds.models.mechanisms import AdditiveNoise, Linear, ProbabilityTable
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.world import Request
@@ -109,7 +109,7 @@ def test_forecasts_are_calibrated(mechanism):
 @pytest.mark.parametrize("discrepancy", ["means", "distribution", "likelihood"])
 def test_each_discrepancy_finds_the_true_reading(discrepancy):
     estimator = estimator_for(observed(CURVED), CURVED.dag)
-    evidence = [Batch(2.0, do(CURVED, 1, 2, 2))]
+    evidence = [ValueGroup(2.0, do(CURVED, 1, 2, 2))]
     assert nearest_readings(estimator, 1, [None, (), (0,)], evidence, discrepancy) == [(0,)]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from causal_env.inference.estimators.by_name import ESTIMATORS
-from causal_env.inference.models.spoiling import Spoiler
+from causal_env.inference.models.spoiling import MeasurementError, Misfit, Spoiler, versions_of
 from tests.helpers import rows, setups
 from tests.inference.listing import LinearWorld, as_matrix, belief_of, task_of
 
@@ -39,3 +39,9 @@ def test_a_new_curve_model_serves_as_the_built_in_one_does(agent, start, monkeyp
     worlds = setups("nonlinear", 1, {"world.variables": 5, "lab.start": start})
     mine, built_in = (rows(worlds, agent, estimator=name)[0] for name in ("mine", "flexible"))
     assert asked and mine | {"seconds": 0} == built_in | {"seconds": 0}
+
+
+def test_a_spoiler_keeps_what_an_earlier_one_found():
+    task = task_of(np.random.default_rng(0).normal(size=(100, 3)))
+    (version,) = versions_of(task, [Misfit({50: 1}), MeasurementError({0.1: 1})])
+    assert (version.most_rows, version.error) == (50, 0.1)

@@ -99,10 +99,10 @@ def _joint_offers(
     pairs = [pair for pair in pairs if pair.price(task) <= budget]
     if not pairs:
         return []
-    appraised = posterior.appraise([*map(best.__getitem__, leaders), *pairs])
+    appraised = posterior.appraise([best[x] for x in leaders] + pairs)
     alone = {x: offer.information for x, offer in zip(leaders, appraised, strict=False)}
     return [
         offer
         for offer in appraised[len(leaders) :]
-        if offer.information > _JOINT_LEAD * max(map(alone.__getitem__, offer.experiment.do))
+        if offer.information > _JOINT_LEAD * max(alone[x] for x in offer.experiment.do)
     ]

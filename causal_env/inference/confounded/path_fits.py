@@ -27,7 +27,7 @@ class SummedSamples(NamedTuple):
     """An experiment's samples, as the sums of squares and products of its targets and then Y."""
 
     targets: tuple[int, ...]
-    freedom: int
+    degrees_of_freedom: int
     products: Floats
 
     def residuals(self, slopes: Floats) -> tuple[Floats, Floats]:
@@ -40,7 +40,7 @@ class SummedSamples(NamedTuple):
         """Return the Fisher information about the slopes and the variance."""
         matrices = self.products / predicted.variance[:, None, None]
         matrices[:, -1] = matrices[:, :, -1] = 0
-        matrices[:, -1, -1] = self.freedom / (2 * predicted.variance**2)
+        matrices[:, -1, -1] = self.degrees_of_freedom / (2 * predicted.variance**2)
         return matrices
 
 
@@ -128,7 +128,8 @@ class PathFits:
         for trial in self._trials:
             slopes, variance, _ = paths.predict(trial.targets)
             squares = trial.residuals(slopes)[1]
-            misfits[possible] += (trial.freedom * np.log(variance) + squares / variance) / 2
+            deviance = trial.degrees_of_freedom * np.log(variance) + squares / variance
+            misfits[possible] += deviance / 2
         return misfits
 
     def _derivatives(self, paths: Paths) -> tuple[Floats, Floats]:
@@ -138,7 +139,8 @@ class PathFits:
         for trial in self._trials:
             slopes, variance, gradients = predicted = paths.predict(trial.targets)
             products, squares = trial.residuals(slopes)
-            surprise = np.column_stack([products, (squares / variance - trial.freedom) / 2])
+            excess = squares / variance - trial.degrees_of_freedom
+            surprise = np.column_stack([products, excess / 2])
             score += (surprise[:, None] @ gradients)[:, 0] / variance[:, None]
             information += gradients.mT @ trial.information(predicted) @ gradients
         return score, information

@@ -57,7 +57,7 @@ class Blocks:
     def sds_beyond(self, v: int, value: float) -> Floats:
         """Return how many sds the value lies below all of v's observations, and above them."""
         observed = self.task.data[:, v]
-        return np.maximum([observed.min() - value, value - observed.max()], 0) / self._sd(v)
+        return np.maximum([observed.min() - value, value - observed.max()], 0) / self.task.scales[v]
 
     def products(self, a: int, b: int, depth: int) -> Floats:
         """Return the `products` of a's and b's observed blocks."""
@@ -79,11 +79,8 @@ class Blocks:
             self._centred[v] = features - means, means
         return self._centred[v]
 
-    def _sd(self, v: int) -> float:
-        return float(self.task.sds[v]) or 1.0
-
     def _expand(self, v: int, values: Floats) -> Floats:
-        standard = (values - self.task.means[v]) / self._sd(v)
+        standard = (values - self.task.means[v]) / self.task.scales[v]
         if (levels := self._levels.get(v)) is not None:
             tents = [np.interp(values, levels, levels == level) for level in levels[1:-1]]
             return np.array([standard / 2, *tents])

@@ -129,7 +129,7 @@ def _some_order_is_straight(
 
 def _powers(task: Task, v: int) -> Floats:
     """Return v standardized, then the first four powers of a bounded version of it."""
-    z = (task.data[:, v] - task.means[v]) / (task.sds[v] or 1.0)
+    z = (task.data[:, v] - task.means[v]) / task.scales[v]
     bounded = z / np.sqrt(z * z + 4)
     square = bounded * bounded
     return np.array([z, bounded, square, square * bounded, square * square])

@@ -93,8 +93,8 @@ class Estimator(ABC):
 
     def log_density(self, distance: Floats, covariance: Floats) -> Floats:
         """Return a forecast's log density, up to a constant, at a squared standardized distance."""
-        freedom, width = self.degrees_of_freedom, covariance.shape[-1]
-        tail = (freedom + width) * np.log1p(distance / freedom)
+        width = covariance.shape[-1]
+        tail = (self.degrees_of_freedom + width) * np.log1p(distance / self.degrees_of_freedom)
         return np.asarray(-(tail + np.linalg.slogdet(covariance)[1]) / 2, float)
 
     def effect(self, x: int, reading: Reading) -> float:
@@ -142,4 +142,4 @@ class Estimator(ABC):
 
     def _ends(self, x: int) -> tuple[float, float]:
         low, high = self.task.values[x].low, self.task.values[x].high
-        return low, high if low < high else low + (float(self.task.sds[x]) or 1)
+        return low, high if low < high else low + float(self.task.scales[x])

@@ -112,7 +112,8 @@ def _elimination_order(
             around.setdefault(v, set()).update(family)
     order, left = [], {v: _cells(around[v], sizes) for v in sorted(around.keys() - set(kept))}
     while left:
-        order.append(v := min(left, key=left.__getitem__))
+        v = min(left, key=left.__getitem__)
+        order.append(v)
         if left.pop(v) > _MOST_CELLS:
             return None
         for u in around[v] - {v}:

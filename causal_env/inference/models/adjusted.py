@@ -14,7 +14,7 @@ from causal_env.agent import Experiment, Result
 from causal_env.arrays import Floats, Integers
 from causal_env.graphs.readings import Reading
 from causal_env.inference.estimators.base import Estimator
-from causal_env.inference.evidence import batches
+from causal_env.inference.evidence import value_groups
 from causal_env.inference.models.forecasts import Forecasts, Outlook, Setting
 from causal_env.inference.models.measurements import stacked
 from causal_env.inference.models.model import Doubts, LabModel, shows_everything
@@ -120,7 +120,7 @@ class AdjustedModel(LabModel):
                 forecasts += self.forecast(population, [experiment])
                 shared.append(np.zeros((len(population), 0, len(settings))))
                 continue
-            groups = batches(task, Result(experiment.do, assigned, {x: assigned}), x)
+            groups = value_groups(task, Result(experiment.do, assigned, {x: assigned}), x)
             means, sds = self.shifts(population, [{x: group.value} for group in groups])
             forecasts.append(
                 Forecasts(means, sds**2 + noise / np.array([len(g.y) for g in groups]))

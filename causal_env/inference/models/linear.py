@@ -153,11 +153,15 @@ class LinearModel(LabModel):
         for result in results:
             if not shows_everything(result):
                 self._done = self._done + self._measured(result)
-        if self._curves:  # it takes three values, or two and a control, to show a curve
-            tested = {(*m.shifts, s) for m in self._done if m.points for s in np.ravel(m.points[0])}
-            self.straight &= len(tested) <= 2 * len({x for x, _ in tested}) and all(
-                m.shifts for m in self._done
-            )
+        if self._curves and self._could_show_a_curve():
+            self.straight = False
+
+    def _could_show_a_curve(self) -> bool:
+        """Return whether there is a control, or the targets average more than two values each."""
+        has_control = any(not m.shifts for m in self._done)
+        settings = {(*m.shifts, s) for m in self._done if m.points for s in np.ravel(m.points[0])}
+        targets = {x for x, _ in settings}
+        return has_control or len(settings) > 2 * len(targets)
 
     def _evidence(self) -> Evidence:
         return evidence_of(self._lines([]), self._earlier, self._conditions)
@@ -179,12 +183,12 @@ class LinearModel(LabModel):
                 each._replace(batch=batch, summary=first + number, value=seen[number])
                 for number, each in enumerate(asked)
             ]
-            left, freedom = samples - patterns @ seen, len(samples) - len(asked)
+            left, degrees_of_freedom = samples - patterns @ seen, len(samples) - len(asked)
             values_known = not np.isnan(list(asked[0].shifts.values())).any()
-            if outcome == task.response and freedom > 0 and values_known:
-                variance = max(float(left @ left) / freedom, 1e-12)
+            if outcome == task.response and degrees_of_freedom > 0 and values_known:
+                variance = max(float(left @ left) / degrees_of_freedom, 1e-12)
                 own = [each._replace(variance=variance) for each in own]
-                own[0] = own[0]._replace(freedom=freedom * self._efficiency)
+                own[0] = own[0]._replace(freedom=degrees_of_freedom * self._efficiency)
             measurements += own
         return measurements
 

@@ -64,14 +64,14 @@ def design(
 
     measurements = []
     for number, pattern in enumerate(patterns.T):
-        own = pattern @ (np.nan_to_num(table) if number else table) / count
+        is_mean = number == 0
+        own = pattern @ (table if is_mean else np.nan_to_num(table)) / count
         points = None
         if lone:
             points = table[:, 0] @ groups / groups.sum(axis=0), pattern @ groups / count
         by_target = dict(zip(shifts, own.tolist(), strict=True))
-        measurements.append(
-            Measurement(by_target, points, outcome, float(not number), count * gain)
-        )
+        level = 1.0 if is_mean else 0.0
+        measurements.append(Measurement(by_target, points, outcome, level, count * gain))
     return measurements, patterns
 
 

@@ -11,7 +11,12 @@ from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
 from causal_env.inference.estimators.base import Estimator, Forecast, Question
-from causal_env.inference.evidence import Batch, batches, evidence_of_change, nearest_readings
+from causal_env.inference.evidence import (
+    ValueGroup,
+    evidence_of_change,
+    nearest_readings,
+    value_groups,
+)
 from causal_env.inference.models.rival_readings import Rivals, likeliest, likelihood_ratios
 
 _IMPOSSIBLE = -700.0
@@ -86,8 +91,8 @@ class ExactLikelihood(ReadingLikelihood):
     """For exact evidence, which rules out every reading that predicts another mean."""
 
     def observe(self, result: Result) -> None:
-        for batch in batches(self._task, result, self._x):
-            fitting = set(nearest_readings(self._estimator, self._x, self._readings, [batch]))
+        for group in value_groups(self._task, result, self._x):
+            fitting = set(nearest_readings(self._estimator, self._x, self._readings, [group]))
             self._add(np.array([0 if r in fitting else _IMPOSSIBLE for r in self._readings]))
 
     def _information(self, probabilities: Floats, value: float, count: int) -> float:
@@ -113,9 +118,9 @@ class ForecastLikelihood(ReadingLikelihood):
 
     def observe(self, result: Result) -> None:
         self._rivals = {}
-        for batch in batches(self._task, result, self._x):
-            mean, covariance, shared = self._predict(self._forecast(batch))
-            gap = self._estimator.summarize(batch.y) - mean
+        for group in value_groups(self._task, result, self._x):
+            mean, covariance, shared = self._predict(self._forecast(group))
+            gap = self._estimator.summarize(group.y) - mean
             precision = np.linalg.inv(covariance)
             distance = np.einsum("ri,rij,rj->r", gap, precision, gap)
             self._add(self._estimator.log_density(distance, covariance))
@@ -139,7 +144,7 @@ class ForecastLikelihood(ReadingLikelihood):
     def summaries(self, experiment: Experiment) -> tuple[Floats, Floats]:
         """Return the means and variances of its result's summaries, as readings by summaries."""
         (values,) = experiment.assign(self._task, np.random.default_rng).values()
-        groups = batches(self._task, Result(experiment.do, values, {self._x: values}), self._x)
+        groups = value_groups(self._task, Result(experiment.do, values, {self._x: values}), self._x)
         means, covariances, _ = zip(*map(self._predict, map(self._forecast, groups)), strict=True)
         variances = [each.diagonal(axis1=1, axis2=2) for each in covariances]
         return np.hstack(means), np.hstack(variances)
@@ -162,8 +167,8 @@ class ForecastLikelihood(ReadingLikelihood):
             _, _, value, count = questions[i]
             likelihoods[i]._rivals[value, count] = Rivals(places[i], ratios)
 
-    def _forecast(self, batch: Batch) -> Forecast:
-        return self._estimator.forecast(self._x, self._readings, batch.value, len(batch.y))
+    def _forecast(self, group: ValueGroup) -> Forecast:
+        return self._estimator.forecast(self._x, self._readings, group.value, len(group.y))
 
     def _predict(
         self, forecast: Forecast, readings: list[int] | slice = slice(None)

@@ -77,8 +77,12 @@ class MeasurementError(Spoiler):
             surprise = version.rows / 2 * np.sum(shortfall - 1 - np.log(shortfall))
             efficiency = np.exp(2 * np.log(true / variances).mean())
             log_prior = version.log_prior + np.log(prior) - surprise
-            covariance = directions * true @ directions.T
-            yield Version(covariance, version.rows * efficiency, version.error + share, log_prior)
+            yield version._replace(
+                covariance=directions * true @ directions.T,
+                rows=version.rows * efficiency,
+                error=version.error + share,
+                log_prior=log_prior,
+            )
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ import numpy as np
 from causal_env.agent import Task
 from causal_env.arrays import Floats
 from causal_env.errors import LimitError
+from causal_env.inference.models.forecasts import Setting
 from causal_env.inference.optimizers.optimizing_agent import Targets
 from causal_env.inference.optimizers.response_surface import gains
 
@@ -20,8 +21,6 @@ MAX_ARMS = 100_000
 
 SLOPE_SD = 0.5
 """The prior's spread for a slope, in sds of Y per sd of the target."""
-
-Setting = dict[int, float]
 
 
 class BetaArms:

@@ -114,8 +114,8 @@ class ResponseSurface:
 
 def gains(task: Task, y: Floats) -> Floats:
     """Return how much better than its observed mean each sample of Y is, in sds."""
-    sd = float(task.sds[task.response]) or 1.0
-    return np.asarray(task.sign * (y - task.means[task.response]) / sd, float)
+    mean, sd = task.means[task.response], task.scales[task.response]
+    return np.asarray(task.sign * (y - mean) / sd, float)
 
 
 def expected_excess(mean: Floats, sd: Floats) -> Floats:
