@@ -57,7 +57,8 @@ class Blocks:
     def sds_beyond(self, v: int, value: float) -> Floats:
         """Return how many sds the value lies below all of v's observations, and above them."""
         observed = self.task.data[:, v]
-        return np.maximum([observed.min() - value, value - observed.max()], 0) / self.task.scales[v]
+        gaps = np.array([observed.min() - value, value - observed.max()])
+        return np.asarray(gaps.clip(0) / self.task.scales[v], float)
 
     def products(self, a: int, b: int, depth: int) -> Floats:
         """Return the `products` of a's and b's observed blocks."""
