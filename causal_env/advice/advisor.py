@@ -12,7 +12,7 @@ from causal_env.advice.advice import Advice
 from causal_env.advice.believing import IDENTIFIED_ABOVE, believe
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiments
 from causal_env.advice.columns import ColumnReading
-from causal_env.advice.effects import verdicts
+from causal_env.advice.effects import conclusions
 from causal_env.advice.experiments import cost_so_far, read_experiments
 from causal_env.advice.observations import Pair
 from causal_env.advice.own_units import best_of
@@ -117,7 +117,7 @@ def advise(
     task = lab_task(seen, drawn, results, samples, ideal=ideal, optimize=optimize)
 
     believed = believe(task, seen, drawn, results)
-    belief, kept, judged = believed.belief, believed.kept, verdicts(believed)
+    belief, kept, judged = believed.belief, believed.kept, conclusions(believed)
     chances = seen.by_name(belief.edge_probabilities(), [*kept.arrows, *kept.joined])
     directed = [pair for pair, chance in chances.items() if chance > IDENTIFIED_ABOVE]
     in_doubt = {pair for pair in chances.keys() - kept.arrows if chances[pair]}
@@ -125,7 +125,7 @@ def advise(
     probabilities = {pair: chances.get(pair, 0.0) for pair in both_ways}
     hidden = [pair for pair, chance in belief.confounding_probabilities().items() if chance > 0.5]
     tested = {seen.names[x] for result in results for x in result.do}
-    unidentified = [name for name, verdict in judged.items() if not verdict.effect]
+    unidentified = [name for name, conclusion in judged.items() if not conclusion.effect]
     unlikely = [name for name in unidentified if judged[name].no_effect >= IDENTIFIED_ABOVE]
 
     spent = cost_so_far(results, task.costs)
@@ -144,8 +144,8 @@ def advise(
         directed=tuple(directed),
         undirected=_undirected(probabilities, set(directed)),
         probabilities=probabilities,
-        effects={name: verdict.effect for name, verdict in judged.items()},
-        no_effect={name: verdict.no_effect for name, verdict in judged.items()},
+        effects={name: conclusion.effect for name, conclusion in judged.items()},
+        no_effect={name: conclusion.no_effect for name, conclusion in judged.items()},
         ranges={name: seen.columns[name].shown_ends for name in judged},
         columns=columns | {name: column.reading for name, column in seen.columns.items()},
         learned=not kept.complete,

@@ -11,10 +11,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_env.advice.advice import NextExperiment
 from causal_env.advice.believing import Believed
 from causal_env.advice.columns import Levels
 from causal_env.advice.experiments import SAME_VALUE, doses_of, tested_values
+from causal_env.advice.findings import NextExperiment
 from causal_env.advice.observations import Observations
 from causal_env.advice.starting_graph import Drawn
 from causal_env.agent import Agent, Experiment, Range, Result, Task, Varied

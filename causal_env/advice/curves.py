@@ -4,10 +4,10 @@ from itertools import groupby
 
 import numpy as np
 
-from causal_env.advice.advice import Curve, CurvePoint
 from causal_env.advice.believing import Believed, widest
 from causal_env.advice.columns import FEW_VALUES
 from causal_env.advice.experiments import doses_of
+from causal_env.advice.findings import Curve, CurvePoint
 from causal_env.advice.own_units import own_means
 from causal_env.arrays import Floats
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, ndtr
 
-from causal_env.advice.advice import ReportedEffect
 from causal_env.advice.believing import IDENTIFIED_ABOVE, Believed, widest
 from causal_env.advice.curves import curve_of
 from causal_env.advice.experiments import doses_of
+from causal_env.advice.findings import ReportedEffect
 from causal_env.advice.own_units import own_slopes
 from causal_env.arrays import Floats
 from causal_env.inference.belief.effect import Source
@@ -21,21 +21,21 @@ _CHANCE_PER_P = 50
 """Experiments leave no effect at most this many times as likely as their p-value."""
 
 
-class Verdict(NamedTuple):
+class Conclusion(NamedTuple):
     """A variable's effect, or None while it is unidentified, and the chance that it has none."""
 
     effect: ReportedEffect | None
     no_effect: float
 
 
-def verdicts(believed: Believed) -> dict[str, Verdict]:
+def conclusions(believed: Believed) -> dict[str, Conclusion]:
     """Judge each variable that has an effect to report."""
     seen, population = believed.seen, believed.posterior.population
     slopes = np.array([model.slopes(population) for model in believed.models])
-    return {seen.names[x]: _verdict(believed, x, slopes[..., x]) for x in seen.targets}
+    return {seen.names[x]: _concluded(believed, x, slopes[..., x]) for x in seen.targets}
 
 
-def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
+def _concluded(believed: Believed, x: int, slopes: Floats) -> Conclusion:
     """Judge x, given each model's means and sds of its slope.
 
     A likely cause is identified once it was tested, or has a curve, or its sign or back-door set is
@@ -54,7 +54,7 @@ def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
         if 1 - none > IDENTIFIED_ABOVE:  # the experiments show what the graphs do not
             slopes = slopes[1:]
 
-    nothing = Verdict(ReportedEffect(0.0, 0.0, 0.0, source=source), none)
+    nothing = Conclusion(ReportedEffect(0.0, 0.0, 0.0, source=source), none)
     if graph_given and none > _ONLY_ZERO_ABOVE:
         return nothing
     estimate, low, high = widest(slopes)
@@ -66,11 +66,11 @@ def _verdict(believed: Believed, x: int, slopes: Floats) -> Verdict:
         width = np.ptp(widest(slopes[-1:])) if dosed else np.inf
         identified = width * task.sds[x] < _NARROW * task.sds[task.response]
     if not identified:
-        return Verdict(None, none if graph_given else min(none, IDENTIFIED_ABOVE))
+        return Conclusion(None, none if graph_given else min(none, IDENTIFIED_ABOVE))
     if none > _ONLY_ZERO_ABOVE:
         return nothing
     estimate, *ends = own_slopes(believed, x, [estimate, low, high])
-    return Verdict(ReportedEffect(estimate, min(ends), max(ends), curve, source), none)
+    return Conclusion(ReportedEffect(estimate, min(ends), max(ends), curve, source), none)
 
 
 def _p_value(means: Floats, sds: Floats) -> float:

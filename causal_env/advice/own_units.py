@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from causal_env.advice.advice import Best
 from causal_env.advice.believing import Believed
+from causal_env.advice.findings import Best
 from causal_env.arrays import Floats
 from causal_env.inference.belief.improvement import Improvement
 
@@ -36,7 +36,7 @@ def best_of(believed: Believed) -> Best | None:
     if is_beyond or any(map(believed.refutes, seen.targets)):
         posterior.model = believed.models[-1]
         best = Improvement(posterior, task).best()
-    if not best.do:
+    if not best.do or best.high <= 0:
         return None
     ((x, value),) = best.do.items()
     means = own_means(believed, x, task.sign * np.array([best.gain, best.low, best.high]))

@@ -85,8 +85,8 @@ def unexplained_by(graph: PartialDAG, seen: Observations) -> tuple[Pair, ...]:
         among = correlation[np.ix_(parents, parents)]
         weights[parents, v] = -np.linalg.solve(among, correlation[parents, v])
     left = weights.T @ correlation @ weights
-    freedom = len(seen.data) - np.count_nonzero(weights, axis=0).max() - 1
-    limit = betainccinv(0.5, freedom / 2, _FALSE_ALARM_RATE / dag.size**2)
+    degrees_of_freedom = len(seen.data) - np.count_nonzero(weights, axis=0).max() - 1
+    limit = betainccinv(0.5, degrees_of_freedom / 2, _FALSE_ALARM_RATE / dag.size**2)
     clear = left**2 > limit * np.outer(left.diagonal(), left.diagonal())
     pairs = np.argwhere(np.triu(clear, 1)).tolist()
     return tuple(named([(a, b) for a, b in pairs if not dag.adjacent(a, b)], seen.names))

@@ -7,7 +7,7 @@ from typing import Any
 
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.settings import parse
-from causal_env.tools.summaries import Reply
+from causal_env.tools.summaries import Answer
 from causal_env.tools.table import InEpisode, tools
 from causal_env.tools.visit import BadCallError, Visit
 from causal_env.wording import plain, without_middle
@@ -76,7 +76,7 @@ class Desk:
         self._record(name, arguments, reply)
         return reply
 
-    def _reply(self, name: str, arguments: Mapping[str, Any]) -> Reply:
+    def _reply(self, name: str, arguments: Mapping[str, Any]) -> Answer:
         if name not in self.tools:
             raise BadCallError(unknown("tool", name, self.tools))
         try:
@@ -99,9 +99,9 @@ class Desk:
                 self._visit = None
 
 
-def _fitted(reply: Reply) -> str:
+def _fitted(reply: Answer) -> str:
     """Write each part of a reply that still fits, and name the others."""
-    kept: Reply = {}
+    kept: Answer = {}
     for key, part in _rounded(reply).items():
         longer = kept | {key: part}
         if len(_json(longer).encode()) <= _MOST_BYTES:
@@ -111,11 +111,11 @@ def _fitted(reply: Reply) -> str:
     return _json(kept)
 
 
-def _json(reply: Reply) -> str:
+def _json(reply: Answer) -> str:
     return json.dumps(reply, separators=(",", ":"), ensure_ascii=False)
 
 
-def _rounded(reply: Reply) -> Any:
+def _rounded(reply: Answer) -> Any:
     """Keep six digits of each fraction. JSON has only null for what is unknown or infinite."""
     return json.loads(
         json.dumps(reply, default=lambda number: number.item()),  # NumPy's

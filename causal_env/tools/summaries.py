@@ -13,15 +13,15 @@ from causal_env.arrays import Floats
 from causal_env.graphs.partial_dag import Edge, named
 from causal_env.tools.visit import BadCallError, Visit
 
-Reply = dict[str, Any]
+Answer = dict[str, Any]
 
 _MOST_GROUPS = 12
 
 
-def variable(task: Task, v: int) -> Reply:
+def variable(task: Task, v: int) -> Answer:
     """Describe what a variable costs, and what it may be set to."""
     allowed = task.values[v]
-    described: Reply = {"name": task.names[v], "cost": task.costs[v]}
+    described: Answer = {"name": task.names[v], "cost": task.costs[v]}
     if isinstance(allowed, States):
         described["states"] = allowed
     else:
@@ -31,7 +31,7 @@ def variable(task: Task, v: int) -> Reply:
     return described
 
 
-def graph(visit: Visit, variables: Collection[int]) -> Reply:
+def graph(visit: Visit, variables: Collection[int]) -> Answer:
     """List the starting graph's edges at these variables."""
     start, task, wanted = visit.setup.start, visit.task, set(variables)
 
@@ -47,18 +47,18 @@ def graph(visit: Visit, variables: Collection[int]) -> Reply:
     return edges
 
 
-def settings(task: Task, do: Treatment) -> Reply:
+def settings(task: Task, do: Treatment) -> Answer:
     """Write what is set as the tools take it."""
     return {task.names[v]: WORDS[x] if isinstance(x, Varied) else x for v, x in do.items()}
 
 
-def offer(task: Task, experiment: Experiment) -> Reply:
+def offer(task: Task, experiment: Experiment) -> Answer:
     """Describe an experiment that could be bought."""
     samples, cost = experiment.sample_count(task), experiment.price(task)
     return {"do": settings(task, experiment.do), "samples": samples, "cost": cost}
 
 
-def outcome(visit: Visit, number: int) -> Reply:
+def outcome(visit: Visit, number: int) -> Answer:
     """Say what an experiment set, and what the response did."""
     task, result = visit.task, visit.result(number)
     do = result.do if task.values_known else dict.fromkeys(result.do, math.nan)
@@ -74,9 +74,9 @@ def outcome(visit: Visit, number: int) -> Reply:
     return told
 
 
-def _moments(task: Task, y: Floats) -> Reply:
+def _moments(task: Task, y: Floats) -> Answer:
     samples, allowed = pd.Series(y), task.values[task.response]
-    moments: Reply = {"mean": samples.mean(), "sd": samples.std(), "count": len(y)}
+    moments: Answer = {"mean": samples.mean(), "sd": samples.std(), "count": len(y)}
     if isinstance(allowed, States):
         moments["state_counts"] = [np.count_nonzero(y == state) for state in allowed]
     return moments

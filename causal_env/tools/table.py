@@ -12,7 +12,7 @@ from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
 from causal_env.text import prompts
 from causal_env.tools import summaries
-from causal_env.tools.summaries import Reply
+from causal_env.tools.summaries import Answer
 from causal_env.tools.visit import BadCallError, Visit
 
 _MOST_CORRELATED = 40
@@ -37,7 +37,7 @@ class Tool(Settings):
 
     model_config = ConfigDict(use_attribute_docstrings=True)
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         """Carry out the call. The parts that matter most come first, as not all may fit."""
         raise NotImplementedError
 
@@ -48,7 +48,7 @@ class Start(Tool):
     Call this first. An earlier episode that you have not submitted then counts as a failure.
     """
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         task, everything = visit.task, visit.positions(None)
         rules = [
             prompts.describe_start(task),
@@ -90,9 +90,9 @@ class Observations(InEpisode):
     """How many rows to return instead of a summary. If fewer fit, go on from `next_offset`."""
     experiment: Source = None
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         table = summaries.data(visit, self.experiment, self.variables)
-        told: Reply = {"count": len(table), "variables": list(table)}
+        told: Answer = {"count": len(table), "variables": list(table)}
         if self.rows or self.offset:
             fitting = max(1, _MOST_CELLS // len(table.columns))
             end = self.offset + min(self.rows or fitting, fitting)
@@ -113,7 +113,7 @@ class Regress(InEpisode):
     """The variables to explain it by. States count as their numbers."""
     experiment: Source = None
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         if self.response in self.on:
             raise BadCallError(f"{self.response} cannot explain itself; leave it out of `on`")
         table = summaries.data(visit, self.experiment, [*self.on, self.response])
@@ -152,7 +152,7 @@ class Experiment(InEpisode):
     samples: int | None = None
     """How many samples to take; by default the most."""
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         before = visit.spent
         visit.buy(agent.Experiment(visit.treatment(self.do), self.samples))
         told = summaries.outcome(visit, visit.purchases)
@@ -164,7 +164,7 @@ class Status(InEpisode):
 
     variables: Variables = None
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         wanted = visit.positions(self.variables)
         bought = [n for n, one in enumerate(visit.notebook, 1) if set(one.do).intersection(wanted)]
         return {
@@ -188,7 +188,7 @@ class Belief(InEpisode):
 
     variables: Variables = None
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         task, belief, wanted = visit.task, visit.belief(), set(visit.positions(self.variables))
         names = task.names
 
@@ -208,7 +208,7 @@ class Belief(InEpisode):
             for experiment, worth in sorted(worths, key=lambda pair: -pair[1])
             if wanted.intersection(experiment.do)
         ]
-        told: Reply = {
+        told: Answer = {
             "offers": offers[:_MOST_OFFERS],
             "effects": {
                 names[v]: {"slope": effect.expected, "low": effect.low, "high": effect.high}
@@ -239,7 +239,7 @@ class Submit(InEpisode):
     recommend: dict[str, float] | None = None
     """For the goal optimize: the values to set, by name. Give {} to leave things alone."""
 
-    def reply(self, visit: Visit) -> Reply:
+    def reply(self, visit: Visit) -> Answer:
         visit.hand_in(self._claim(visit), self._answer(visit))
         return {"received": True}
 

@@ -255,6 +255,23 @@ def test_a_strong_factor_is_not_taken_for_edges_with_no_graph_given():
     assert set(map(tuple, np.argwhere(np.triu(joined) > 0.9))) == set(arrows)
 
 
+def test_a_likelihood_does_not_depend_on_what_was_weighed_before():
+    world, rng = LinearWorld.of(4, {(0, 3): 1.0}), np.random.default_rng(0)
+    belief = belief_of(observed(world, 500, may_be_confounded=True))
+    result = world.result({0: 2.0}, 20, rng)
+    belief.update(replace(result, y=3 * result.y))
+    dags, hidden = np.array([world.weights != 0] * 2), np.zeros((2, 4, 4), bool)
+    hidden[1, 0, 1] = hidden[1, 1, 0] = True  # with a variable that does not cause Y
+    both = population_of(dags, hidden, -np.ones((2, 5)))
+
+    def weighed(order):
+        likelihood = belief.posterior.model.likelihood()
+        likelihood.evidence.keys[:] = 0
+        return _weighed(both[np.array(order)], belief.posterior.prior, likelihood)
+
+    assert weighed([0, 1]) == pytest.approx(weighed([1, 0])[::-1])
+
+
 def test_a_strong_hidden_cause_is_not_taken_for_an_arrow_out_of_y():
     world = LinearWorld.of(2, {}, {(0, 1): 0.95})
     belief = belief_of(observed(world, 1000, may_be_confounded=True))

@@ -59,10 +59,7 @@ def log_likelihood(
     key = lines.families.scores.salt + np.uint64(lab)
     for place in range(lines.count):
         v = lines.order[place]
-        own = family_key(dag, v)
-        for word in range(hidden.shape[1]):
-            own = scrambled(own ^ hidden[v, word] & lines.found[0, word])
-        key += own
+        key += scrambled(scrambled(family_key(dag, v)) + family_key(hidden, v))
     slot = key & np.uint64(len(evidence.keys) - 1)
     weighed = evidence.weighed
     if evidence.keys[slot] != key:

@@ -21,7 +21,7 @@ from causal_env.tournament.storage.resuming import described_changes
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import some
 
-Variant = Mapping[str, Any]
+SweptValues = Mapping[str, Any]
 
 _COLUMNS = [
     *("scenario", "variant_a", "variant_b", "agent_a", "agent_b", "worlds", "failed_a", "failed_b"),
@@ -99,7 +99,9 @@ def compare(
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Variant, Variant]]:
+def _matching_variants(
+    a: StoredResults, b: StoredResults
+) -> Iterator[tuple[SweptValues, SweptValues]]:
     """Among variants with the same worlds, pair those of one name, else those of the same rules."""
     worlds_a, worlds_b = worlds_of(a.config), worlds_of(b.config)
     pairs = list(product(variants_of(a.config).items(), variants_of(b.config).items()))
@@ -116,7 +118,7 @@ def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Var
         )
 
 
-def _rules(variant: Variant) -> dict[str, Any]:
+def _rules(variant: SweptValues) -> dict[str, Any]:
     """Return the lab's rules and the score, with the defaults of keys that a release has added."""
     settings = variant["settings"]
     usual = "identify" if settings["lab"]["start"] == "diagram" else "orient"
@@ -132,7 +134,7 @@ def _played(study: StoredResults) -> str:
     return f"{some(list(study.config['scenarios']))} with seed {study.config['seed']}"
 
 
-def _by_agent(study: StoredResults, variant: Variant) -> dict[str, pd.DataFrame]:
+def _by_agent(study: StoredResults, variant: SweptValues) -> dict[str, pd.DataFrame]:
     rows = study.outcomes
     rows = rows[(rows["scenario"] == variant["scenario"]) & (rows["variant"] == variant["variant"])]
     return {str(agent): own for agent, own in rows.groupby("agent", observed=True)}
