@@ -8,8 +8,8 @@ import pytest
 from tests.test_docs import ROOT, python_blocks
 
 PAGES = {
-    "3a8bea6": """README advising design environment estimators evaluating files learned-agents
-        results scenarios tournaments worlds writing-an-agent""",
+    "3a8bea6": """README advising design environment learned-agents results scenarios tournaments
+        worlds writing-an-agent""",
     "64fd433": """advice-reference agent-contract belief concepts design environment goals
         rl-and-language-models studies worlds writing-an-agent""",
 }
