@@ -18,7 +18,7 @@ from causal_env.inference.belief.effect import Effect
 from causal_env.inference.belief.sampled import SampledPosterior
 from causal_env.inference.models.conditions import Conditions, unknown_conditions
 from causal_env.inference.models.linear import LinearModel
-from causal_env.inference.models.spoiling import MeasurementError, Misfit
+from causal_env.inference.models.spoiling import MeasurementError, Misfit, UnlabelledBatches
 
 IDENTIFIED_ABOVE = 0.9
 """The probability above which a cause, or an edge's direction, counts as known."""
@@ -120,7 +120,7 @@ def _believed(
         confidence=IDENTIFIED_ABOVE,
         known=known,
         conditions=conditions,
-        spoilers=[] if ideal else [MeasurementError(), Misfit()],
+        spoilers=[] if ideal else [MeasurementError(), UnlabelledBatches(), Misfit()],
     )
     posterior = belief.posterior
     assert isinstance(posterior, SampledPosterior) and isinstance(posterior.model, LinearModel)

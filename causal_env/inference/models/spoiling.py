@@ -16,6 +16,8 @@ from causal_env.arrays import Floats
 from causal_env.discovery.collinearity import correlations
 from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 
+_BATCHES = 10
+"""How many unlabelled batches there are taken to be, if any."""
 SPARE_ROWS = 6
 """Versions can be compared only if they count as this many more rows than there are variables."""
 
@@ -86,8 +88,34 @@ class MeasurementError(Spoiler):
 
 
 @dataclass(frozen=True)
+class UnlabelledBatches(Spoiler):
+    """Offsets that weaken slopes as noise does, but are no part of the spread within an experiment.
+
+    A few batches' offsets are also correlated by chance, which limits what the rows can tell.
+
+    Attributes
+    ----------
+    shares
+        The prior of each share that the offsets may have in a column's variance.
+    """
+
+    shares: Mapping[float, float] = field(default_factory=lambda: {0.15: 0.1, 0.3: 0.1})
+
+    def undone(self, version: Version) -> Iterator[Version]:
+        if version.error:  # the data could not part the two
+            yield version
+            return
+        yield version._replace(log_prior=version.log_prior + np.log1p(-sum(self.shares.values())))
+        for share, prior in self.shares.items():
+            most = _BATCHES / share**2
+            limited = version._replace(rows=1 / (1 / version.rows + 1 / most), most_rows=most)
+            (undone,) = MeasurementError({share: prior}).undone(limited)
+            yield undone._replace(error=0.0)
+
+
+@dataclass(frozen=True)
 class Misfit(Spoiler):
-    """Whatever else makes every graph a little wrong, such as unlabelled batches or slight curves.
+    """Whatever else makes every graph a little wrong, such as slight curves.
 
     However many rows there are, they then tell no more than some number (Wu and Browne 2015). So a
     sparse graph that fits roughly competes with a dense one that fits exactly.
@@ -106,7 +134,8 @@ class Misfit(Spoiler):
         for most, prior in self.most_rows.items():
             rows = 1 / (1 / version.rows + 1 / most)
             log_prior = version.log_prior + np.log(prior)
-            yield version._replace(rows=rows, log_prior=log_prior, most_rows=most)
+            most_rows = min(most, version.most_rows)
+            yield version._replace(rows=rows, log_prior=log_prior, most_rows=most_rows)
 
 
 def stated_spoilers(task: Task) -> list[Spoiler]:
