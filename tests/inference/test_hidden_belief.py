@@ -13,7 +13,7 @@ from causal_env.agent import Range
 from causal_env.discovery.masks import packed
 from causal_env.inference import Belief, Knowledge
 from causal_env.inference.models.by_task import _TRUST
-from causal_env.inference.models.spoiling import MeasurementError, Misfit
+from causal_env.inference.models.spoiling import MeasurementError, Misfit, UnlabelledBatches
 from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
 from causal_env.inference.sampler.sampler import _run, _weighed
@@ -225,6 +225,19 @@ def test_the_data_tell_the_share_of_measurement_error(share):
     data = LinearWorld.of(8, TREE, error=share).sample(5000, np.random.default_rng(0))
     errors = [version.error for version in versions_believed(data)]
     assert np.mean(errors) == pytest.approx(share, abs=0.07)
+
+
+@pytest.mark.parametrize("noisy_experiments", [False, True])
+def test_an_experiments_spread_tells_unlabelled_batches_from_noisy_readings(noisy_experiments):
+    rng, clean, noisy = (
+        np.random.default_rng(0),
+        LinearWorld.of(8, TREE),
+        LinearWorld.of(8, TREE, error=0.3),
+    )
+    spoilers = [MeasurementError(), UnlabelledBatches()]
+    belief = belief_of(task_of(noisy.sample(150, rng)), spoilers=spoilers, known=clean.known)
+    belief.update((noisy if noisy_experiments else clean).result({6: 2.0}, 300, rng))
+    assert (belief.spoiling_probabilities()["error"] > 0.5) == noisy_experiments
 
 
 def test_the_data_tell_a_misfit():
