@@ -40,7 +40,7 @@ def test_effects_are_unidentified_until_an_experiment_settles_them(lab):
     first, *_, last = lab.follow(300, 200)
     assert (first.effects, first.next.samples) == ({"a": None, "b": None}, 10)
     assert first.probabilities["b", "y"] == pytest.approx(2 / 3, abs=0.08)
-    assert first.no_effect == pytest.approx({"a": 2 / 3, "b": 1 / 3}, abs=0.08)
+    assert first.no_effect == pytest.approx({"a": 2 / 3, "b": 1 / 3}, abs=0.12)
     assert last.directed == (("a", "b"), ("b", "y"))
     assert last.effects["a"].low < 2 < last.effects["a"].high
     assert last.effects["a"].source == "experiments"

@@ -18,6 +18,7 @@ from causal_env.inference.sampler.population import Population
 
 _COLLIDER_COST = 6.0
 """Times the square root of the joined spouses in the best DAG."""
+_FEW_VARIABLES, _MOST_COLLIDER_COST = 30, 10.0
 _IMAGINED_SPOUSES = 4.0
 """Before the data, it is as if so many spouses had been joined as often as any other pair."""
 _FIRST_UNDRAWN_COLLIDER = 6.0
@@ -151,13 +152,12 @@ class GraphPrior:
         fitted = replace(self, edge_cost=edge_cost, mean_parents=float(arrows.sum()) / self.size)
         if confounded:  # hidden causes join spouses in the best DAG
             return fitted
+        collider_cost = _COLLIDER_COST * math.sqrt(joined)
+        if self.size <= _FEW_VARIABLES:  # edges are cheap, and more would deny real v-structures
+            return replace(fitted, collider_cost=min(collider_cost, _MOST_COLLIDER_COST))
         spouse_density = (joined + _IMAGINED_SPOUSES * density) / (spouses + _IMAGINED_SPOUSES)
-        discount = max(logit(spouse_density) - logit(density), 0)
-        return replace(
-            fitted,
-            edge_cost=edge_cost - discount * (shared_children > 0),
-            collider_cost=_COLLIDER_COST * math.sqrt(joined),
-        )
+        discounts = max(logit(spouse_density) - logit(density), 0) * (shared_children > 0)
+        return replace(fitted, edge_cost=edge_cost - discounts, collider_cost=collider_cost)
 
     def space(self, population: Population, focus: Bools, rng: np.random.Generator) -> Space:
         """Pack the prior for a chain that moves this population, mostly near the `focus`."""
