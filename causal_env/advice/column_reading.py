@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causal_env.advice.columns import Column, Kind
+from causal_env.advice.columns import Column, VariableKind
 from causal_env.advice.far_values import far_among
 from causal_env.arrays import Floats
 from causal_env.errors import InputError
@@ -60,7 +60,7 @@ def read_amounts(table: Table, name: str, declared: Declared) -> Floats:
     return values
 
 
-def _of_words(table: Table, name: str, kind: Kind, declared: Declared) -> Column:
+def _of_words(table: Table, name: str, kind: VariableKind, declared: Declared) -> Column:
     missing = set(map(label_key, declared.missing))
     cells = table.cells[table.column(name)]
     gaps = {cell for cell in set(cells) if label_key(cell) in missing}

@@ -11,7 +11,7 @@ from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 from causal_env.formats.variables import Declared
 
-Kind = Literal["amount", "two-state", "category", "batch"]
+VariableKind = Literal["amount", "two-state", "category", "batch"]
 
 FEW_VALUES = 12
 
@@ -50,7 +50,7 @@ class Column:
     """
 
     name: str
-    kind: Kind
+    kind: VariableKind
     values: Floats = field(repr=False)
     labels: tuple[str, ...] = ()
     declared: Declared = field(default_factory=Declared)
