@@ -15,7 +15,7 @@ from causal_env.goals.measure import Measure
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.intervention_sets import minimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.worlds.optimum import Optimum, TrueMeans, true_means
+from causal_env.worlds.optimum import Optimum, TrueMeans, best_intervention, true_means
 from causal_env.worlds.world import World
 
 
@@ -76,7 +76,7 @@ class Optimize(Goal):
             (tuple(self._place[v] for v in targets), tuple(task.values[v] for v in targets))
             for targets in minimal_sets(diagram, task.response, settable, task.max_targets)
         )
-        found = self._means.best(allowed, task.sign)
+        found = best_intervention(self._means, allowed, task.sign)
         return found._replace(do={order[v]: value for v, value in found.do.items()})
 
     def regret(self, do: Mapping[int, Any]) -> float:

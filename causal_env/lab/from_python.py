@@ -7,7 +7,7 @@ from typing import Any
 from causal_env.errors import InputError
 from causal_env.lab.scenario import Scenario
 from causal_env.settings import parse
-from causal_env.worlds.sources.in_memory import is_pgmpy_model
+from causal_env.worlds.sources.pgmpy_models import is_pgmpy_model
 
 
 def scenario_from(

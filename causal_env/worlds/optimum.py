@@ -6,7 +6,7 @@ same noise under every intervention, so that differences are sharper than the me
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -44,7 +44,6 @@ class TrueMeans:
     def __init__(self, model: Model, response: int) -> None:
         self.model, self.response = model, response
         self._cached_mean_at = lru_cache(1024)(self._mean_at)
-        self._optima = lru_cache(4)(partial(_best, self))
 
     def under(self, do: Mapping[int, float] | Mapping[int, Floats]) -> float:
         """Return the mean response. Targets may have a value for each of several samples."""
@@ -53,10 +52,6 @@ class TrueMeans:
         if all((column == column[0]).all() for column in values):
             return self._cached_mean_at(targets, *(float(column[0]) for column in values))
         return self._mean_at(targets, *values)
-
-    def best(self, allowed: Allowed, sign: int) -> Optimum:
-        """Return the intervention with the largest ``sign * mean``; the smaller set wins a tie."""
-        return self._optima(allowed, sign)
 
     @cached_property
     def sd(self) -> float:
@@ -86,7 +81,9 @@ def true_means(model: Model, response: int) -> TrueMeans:
     return TrueMeans(model, response)
 
 
-def _best(means: TrueMeans, allowed: Allowed, sign: int) -> Optimum:
+@lru_cache(8)
+def best_intervention(means: TrueMeans, allowed: Allowed, sign: int) -> Optimum:
+    """Return the intervention with the largest ``sign * mean``; the smaller set wins a tie."""
     _check_size(sum(math.prod(map(len, ranges)) for _, ranges in allowed), MAX_EXACT_SETTINGS)
     finalists: list[tuple[float, dict[int, float]]] = []
     simulated = []

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from causal_env.agent import Range, States
 from causal_env.arrays import Floats, Integers
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
-
-if TYPE_CHECKING:
-    from causal_env.worlds.models.linear import LinearGaussian
 
 MeanResponse = Callable[[Floats], Floats]
 """Maps settings, with a row for each and a column for each target, to the means of Y."""
@@ -60,6 +57,21 @@ class Samples(NamedTuple):
     data: Floats | None
 
 
+class LinearForm(Protocol):
+    """What is known exactly of a linear model, whatever the shape of its noise."""
+
+    @property
+    def effects(self) -> Floats:
+        """The total effect of each row's variable on each column's."""
+
+    @property
+    def sds(self) -> Floats:
+        """The observational standard deviations."""
+
+    def slopes(self, targets: list[int], response: int) -> Floats:
+        """Return Y's slope on each target, with the others held fixed."""
+
+
 class Model(ABC):
     """Whatever produces a world's samples. No method changes it."""
 
@@ -92,8 +104,8 @@ class Model(ABC):
         return {}
 
     @property
-    def linear(self) -> "LinearGaussian | None":
-        """The model with the same effects, means and covariances, if this one is linear."""
+    def linear(self) -> LinearForm | None:
+        """The model's closed form, if it is linear."""
         return None
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:

@@ -12,13 +12,14 @@ from typing import Literal
 
 import numpy as np
 
+from causal_env.agent import Range, States
 from causal_env.arrays import Floats
 
 MAX_TABLE_CELLS = 10_000_000
 
 Noise = Literal["gaussian", "uniform", "exponential", "gumbel", "laplace", "student-t"]
 
-_STANDARD_NOISE: dict[Noise, Callable[[np.random.Generator, int], Floats]] = {
+STANDARD_NOISE: dict[Noise, Callable[[np.random.Generator, int], Floats]] = {
     "gaussian": lambda rng, count: rng.standard_normal(count),
     "uniform": lambda rng, count: rng.uniform(-(3**0.5), 3**0.5, count),
     "exponential": lambda rng, count: rng.standard_exponential(count) - 1,
@@ -26,24 +27,18 @@ _STANDARD_NOISE: dict[Noise, Callable[[np.random.Generator, int], Floats]] = {
     "laplace": lambda rng, count: rng.laplace(0, 0.5**0.5, count),
     "student-t": lambda rng, count: rng.standard_t(5, count) * 0.6**0.5,
 }
-
-
-def standard_noise(noise: Noise, count: int, rng: np.random.Generator) -> Floats:
-    """Draw noise of mean 0 and variance 1. Student's t has 5 degrees of freedom."""
-    return _STANDARD_NOISE[noise](rng, count)
+"""Each draws noise of mean 0 and variance 1. Student's t has 5 degrees of freedom."""
 
 
 class Mechanism(ABC):
     """One variable's structural equation."""
 
+    allowed: Range | States | None = None
+    """The variable's states, or a range to take the place of the usual one."""
+
     @abstractmethod
     def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
         """Draw one value for each row of `causes`, which has a column for each parent."""
-
-    @property
-    def states(self) -> int | None:
-        """How many states the variable has; None if it is continuous."""
-        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +58,7 @@ class Linear(Mechanism):
     noise: Noise = "gaussian"
 
     def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
-        own = self.noise_sd * standard_noise(self.noise, len(causes), rng)
+        own = self.noise_sd * STANDARD_NOISE[self.noise](rng, len(causes))
         return self.intercept + causes @ self.weights + own
 
 
@@ -82,7 +77,8 @@ class AdditiveNoise(Mechanism):
     noise: Noise = "gaussian"
 
     def sample(self, causes: Floats, rng: np.random.Generator) -> Floats:
-        return self.function(causes) + self.noise_sd * standard_noise(self.noise, len(causes), rng)
+        own = self.noise_sd * STANDARD_NOISE[self.noise](rng, len(causes))
+        return self.function(causes) + own
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,9 +110,9 @@ class ProbabilityTable(Mechanism):
 
     probabilities: Floats
 
-    @property
-    def states(self) -> int:
-        return int(self.probabilities.shape[-1])
+    @cached_property
+    def allowed(self) -> States:  # type: ignore[override]
+        return States(range(self.probabilities.shape[-1]))
 
     @cached_property
     def _cumulative(self) -> Floats:

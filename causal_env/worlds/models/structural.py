@@ -70,9 +70,8 @@ class StructuralModel(Model):
         )
 
     def allowed_values(self, data: Floats) -> tuple[Range | States, ...]:
-        if counts := [m.states for m in self.mechanisms if m.states is not None]:
-            return tuple(States(range(count)) for count in counts)
-        return self.linear.allowed_values(data) if self.linear else super().allowed_values(data)
+        usual = self.linear.allowed_values(data) if self.linear else super().allowed_values(data)
+        return tuple(own.allowed or usual[v] for v, own in enumerate(self.mechanisms))
 
     def mean_response(self, targets: list[int], response: int) -> MeanResponse | None:
         if self.linear:

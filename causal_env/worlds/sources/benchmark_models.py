@@ -6,22 +6,16 @@ Each is a table of equations. An equation's arguments name its variable's parent
 import inspect
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pydantic
 from numpy import cos, exp, sin
 
 from causal_env.agent import Range
-from causal_env.errors import unknown
-from causal_env.worlds.models.mechanisms import Mechanism, Noise, ProbabilityTable, standard_noise
-from causal_env.worlds.sources.functions import FunctionModel, UserFunction
-from causal_env.worlds.sources.named_model import FixedModelSource, NamedModel
-
-
-class _Equation(NamedTuple):
-    parents: tuple[str, ...]
-    mechanism: Mechanism
+from causal_env.errors import InputError, unknown
+from causal_env.worlds.models.mechanisms import STANDARD_NOISE, Noise, ProbabilityTable
+from causal_env.worlds.sources.functions import UserFunction
+from causal_env.worlds.sources.named_model import Equation, FixedModelSource, NamedModel
 
 
 def _real(
@@ -29,24 +23,24 @@ def _real(
     values: tuple[float, float] | None = None,
     sd: float = 1.0,
     noise: Noise = "gaussian",
-) -> _Equation:
+) -> Equation:
     """Describe a variable by its mean, the values that it may be set to, and its noise."""
     parents = tuple(inspect.signature(mean).parameters)
     mechanism = UserFunction(
         "a published equation",
-        lambda given, rng, n: mean(**given) + sd * standard_noise(noise, n, rng),
+        lambda given, rng, n: mean(**given) + sd * STANDARD_NOISE[noise](rng, n),
         parents,
         Range(*map(float, values)) if values else None,
     )
-    return _Equation(parents, mechanism)
+    return Equation(parents, mechanism)
 
 
-def _bit(chance: float, value: Callable[..., Any] = lambda u: u) -> _Equation:
+def _bit(chance: float, value: Callable[..., Any] = lambda u: u) -> Equation:
     """Describe a bit as a function of its parents, and of a `u` that is 1 with this chance."""
     _, *parents = inspect.signature(value).parameters
     without, with_u = value(*np.indices((2,) * (1 + len(parents))))
     one = (1 - chance) * without + chance * with_u
-    return _Equation(tuple(parents), ProbabilityTable(np.stack([1 - one, one], axis=-1)))
+    return Equation(parents, ProbabilityTable(np.stack([1 - one, one], axis=-1)))
 
 
 def _logistic(x: Any) -> Any:
@@ -113,20 +107,12 @@ class BenchmarkWorlds(FixedModelSource):
 
     name: str
 
-    @pydantic.field_validator("name")
-    @classmethod
-    def _known(cls, name: str) -> str:
-        if name not in MODELS:
-            raise ValueError(unknown("model", name, MODELS))
-        return name
-
     def load(self) -> NamedModel:
         return _built(self.name)
 
 
 @cache
 def _built(name: str) -> NamedModel:
-    names, equations = zip(*sorted(MODELS[name].items()), strict=True)
-    parents = tuple(tuple(map(names.index, equation.parents)) for equation in equations)
-    model = FunctionModel(parents, tuple(equation.mechanism for equation in equations))
-    return NamedModel.hiding(HIDDEN.intersection(names), names, model, name)
+    if name not in MODELS:
+        raise InputError(f"name: {unknown('model', name, MODELS)}")
+    return NamedModel.of(name, MODELS[name], HIDDEN.intersection(MODELS[name]))

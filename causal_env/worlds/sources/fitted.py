@@ -19,9 +19,8 @@ from causal_env.worlds.models.mechanisms import (
     ProbabilityTable,
     Resampled,
 )
-from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
-from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies
+from causal_env.worlds.sources.named_model import KEPT_MODELS, Equation, NamedModel, check_varies
 from causal_env.worlds.sources.table_extract import TableExtract, WholeTable, extract_of, open_table
 
 MechanismFamily = Literal["linear", "nonlinear", "discrete"]
@@ -50,16 +49,16 @@ def _fit(
     names, dag = read_dag(graph, matrix)
     data = read_variables(open_table(whole, names), names, family == "discrete")
     check_varies(whole.name, names, data)
-    mechanisms = []
+    equations = {}
     for v, name in enumerate(names):
+        parents = dag.parents(v)
         try:
-            mechanisms.append(_FITS[family](data[:, dag.parents(v)], data[:, v]))
+            mechanism = _FITS[family](data[:, parents], data[:, v])
         except InputError as error:
             raise type(error)(f"{whole.name}: cannot fit {name!r}: {error}") from None
-    model = StructuralModel.on(dag, mechanisms)
+        equations[name] = Equation([names[p] for p in parents], mechanism)
     extract = extract_of(whole, dict(zip(names, data.T, strict=True)))
-    # A linear model's closed form samples faster, and can give exact evidence.
-    return extract, NamedModel(names, dag, model.linear or model)
+    return extract, NamedModel.of(graph.name, equations)
 
 
 def _fit_line(causes: Floats, effect: Floats) -> Linear:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,14 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection, read_graph
+from causal_env.formats.graph.node_link import to_node_link
 from causal_env.formats.missing import missing_among
 from causal_env.formats.names import fold
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.table import Table
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.settings import FileSetting
 from causal_env.wording import some
-from causal_env.worlds.sources.in_memory import GraphSetting, storable_graph
 from causal_env.worlds.sources.named_model import FixedModelSource, NamedModel, checked_dag
 from causal_env.worlds.sources.table_extract import (
     TableExtract,
@@ -36,24 +38,25 @@ class MeasuredSource(FixedModelSource):
     Attributes
     ----------
     graph
-        The true DAG.
+        The true DAG: a path, a list of [cause, effect] pairs, a networkx graph or a DataFrame.
     matrix
         Which way the edges point, if the graph is a matrix.
     data
         A column for each of the graph's variables. Other columns are neither read nor stored.
     """
 
-    graph: GraphSetting
+    graph: FileSetting
     matrix: MatrixDirection | None = None
     data: TableSetting
 
     @pydantic.model_validator(mode="before")
     @classmethod
-    def _take_matrix_from_memory(cls, table: Any) -> Any:
-        if not (isinstance(table, dict) and hasattr(table.get("graph"), "columns")):
+    def _graph_as_file(cls, table: Any) -> Any:
+        """Keep a graph from memory as a file of its nodes, marks and edges."""
+        if isinstance(table.get("graph"), str | PathLike | UserFile | None):
             return table
-        graph = storable_graph(table["graph"], table.get("matrix"))
-        return table | {"graph": graph, "matrix": None}
+        graph = read_graph(table["graph"], table.get("matrix"))
+        return table | {"graph": UserFile(graph.name, to_node_link(graph)), "matrix": None}
 
     @abstractmethod
     def read(self, whole: WholeTable) -> tuple[TableExtract, NamedModel]:

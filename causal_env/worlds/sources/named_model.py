@@ -6,9 +6,9 @@ name, so the order in which a file lists them changes no episode.
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pydantic
@@ -17,8 +17,9 @@ from causal_env.arrays import Floats
 from causal_env.errors import InputError, LimitError, unknown
 from causal_env.formats.names import matcher
 from causal_env.graphs.diagram import Diagram, project_latents
-from causal_env.graphs.partial_dag import Edge, PartialDAG, named
+from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.worlds.models.linear import LinearGaussian
+from causal_env.worlds.models.mechanisms import Mechanism
 from causal_env.worlds.models.partly_hidden import PartlyHidden
 from causal_env.worlds.models.structural import StructuralModel
 from causal_env.worlds.sources.costs import Pricing
@@ -26,6 +27,13 @@ from causal_env.worlds.world import MAX_VARIABLES, Model, World, WorldSource
 
 KEPT_MODELS = 16
 """How many models of each kind a process keeps, so that it builds none again for each episode."""
+
+
+class Equation(NamedTuple):
+    """A variable's mechanism, and its parents' names in the order in which it takes them."""
+
+    parents: Sequence[str]
+    mechanism: Mechanism
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +46,18 @@ class NamedModel:
     confounded: tuple[Edge, ...] = ()
 
     @classmethod
-    def hiding(
-        cls, hidden: Collection[str], names: tuple[str, ...], model: StructuralModel, source: str
+    def of(
+        cls, source: str, equations: Mapping[str, Equation], hidden: Collection[str] = ()
     ) -> Self:
-        """Name a model's variables, and keep of the hidden ones what they imply for the rest."""
+        """Join the variables' equations. The hidden leave only what they imply for the rest."""
+        edges = sorted((cause, name) for name in equations for cause in equations[name].parents)
+        names, dag = checked_dag(source, equations, edges)
+        parents = tuple(tuple(map(names.index, equations[name].parents)) for name in names)
+        model = StructuralModel(parents, tuple(equations[name].mechanism for name in names))
         if not hidden:
-            return cls(names, model.dag, model)
-        diagram = project_latents(Diagram(names, named(model.dag.directed_edges(), names)), hidden)
+            # A linear model's closed form samples faster, and can give exact evidence.
+            return cls(names, dag, model.linear or model)
+        diagram = project_latents(Diagram(names, edges), hidden)
         shown, dag = checked_dag(
             f"{source}, less its hidden nodes", diagram.nodes, diagram.directed
         )
@@ -121,6 +134,14 @@ def position(name: str, names: Sequence[str], place: str) -> int:
     if (found := matcher(names)(name)) is None:
         raise InputError(f"{place}: {unknown('variable', name, names)}")
     return names.index(found)
+
+
+def node_names(graph: Any) -> dict[Any, str]:
+    """Name each node of a networkx graph."""
+    names = {node: str(node) for node in graph.nodes}
+    if len(set(names.values())) < len(names):
+        raise InputError("two nodes of the graph print alike; give each a name of its own")
+    return names
 
 
 def checked_dag(

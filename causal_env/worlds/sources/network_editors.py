@@ -8,7 +8,6 @@ misread a Hugin variable such as ``lymph_node``.
 import math
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from xml.etree import ElementTree
 
 import numpy as np
@@ -17,7 +16,6 @@ from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.wording import some
 from causal_env.worlds.sources.bif import ConditionalTable
-from causal_env.worlds.sources.named_model import KEPT_MODELS
 
 Variables = Iterable[tuple[str, int]]
 """Each variable's name, and its number of states."""
@@ -38,7 +36,6 @@ _STATES = re.compile(r"\bstates ?= ?\(([^()]*+)\)")
 _DATA = re.compile(r"\bdata ?=([^;]*+)")
 
 
-@lru_cache(KEPT_MODELS)
 def read_editor_file(file: UserFile) -> dict[str, ConditionalTable] | None:
     """Read each variable's table, or give None if the file is in none of these formats.
 

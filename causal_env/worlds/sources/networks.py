@@ -12,34 +12,37 @@ that holds a comma, unless it is an interval such as ``(18, 40]``.
 import gzip
 import json
 import zlib
-from collections.abc import Mapping
 from functools import lru_cache
 from typing import Annotated, Any
 
 import numpy as np
 import pydantic
+from numpy.typing import ArrayLike
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.graphs.partial_dag import PartialDAG
-from causal_env.settings import Settings, parse
-from causal_env.worlds.models.linear import LinearGaussian
-from causal_env.worlds.models.mechanisms import ProbabilityTable
-from causal_env.worlds.models.structural import StructuralModel
-from causal_env.worlds.sources.bif import ConditionalTable, read_bif
-from causal_env.worlds.sources.in_memory import INTERCEPT, NetworkSetting
+from causal_env.settings import FileSetting, Settings, parse
+from causal_env.worlds.models.mechanisms import Linear, ProbabilityTable
+from causal_env.worlds.sources.bif import read_bif
 from causal_env.worlds.sources.named_model import (
     KEPT_MODELS,
+    Equation,
     FixedModelSource,
     NamedModel,
-    checked_dag,
 )
 from causal_env.worlds.sources.network_editors import read_editor_file
+from causal_env.worlds.sources.pgmpy_models import INTERCEPT, is_pgmpy_model, pgmpy_file
+from causal_env.worlds.sources.published import published_network
 
 ROUNDING = 0.0101
 """How far from 1 a row of probabilities may sum: 0.33 three times passes."""
 
 
+def _as_file(given: Any) -> Any:
+    return pgmpy_file(given) if is_pgmpy_model(given) else published_network(given)
+
+
+@lru_cache(KEPT_MODELS)
 def _as_stored(file: UserFile) -> UserFile:
     tables = read_editor_file(_unpacked(file))
     if tables is None:
@@ -52,9 +55,11 @@ def _as_stored(file: UserFile) -> UserFile:
 
 
 class NetworkWorlds(FixedModelSource):
-    """A network from a file, or a published one such as ``"published:asia"``."""
+    """A network from a file or from pgmpy, or a published one such as ``"published:asia"``."""
 
-    path: Annotated[NetworkSetting, pydantic.AfterValidator(_as_stored)]
+    path: Annotated[
+        FileSetting, pydantic.BeforeValidator(_as_file), pydantic.AfterValidator(_as_stored)
+    ]
 
     def load(self) -> NamedModel:
         return read_network(self.path)
@@ -71,33 +76,37 @@ class _Probabilities(Settings):
     probabilities: list[Any]
 
 
-class _GaussianFile(Settings):
+class _JsonFile(Settings):
     nodes: Any = None
     arcs: Any = None
-    cpds: dict[str, _Regression]
-
-
-class _DiscreteFile(Settings):
-    tables: dict[str, _Probabilities]
+    cpds: dict[str, _Regression] = pydantic.Field(default_factory=dict)
+    tables: dict[str, _Probabilities] = pydantic.Field(default_factory=dict)
 
 
 @lru_cache(KEPT_MODELS)
 def read_network(file: UserFile) -> NamedModel:
     """Read and check a network, which may be packed with gzip."""
     file = _unpacked(file)
-    if not file.text().lstrip().startswith("{"):
-        return _discrete(file.name, read_bif(file))
+    if file.text().lstrip().startswith("{"):
+        return NamedModel.of(file.name, _read_json(file))
+    equations = {
+        name: _discrete(f"{file.name}: {name!r}", table.parents, table.probabilities)
+        for name, table in read_bif(file).items()
+    }
+    return NamedModel.of(file.name, equations)
+
+
+def _read_json(file: UserFile) -> dict[str, Equation]:
     try:
-        content = json.loads(file.utf8())
+        network = parse(_JsonFile, json.loads(file.utf8()), file.name)
     except json.JSONDecodeError as error:
         raise InputError(f"{file.name}, line {error.lineno}: not valid JSON: {error.msg}") from None
-    if "tables" not in content:
-        return _gaussian(file.name, parse(_GaussianFile, content, file.name).cpds)
-    tables = {
-        name: ConditionalTable(table.parents, np.array(table.probabilities, float))
-        for name, table in parse(_DiscreteFile, content, file.name).tables.items()
+    if network.cpds:
+        return {v: _gaussian(f"{file.name}: cpds.{v}", cpd) for v, cpd in network.cpds.items()}
+    return {
+        name: _discrete(f"{file.name}: {name!r}", table.parents, table.probabilities)
+        for name, table in network.tables.items()
     }
-    return _discrete(file.name, tables)
 
 
 def _unpacked(file: UserFile) -> UserFile:
@@ -109,41 +118,21 @@ def _unpacked(file: UserFile) -> UserFile:
         raise InputError(f"{file.name}: cannot unpack this file ({error}); copy it again") from None
 
 
-def _graph(
-    source: str, variables: Mapping[str, ConditionalTable | _Regression]
-) -> tuple[tuple[str, ...], PartialDAG]:
-    edges = [(parent, name) for name in variables for parent in variables[name].parents]
-    return checked_dag(source, variables, edges)
+def _discrete(place: str, parents: list[str], probabilities: ArrayLike) -> Equation:
+    table = np.asarray(probabilities, float)
+    rows = table.reshape(-1, table.shape[-1])
+    sound = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) <= ROUNDING)
+    if not sound.all():
+        raise InputError(
+            f"{place} has the probabilities {rows[~sound][0].tolist()}; make each row sum to 1, "
+            "with none below 0"
+        )
+    return Equation(parents, ProbabilityTable(table))
 
 
-def _discrete(source: str, tables: Mapping[str, ConditionalTable]) -> NamedModel:
-    names, dag = _graph(source, tables)
-    for name, (_, probabilities) in tables.items():
-        rows = probabilities.reshape(-1, probabilities.shape[-1])
-        sound = (rows >= 0).all(axis=1) & (abs(rows.sum(axis=1) - 1) <= ROUNDING)
-        if not sound.all():
-            row = rows[~sound][0]
-            raise InputError(
-                f"{source}: {name!r} has the probabilities {row.tolist()}; make each row sum to 1, "
-                "with none below 0"
-            )
-    parents = tuple(tuple(map(names.index, tables[name].parents)) for name in names)
-    mechanisms = tuple(ProbabilityTable(tables[name].probabilities) for name in names)
-    return NamedModel(names, dag, StructuralModel(parents, mechanisms))
-
-
-def _gaussian(source: str, regressions: Mapping[str, _Regression]) -> NamedModel:
-    names, dag = _graph(source, regressions)
-    size = len(names)
-    weights, intercepts, variances = np.zeros((size, size)), np.zeros(size), np.zeros(size)
-    for v, name in enumerate(names):
-        own = regressions[name]
-        if set(own.coefficients) != {INTERCEPT, *own.parents}:
-            raise InputError(
-                f"{source}: cpds.{name}: give a coefficient for {INTERCEPT} and for each parent, "
-                "and no other"
-            )
-        intercepts[v], variances[v] = own.coefficients[INTERCEPT][0], own.variance[0]
-        for parent in own.parents:
-            weights[names.index(parent), v] = own.coefficients[parent][0]
-    return NamedModel(names, dag, LinearGaussian(weights, intercepts, np.sqrt(variances)))
+def _gaussian(place: str, cpd: _Regression) -> Equation:
+    if set(cpd.coefficients) != {INTERCEPT, *cpd.parents}:
+        raise InputError(f"{place}: give just a coefficient for {INTERCEPT} and for each parent")
+    weights = np.array([cpd.coefficients[parent][0] for parent in cpd.parents])
+    intercept, sd = cpd.coefficients[INTERCEPT][0], np.sqrt(cpd.variance[0])
+    return Equation(cpd.parents, Linear(weights, intercept, sd))

@@ -10,8 +10,8 @@ from causal_env.files import UserFile
 from causal_env.settings import FileSetting
 from causal_env.usercode import pickling
 from causal_env.usercode.imports import run_file
-from causal_env.worlds.sources.function_fingerprint import graph_fingerprint
-from causal_env.worlds.sources.functions import function_model
+from causal_env.usercode.object_fingerprints import object_fingerprint
+from causal_env.worlds.sources.functions import NODE_KEYS, function_model, try_out
 from causal_env.worlds.sources.named_model import KEPT_MODELS, FixedModelSource, NamedModel
 
 _IN_MEMORY = "the graph"
@@ -26,7 +26,7 @@ def _pack(graph: Any, info: pydantic.ValidationInfo) -> UserFile:
         raise ValueError("this key takes a networkx graph, in Python; name a .py file under path")
     pickled = _pickled(graph)
     # The copy is what gets played, so later changes to a script's variables do not reach it.
-    digest = graph_fingerprint(function_model(pickling.received(pickled, _IN_MEMORY), _IN_MEMORY))
+    digest = _fingerprint(pickling.received(pickled, _IN_MEMORY))
     return UserFile(_IN_MEMORY, f"functions:{digest}\n".encode() + pickled)
 
 
@@ -37,6 +37,14 @@ def _pickled(graph: Any) -> bytes:
             function = mechanism.func if isinstance(mechanism, partial) else mechanism
             homes.add(getattr(function, "__module__", None) or "")
     return pickling.to_send(graph, homes, _IN_MEMORY)
+
+
+def _fingerprint(graph: Any) -> str:
+    """Hash the edges, and each node's code and answers, whatever the order of building."""
+    answers = try_out(function_model(graph, _IN_MEMORY))
+    nodes = {str(v): [*map(attributes.get, NODE_KEYS)] for v, attributes in graph.nodes(data=True)}
+    edges = sorted((str(cause), str(effect)) for cause, effect in graph.edges())
+    return object_fingerprint([sorted(nodes.items()), edges, answers])
 
 
 def _first_line(file: UserFile) -> str:

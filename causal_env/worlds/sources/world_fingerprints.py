@@ -2,7 +2,7 @@
 
 from causal_env.settings import files_in
 from causal_env.usercode.fingerprints import imports_fingerprint, short_hash
-from causal_env.worlds.sources.function_fingerprint import answers_fingerprint
+from causal_env.worlds.sources.functions import try_out
 from causal_env.worlds.sources.kinds import MixedWorlds
 from causal_env.worlds.sources.python_worlds import PythonWorlds
 from causal_env.worlds.world import WorldSource
@@ -17,7 +17,7 @@ def python_worlds_in(source: WorldSource) -> list[PythonWorlds]:
 
 def world_fingerprints(source: WorldSource) -> dict[str, str]:
     """Hash what its settings cannot show: the modules that it imports, and what it returns."""
-    answers = [answers_fingerprint(part.load()) for part in python_worlds_in(source)]
+    answers = [try_out(part.load()) for part in python_worlds_in(source)]
     if not answers:
         return {}
     return {"imports": imports_fingerprint(files_in(source)), "answers": short_hash(answers)}

@@ -1,23 +1,16 @@
-"""Settings that take a Python object in place of a file's path.
+"""A pgmpy model from memory, as a file that can be stored, fingerprinted and sent to workers.
 
-A scenario is stored, fingerprinted and sent to workers as settings and files. So a pgmpy model or a
-graph is checked as it is, then kept as a JSON record that loses no name or digit, and that does not
-depend on the order in which it was built.
+The file is JSON that loses no name or digit, and does not depend on the order of building.
 """
 
 import json
-from os import PathLike
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-import pydantic
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.formats.graph import MatrixDirection, read_graph
-from causal_env.formats.graph.node_link import to_node_link
-from causal_env.settings import FileSetting
-from causal_env.worlds.sources.published import published_network
+from causal_env.worlds.sources.named_model import node_names
 
 INTERCEPT = "(Intercept)"
 
@@ -27,17 +20,8 @@ def is_pgmpy_model(model: Any) -> bool:
     return hasattr(model, "get_cpds") and hasattr(model, "check_model")
 
 
-def node_names(graph: Any) -> dict[Any, str]:
-    """Name each node of a networkx graph."""
-    names = {node: str(node) for node in graph.nodes}
-    if len(set(names.values())) < len(names):
-        raise InputError("two nodes of the graph print alike; give each a name of its own")
-    return names
-
-
-def _network_file(model: Any) -> Any:
-    if not is_pgmpy_model(model):
-        return published_network(model)
+def pgmpy_file(model: Any) -> UserFile:
+    """Check a discrete or linear-Gaussian network, and write it as `networks` reads it."""
     cpds = {cpd.variable: cpd for cpd in model.get_cpds()}
     for node in model.nodes:
         if node not in cpds:
@@ -73,18 +57,3 @@ def _table(cpd: Any) -> dict[str, Any]:
         "parents": [names[axis] for axis in axes],
         "probabilities": np.asarray(cpd.values, float).transpose([*axes, 0]).tolist(),
     }
-
-
-def storable_graph(graph: Any, matrix: MatrixDirection | None = None) -> Any:
-    """Give a path as it is, and a graph from memory as a record of its nodes, marks and edges."""
-    if isinstance(graph, str | PathLike | UserFile):
-        return graph
-    taken = read_graph(graph, matrix)
-    return UserFile(taken.name, to_node_link(taken))
-
-
-NetworkSetting = Annotated[FileSetting, pydantic.BeforeValidator(_network_file)]
-"""A path, a published network's name, or a pgmpy model."""
-
-GraphSetting = Annotated[FileSetting, pydantic.BeforeValidator(storable_graph)]
-"""A path, a list of [cause, effect] pairs, a networkx graph or a DataFrame."""
