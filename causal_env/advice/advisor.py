@@ -18,7 +18,13 @@ from causal_env.advice.observations import Pair
 from causal_env.advice.own_units import best_of
 from causal_env.advice.phrases import why, why_none
 from causal_env.advice.starting_graph import Drawn, graph_over, read_drawn
-from causal_env.advice.table_reading import SPARE_ROWS, TableSource, read_observations, table_from
+from causal_env.advice.table_reading import (
+    SPARE_ROWS,
+    CostSource,
+    TableSource,
+    read_observations,
+    table_from,
+)
 from causal_env.advice.troubles import troubles
 from causal_env.errors import InputError
 from causal_env.formats.graph import GraphSource, MatrixDirection
@@ -29,8 +35,8 @@ def advise(
     data: TableSource,
     response: str,
     graph: "GraphSource | None" = None,
-    costs: TableSource | Mapping[str, float] | None = None,
-    experiments: TableSource | None = None,
+    costs: "CostSource | None" = None,
+    experiments: "TableSource | None" = None,
     budget: float | None = None,
     agent: AgentSource | None = None,
     *,
@@ -39,7 +45,7 @@ def advise(
     ideal: bool = False,
     optimize: str | None = None,
     ignore: str | Iterable[str] = (),
-    variables: TableSource | None = None,
+    variables: "TableSource | None" = None,
     plan: int = 1,
 ) -> Advice:
     """Give the next experiment, the graph so far, and each identified effect on the response.

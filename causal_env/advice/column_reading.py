@@ -62,7 +62,7 @@ def read_amounts(table: Table, name: str, declared: Declared) -> Floats:
 
 def _of_words(table: Table, name: str, kind: VariableKind, declared: Declared) -> Column:
     missing = set(map(label_key, declared.missing))
-    cells = table.cells[table.column(name)]
+    cells = table.text(name, gaps=True)
     gaps = {cell for cell in set(cells) if label_key(cell) in missing}
     values, labels = read_labels(["" if cell in gaps else cell for cell in cells])
     return Column(name, kind, values, labels, declared)

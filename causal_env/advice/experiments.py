@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from causal_env.advice.column_reading import read_amounts
 from causal_env.advice.columns import Column
@@ -42,14 +41,16 @@ def read_experiments(source: TableSource, seen: Observations) -> tuple[list[Resu
     target, value = (table.column(*words) for words in headings)
     failed = np.isnan(_read(table, response, seen.columns[response]))
     if failed.any():
-        where = table.row_names(np.flatnonzero(failed).tolist())
+        where = table.row_names(*np.flatnonzero(failed))
         warnings.append(f"Left out of the experiments, for a missing {response}: {where}.")
     table = table.with_rows(np.flatnonzero(~failed).tolist())
     targets, values = _settings(table, target, value, seen)
     batch = None if fold(response) == "batch" else table.find("batch")
-    labels = list(map(fold, table.cells[batch])) if batch else [""] * len(table)
+    labels = list(map(fold, table.text(batch, gaps=True))) if batch else [""] * len(table)
     batches = np.unique(["", *labels], return_inverse=True)[1][1:] - 1  # -1 for no label
-    settings = pd.Series(zip(targets, map(bytes, values), strict=True)).factorize()[0]
+    numbers: dict[object, int] = {}
+    distinct = zip(targets, map(bytes, values), strict=True)
+    settings = np.array([numbers.setdefault(each, len(numbers)) for each in distinct], int)
 
     data, unused = np.full((len(table), len(seen.names)), np.nan), defaultdict(list)
     has_categories = any(seen.columns[name].kind == "category" for name in seen.roots)
@@ -176,7 +177,7 @@ def _read(table: Table, heading: str, column: Column) -> Floats:
             place = table.place(int(np.argmax(values < 0)), heading)
             raise InputError(f"{place}: this has no log; correct it, or declare the scale linear")
         return values
-    cells = table.cells[table.column(heading)]
+    cells = table.text(heading, gaps=True)
     keys = list(map(label_key, cells))
     gaps = [*missing_among(set(keys)), *map(label_key, column.declared.missing)]
     codes = dict.fromkeys(gaps, math.nan) | {label_key(x): n for n, x in enumerate(column.labels)}
@@ -211,7 +212,10 @@ def _results(
 
 def _filled(readings: Floats, settings: Integers) -> Floats:
     """Give each gap the mean of its replicates, unless most of those are gaps too."""
-    gaps = np.isnan(readings)
-    means = pd.DataFrame(readings).groupby(settings).transform("mean")
-    gap_shares = pd.DataFrame(gaps).groupby(settings).transform("mean")
-    return np.where(gaps & (gap_shares.to_numpy() <= 0.5), means, readings)
+    gaps, filled = np.isnan(readings), readings.copy()
+    for x in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)):
+        for setting in np.unique(settings[gaps[:, x]]):
+            rows = settings == setting
+            if gaps[rows, x].mean() <= 0.5:
+                filled[rows & gaps[:, x], x] = np.nanmean(readings[rows, x])
+    return filled

@@ -64,7 +64,7 @@ def refusal(table: Table, name: str, values: Floats, refused: Bools) -> InputErr
     listed = some([f"{value:.10g}" for value in np.unique(values[refused])], 4)
     return InputError(
         f"{table.name}, column {table.column(name)!r}: {listed} on "
-        f"{table.row_names(np.flatnonzero(refused).tolist())} lies far from all other values, so "
+        f"{table.row_names(*np.flatnonzero(refused))} lies far from all other values, so "
         "it may be a slip or a code. Correct it or, with --variables, list it under missing, or "
         "give a range under values that holds it"
     )

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from causal_env.advice.column_reading import on_their_scales, read_column, unexplained_shares
 from causal_env.advice.columns import Column
@@ -19,13 +19,17 @@ from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
 from causal_env.formats.costs import OTHERS, VARIABLE, read_costs
 from causal_env.formats.graph import GraphFile
+from causal_env.formats.names import Expected
 from causal_env.formats.reading import frame_table, read_table
 from causal_env.formats.table import Table
 from causal_env.formats.variables import Declared, read_variables
 from causal_env.wording import count, some
 
-TableSource = pd.DataFrame | str | Path
-CostSource = TableSource | Mapping[str, float]
+if TYPE_CHECKING:
+    import pandas as pd
+
+TableSource: TypeAlias = "pd.DataFrame | str | Path"
+CostSource: TypeAlias = "TableSource | Mapping[str, float]"
 
 MAX_COLUMNS = 500
 SPARE_ROWS = 10
@@ -33,15 +37,15 @@ SPARE_ROWS = 10
 _NEARLY_COLLINEAR = 1e-3
 
 
-def table_from(
-    source: TableSource, role: str, expect: Iterable[str | Sequence[str]], fewest_rows: int = 0
-) -> Table:
+def table_from(source: TableSource, role: str, expect: Expected, fewest_rows: int = 0) -> Table:
     """Read a path, or take a DataFrame, which messages then call by its role."""
-    if isinstance(source, pd.DataFrame):
-        return frame_table(source, role, expect)
-    if not isinstance(source, str | Path):
+    if isinstance(source, str | Path):
+        return read_table(UserFile.read(source), expect, fewest_rows)
+    import pandas as pd  # slow and large, and text files need none of it
+
+    if not isinstance(source, pd.DataFrame):
         raise InputError(f"{role}: give a DataFrame or a path, not a {type(source).__name__}")
-    return read_table(UserFile.read(source), expect, fewest_rows)
+    return frame_table(source, role, expect)
 
 
 def read_observations(
@@ -49,8 +53,8 @@ def read_observations(
     response: str,
     graph: GraphFile | None = None,
     ignore: str | Iterable[str] = (),
-    variables: TableSource | None = None,
-    costs: CostSource | None = None,
+    variables: "TableSource | None" = None,
+    costs: "CostSource | None" = None,
 ) -> tuple[Observations, list[str]]:
     """Read the graph's variables and the batches, or else all columns. Note what is left out."""
     response = table.column(response)
@@ -146,12 +150,15 @@ def _fault(column: Column) -> str | None:
 def _needless(column: Column, rows: int, earlier: Iterable[Column]) -> str | None:
     if 2 * np.isnan(column.values).sum() > rows:
         return "being mostly empty"
-    if column.is_grouping:
-        groups = pd.factorize(column.values)[0]
-        if any(c.is_grouping and (pd.factorize(c.values)[0] == groups).all() for c in earlier):
-            return "repeating another category"
+    if column.is_grouping and any(c.is_grouping and _group_alike(c, column) for c in earlier):
+        return "repeating another category"
     counts = (np.array_equal(column.levels, np.arange(rows) + start) for start in (0, 1))
     return "only counting the rows" if any(counts) and not column.declared.kind else None
+
+
+def _group_alike(one: Column, other: Column) -> bool:
+    a, b = (np.nan_to_num(column.values, nan=-1).tolist() for column in (one, other))
+    return len(set(zip(a, b, strict=True))) == len(set(a)) == len(set(b))
 
 
 def _complete_rows(table: Table, columns: Mapping[str, Column], notes: list[str]) -> Integers:
@@ -163,7 +170,7 @@ def _complete_rows(table: Table, columns: Mapping[str, Column], notes: list[str]
         where = some([f"{name} ({gaps[name].sum():,})" for name in most if gaps[name].any()])
         notes.append(
             f"Left out for a missing value: {lost.sum():,} of {count(len(lost), 'row')} "
-            f"({table.row_names(np.flatnonzero(lost).tolist())}). The gaps are in {where}."
+            f"({table.row_names(*np.flatnonzero(lost))}). The gaps are in {where}."
         )
     return np.flatnonzero(~lost)
 
@@ -189,14 +196,16 @@ def _prices(
     table: Table,
     columns: Mapping[str, Column],
     response: str,
-    costs: CostSource | None,
+    costs: "CostSource | None",
     declared: Mapping[str, Declared],
 ) -> dict[str, float]:
     """Price each variable. A category is forbidden unless a row of its own gives it a price."""
     usual = [name for name, c in columns.items() if not c.is_grouping and name != response]
     own = {name: row.cost for name, row in declared.items() if row.cost is not None}
     prices = dict.fromkeys(usual, own.get(OTHERS, 1.0))
-    if isinstance(costs, Mapping | pd.Series):
+    if costs is not None and hasattr(costs, "items") and not hasattr(costs, "columns"):
+        import pandas as pd
+
         costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"], dtype=object)
     if costs is not None:
         optional = [name for name in table.columns if name not in usual or name in own]

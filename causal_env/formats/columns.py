@@ -8,6 +8,7 @@ import numpy as np
 from causal_env.errors import InputError
 from causal_env.formats.numerals import loose_number
 from causal_env.formats.rows import NumberedRow
+from causal_env.formats.table import Cells
 
 PANDAS_INDEX = "Unnamed: 0"
 
@@ -19,7 +20,7 @@ def is_fraction(cell: str) -> bool:
 
 def named_columns(
     name: str, header: NumberedRow, rows: Sequence[NumberedRow], separator: str
-) -> tuple[dict[str, Sequence[str]], Sequence[str]]:
+) -> tuple[dict[str, Cells], Sequence[str]]:
     """Turn rows into named columns, and set any row labels apart."""
     line, names = header
     if _header_lacks_corner(names, rows):
@@ -33,7 +34,7 @@ def named_columns(
                 f"line {line} has {len(names)}; give one cell for each column, in quotes if it "
                 f"holds {separator!r}"
             )
-    named: dict[str, Sequence[str]] = {}
+    named: dict[str, Cells] = {}
     labels: Sequence[str] = ()
     width, padding = len(names), ("",) * len(names)
     # One flat tuple: an iterator for each row, as zip makes, slows a long table out of proportion.

@@ -66,7 +66,7 @@ def rows_by_variable(table: Table, names: Sequence[str]) -> dict[str, int]:
         if name in rows:
             raise InputError(
                 f"{table.place(row, variable)}: {name!r} is already on "
-                f"{table.row_name(rows[name])}; keep one of the two rows"
+                f"{table.row_names(rows[name])}; keep one of the two rows"
             )
         rows[name] = row
     return rows
@@ -79,7 +79,7 @@ def prices_in(table: Table) -> list[float]:
     for row, price in enumerate(prices):
         if price < 0:
             raise InputError(
-                f"{table.place(row, cost)}: {table.cells[cost][row]!r} is negative; "
+                f"{table.place(row, cost)}: {table.text(cost)[row]!r} is negative; "
                 "write 0 or more, or forbidden"
             )
     return prices

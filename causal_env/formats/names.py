@@ -1,7 +1,10 @@
 """Names as people type them: letter case and spacing differ from one file to the next."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+
+Expected = Sequence[str | Sequence[str]]
+"""Some columns, each as its name or as all the names that it may have."""
 
 _INVISIBLE = dict.fromkeys([0x200B, 0xFEFF])  # spaces of no width, which come along when pasting
 
@@ -36,3 +39,10 @@ def matcher(known: Iterable[str]) -> Callable[[str], str | None]:
     for name in exact:
         folded[fold(name)] = None if fold(name) in folded else name
     return lambda name: name if name in exact else folded.get(fold(name))
+
+
+def absent_from(header: Iterable[str], expect: Expected) -> list[str]:
+    """List the expected columns that a header lacks."""
+    present = set(map(fold, header))
+    accepted = ([names] if isinstance(names, str) else names for names in expect)
+    return [names[0] for names in accepted if present.isdisjoint(map(fold, names))]

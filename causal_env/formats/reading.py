@@ -5,8 +5,6 @@ with its line number.
 """
 
 import io
-from collections import Counter
-from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +12,9 @@ import numpy as np
 from causal_env.errors import InputError, import_extra
 from causal_env.files import UserFile
 from causal_env.formats.columns import PANDAS_INDEX, is_fraction, named_columns
-from causal_env.formats.names import fold
-from causal_env.formats.rows import below_titles, split_table
-from causal_env.formats.table import Table, accepted_names, require_columns
-from causal_env.formats.typed_cells import TypedCells, cell_text
+from causal_env.formats.names import Expected
+from causal_env.formats.rows import header_position, split_table
+from causal_env.formats.table import Cells, Table, as_text, cell_text, require_columns
 from causal_env.formats.workbook import is_workbook, read_sheet
 
 if TYPE_CHECKING:
@@ -36,9 +33,7 @@ def is_text(file: UserFile) -> bool:
     return not is_workbook(file) and file.suffix not in _FRAME_FORMATS
 
 
-def read_table(
-    file: UserFile, expect: Iterable[str | Sequence[str]] = (), fewest_rows: int = 0
-) -> Table:
+def read_table(file: UserFile, expect: Expected = (), fewest_rows: int = 0) -> Table:
     r"""Read a workbook, a Parquet, Stata or SPSS file, or text with any usual separator.
 
     Parameters
@@ -71,26 +66,22 @@ def read_table(
     """
     if file.suffix in _FRAME_FORMATS:
         return frame_table(_read_frame(file), file.name, expect)
-    wanted = accepted_names(expect)
-    folded = [{fold(name) for name in names} for names in wanted]
+    separator, sheet = ",", None
     if is_workbook(file):
-        rows, sheet = read_sheet(file, folded, fewest_rows)
-        separator = ","
-        (line, header), rows = below_titles(file.name, rows, folded)
+        rows, sheet = read_sheet(file, expect, fewest_rows)
     else:
-        sheet = None
-        separator, (line, header), rows = split_table(file.name, file.text(), folded)
+        separator, rows = split_table(file.name, file.text(), expect)
+    (line, header), *rows = rows[header_position(file.name, rows, expect) :]
     place = f"{file.name}, line {line}"
-    require_columns(place, header, wanted)
-    if not wanted and 2 * sum(map(is_fraction, header)) >= sum(map(bool, header)):
+    require_columns(place, header, expect)
+    if not expect and 2 * sum(map(is_fraction, header)) >= sum(map(bool, header)):
         raise InputError(f"{place}: the table starts with numbers; add a header row of names")
     cells, labels = named_columns(file.name, (line, header), rows, separator)
     lines = [line for line, _ in rows]
     if sheet is not None:
         body = sheet[np.array(lines, int) - 1]
-        cells = {title: TypedCells(body[:, header.index(title)]) for title in cells}
-    repeated = {title: count for title, count in Counter(header).items() if title and count > 1}
-    return Table(file.name, cells, lines, labels, separator, repeated=repeated)
+        cells = {title: body[:, header.index(title)] for title in cells}
+    return Table(file.name, cells, lines, labels, separator, header=header)
 
 
 def _read_frame(file: UserFile) -> "pd.DataFrame":
@@ -105,9 +96,7 @@ def _read_frame(file: UserFile) -> "pd.DataFrame":
     return frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
 
 
-def frame_table(
-    frame: "pd.DataFrame", name: str, expect: Iterable[str | Sequence[str]] = ()
-) -> Table:
+def frame_table(frame: "pd.DataFrame", name: str, expect: Expected = ()) -> Table:
     """Copy a DataFrame. As in a file, empty rows are passed over and row labels are no variable.
 
     Examples
@@ -124,13 +113,12 @@ def frame_table(
     columns = [_cells(column) for _, column in frame.iloc[filled].items()]
     cells = dict(zip(titles, columns, strict=True))
     index = _cells(frame.index[filled].to_flat_index().to_series())
-    labels = cells.pop(PANDAS_INDEX, cells.pop("", index))
-    repeated = {title: count for title, count in Counter(titles).items() if count > 1}
-    table = Table(name, cells, filled.tolist(), labels, row_word="row", repeated=repeated)
+    labels = as_text(cells.pop(PANDAS_INDEX, cells.pop("", index)))
+    table = Table(name, cells, filled.tolist(), labels, row_word="row", header=titles)
     return table.requiring(expect)
 
 
-def _cells(column: "pd.Series[Any]") -> TypedCells:
+def _cells(column: "pd.Series[Any]") -> Cells:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-        return TypedCells(column.to_numpy(copy=True))
-    return TypedCells(np.where(column.isna(), np.array(None), column.astype(object)))
+        return column.to_numpy(copy=True)
+    return np.where(column.isna(), np.array(None), column.astype(object))

@@ -1,20 +1,18 @@
 """From a table's text to its rows: which separator it uses, and which row is the header."""
 
 import csv
-import io
 import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from causal_env.errors import InputError
-from causal_env.formats.names import fold
+from causal_env.formats.names import Expected, absent_from
 from causal_env.formats.numerals import loose_number
 
 NumberedRow = tuple[int, tuple[str, ...]]  # the line where it starts, and its cells
-Wanted = Sequence[Collection[str]]  # for each column, the folded names that it may have
 
 # Rarer characters come first: a file of semicolons may hold a decimal comma in every row.
 _SEPARATORS = "\t;|, "
@@ -23,8 +21,8 @@ _HEAD_CHARACTERS = 250_000  # enough to tell the separator, whatever titles come
 _EXCEL_HINT = re.compile(r'\A"?sep=(.)"?[,;]*$', re.IGNORECASE | re.MULTILINE)
 
 
-def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow, list[NumberedRow]]:
-    """Find a table's separator, its header, and the rows with content below that."""
+def split_table(name: str, text: str, expect: Expected) -> tuple[str, list[NumberedRow]]:
+    """Find a table's separator, and its rows with content."""
     if "\0" in text:
         raise InputError(f"{name}: this is neither text nor a workbook; save it as CSV or .xlsx")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
@@ -36,33 +34,48 @@ def split_table(name: str, text: str, wanted: Wanted) -> tuple[str, NumberedRow,
     for separator, sample in samples.items():
         with suppress(InputError):  # raised again below, if this is the separator after all
             sample.extend(itertools.islice(_rows(name, head, separator), _SAMPLE))
-    separator = max(separators, key=lambda s: _fit(samples[s], s, wanted))
+    separator = max(separators, key=lambda s: _fit(samples[s], s, expect))
     rows = list(_rows(name, text, separator))
     if not rows:
         raise InputError(f"{name}: this file is empty")
-    return separator, *below_titles(name, rows, wanted)
+    return separator, rows
 
 
-def below_titles(
-    name: str, rows: list[NumberedRow], wanted: Wanted
-) -> tuple[NumberedRow, list[NumberedRow]]:
-    """Find the header among rows with content, and give it with the rows below it."""
-    start = _named_header(rows[:_SAMPLE], wanted)
+def header_position(name: str, rows: Sequence[NumberedRow], expect: Expected) -> int:
+    """Find the header, below any titles.
+
+    What may be data is not passed over, as when a sheet was sorted along with its header.
+    """
+    start = named_header(rows, expect)
     if start is None:
         start = _first_full_row(rows[:_SAMPLE])
-    _check_title(name, rows[:start], rows[start], rows[start + 1 : start + 2])
-    return rows[start], rows[start + 1 :]
+    header_line, header = rows[start]
+    only_text = not any(_has_number(cells) for _, cells in rows[start + 1 : start + 2])
+    for line, cells in rows[:start]:
+        if _is_comment(cells) or cells[0].endswith(":") or _filled(cells) != _filled(header):
+            continue
+        if _has_number(cells) or (only_text and line == header_line - 1):
+            raise InputError(
+                f"{name}, line {line}: this looks like data, but the header is on line "
+                f"{header_line}; move it below the header, or start it with # if it is a title"
+            )
+    return start
 
 
-def holds_names(rows: Sequence[NumberedRow], wanted: Wanted) -> bool:
-    """Say whether one of the first rows holds every wanted name."""
-    return _named_header(rows[:_SAMPLE], wanted) is not None
+def named_header(rows: Sequence[NumberedRow], expect: Expected) -> int | None:
+    """Find the row that holds every expected name; a full one, as a title may hold a name too."""
+    if not expect:
+        return None
+    rows = rows[:_SAMPLE]
+    full = _first_full_row(rows)
+    positions = [*range(full, len(rows)), *range(full)]
+    return next((each for each in positions if not absent_from(rows[each][1], expect)), None)
 
 
 def _rows(name: str, text: str, separator: str) -> Iterator[NumberedRow]:
     if separator == " ":
         text = re.sub(r"(?m)(?<! ) +$", "", text.replace("\t", " "))
-    lines = io.StringIO(text).readlines()
+    lines = [f"{line}\n" for line in text.split("\n")]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = 1
     try:
@@ -89,26 +102,14 @@ def _has_number(cells: Sequence[str]) -> bool:
     return any(not math.isnan(loose_number(cell)) for cell in cells)
 
 
-def _fit(rows: Sequence[NumberedRow], separator: str, wanted: Wanted) -> tuple[bool, bool, float]:
-    """Rank a separator: it should reveal the wanted names, and split most rows alike."""
+def _fit(rows: Sequence[NumberedRow], separator: str, expect: Expected) -> tuple[bool, bool, float]:
+    """Rank a separator: it should reveal the expected names, and split most rows alike."""
     widths = Counter(len(cells) for _, cells in rows if len(cells) > 1)
     alike = max(widths.values(), default=0)
-    shows_names = _named_header(rows, wanted) is not None and 2 * widths.total() >= len(rows)
+    shows_names = named_header(rows, expect) is not None and 2 * widths.total() >= len(rows)
     splits_alike = 2 * alike >= len(rows) if rows else separator == ","
     # Spaces split titles and names too, so they are the last resort.
     return shows_names, splits_alike and separator != " ", alike
-
-
-def _named_header(rows: Sequence[NumberedRow], wanted: Wanted) -> int | None:
-    """Find the row that holds every wanted name; a full one, as a title may hold a name too."""
-    if not wanted:
-        return None
-    full = _first_full_row(rows)
-    for position in itertools.chain(range(full, len(rows)), range(full)):
-        names = {fold(cell) for cell in rows[position][1]}
-        if all(names.intersection(spellings) for spellings in wanted):
-            return position
-    return None
 
 
 def _first_full_row(rows: Sequence[NumberedRow]) -> int:
@@ -125,18 +126,3 @@ def _first_full_row(rows: Sequence[NumberedRow]) -> int:
 
 def _is_comment(cells: Sequence[str]) -> bool:
     return cells[0].startswith("#") and cells[0] != "#"
-
-
-def _check_title(
-    name: str, above: Sequence[NumberedRow], header: NumberedRow, below: Sequence[NumberedRow]
-) -> None:
-    """Refuse to pass over what may be data, as when a sheet was sorted along with its header."""
-    only_text = not any(_has_number(cells) for _, cells in below)
-    for line, cells in above:
-        if _is_comment(cells) or cells[0].endswith(":") or _filled(cells) != _filled(header[1]):
-            continue
-        if _has_number(cells) or (only_text and line == header[0] - 1):
-            raise InputError(
-                f"{name}, line {line}: this looks like data, but the header is on line "
-                f"{header[0]}; move it below the header, or start it with # if it is a title"
-            )

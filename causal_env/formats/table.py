@@ -4,23 +4,22 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from numbers import Real
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from causal_env.arrays import Floats
 from causal_env.errors import InputError, unknown
 from causal_env.formats.missing import MISSING_MARKS, likely_codes
-from causal_env.formats.names import fold, matcher
-from causal_env.formats.numerals import (
-    AMBIGUOUS,
-    parse_column,
-    proven_marks,
-    stray_mark,
-)
+from causal_env.formats.names import Expected, absent_from, fold, matcher
+from causal_env.formats.numerals import AMBIGUOUS, parse_column, proven_marks, stray_mark
 from causal_env.formats.summary_rows import summary_rows
-from causal_env.formats.typed_cells import TypedCells
 from causal_env.wording import some
+
+Cells = tuple[str, ...] | NDArray[Any]
+"""A column: a text file's cells without padding, or a workbook's or DataFrame's own values."""
 
 TRUTH_VALUES = {"true": 1.0, "false": 0.0}
 
@@ -35,31 +34,31 @@ class MissingColumnError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table's cells as text. Methods find a column whatever its letter case.
+    """A table's cells. Methods find a column whatever its letter case.
 
     Attributes
     ----------
     name
         What messages call the file.
     cells
-        Each column's cells, without padding, by its name in the header.
+        Each column's cells, by its name in the header.
     lines
         Each row's line in the file, counted from 1, or its position in a DataFrame.
     labels
         The row labels that R and pandas write in a first column with no name, if there are any.
     row_word
         What messages call a row.
-    repeated
-        The names that several columns share, with their number. Such a column cannot be read.
+    header
+        The names as they were written. A column that shares its name cannot be read.
     """
 
     name: str
-    cells: Mapping[str, Sequence[str]] = field(repr=False)
+    cells: Mapping[str, Cells] = field(repr=False)
     lines: Sequence[int] = field(repr=False)
     labels: Sequence[str] = field(default=(), repr=False)
     separator: str = ","
     row_word: str = "line"
-    repeated: Mapping[str, int] = field(default_factory=dict)
+    header: Sequence[str] = field(default=(), repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -78,43 +77,41 @@ class Table:
         found = spellings[0] if spellings[0] in self.cells else self.find(*spellings)
         if found is None:
             raise InputError(f"{self.name}: {unknown('column', spellings[0], self.cells)}")
-        if found in self.repeated:
+        if (times := self.header.count(found)) > 1:
             raise InputError(
-                f"{self.name}: {self.repeated[found]} columns are named {found!r}; the header "
+                f"{self.name}: {times} columns are named {found!r}; the header "
                 "must give each column a name of its own"
             )
         return found
 
-    def requiring(self, expect: Iterable[str | Sequence[str]]) -> Self:
-        """Refuse a table that lacks any of these columns, each a name or its accepted names."""
-        require_columns(self.name, self.columns, accepted_names(expect))
+    def requiring(self, expect: Expected) -> Self:
+        """Refuse a table that lacks any of these columns."""
+        require_columns(self.name, self.columns, expect)
         return self
 
-    def row_name(self, row: int) -> str:
-        """Name a row as the user would find it. Rows count from 0."""
-        return f"{self.row_word} {self.lines[row]}"
+    def row_names(self, *rows: int) -> str:
+        """Name the first few of these rows as the user would find them. Rows count from 0."""
+        plural = "s" if len(rows) > 1 else ""
+        return f"{self.row_word}{plural} {some([str(self.lines[row]) for row in rows])}"
 
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row or one of its cells, to begin a message."""
-        place = f"{self.name}, {self.row_name(row)}"
+        place = f"{self.name}, {self.row_names(row)}"
         return place if column is None else f"{place}, column {self.column(column)!r}"
 
-    def with_rows(self, rows: Sequence[int]) -> Self:
+    def with_rows(self, rows: list[int]) -> Self:
         """Keep only these rows."""
+        cells = {
+            name: tuple(column[row] for row in rows) if isinstance(column, tuple) else column[rows]
+            for name, column in self.cells.items()
+        }
+        labels = [self.labels[row] for row in rows] if self.labels else ()
+        return replace(self, cells=cells, lines=[self.lines[row] for row in rows], labels=labels)
 
-        def kept(cells: Sequence[str]) -> Sequence[str]:
-            if isinstance(cells, TypedCells):
-                return TypedCells(cells.values[list(rows)])
-            return [cells[row] for row in rows] if cells else ()
-
-        cells = {name: kept(column) for name, column in self.cells.items()}
-        lines = [self.lines[row] for row in rows]
-        return replace(self, cells=cells, lines=lines, labels=kept(self.labels))
-
-    def text(self, column: str) -> Sequence[str]:
-        """Give a column's cells, and refuse an empty one."""
-        cells = self.cells[self.column(column)]
-        if "" in cells:
+    def text(self, column: str, *, gaps: bool = False) -> Sequence[str]:
+        """Give a column's cells as text. An empty one is refused, unless there may be `gaps`."""
+        cells = as_text(self.cells[self.column(column)])
+        if not gaps and "" in cells:
             place = self.place(cells.index(""), column)
             raise InputError(f"{place}: this cell is empty; fill it in, or delete the row")
         return cells
@@ -123,12 +120,12 @@ class Table:
         self, column: str, words: Mapping[str, float] | None = None, *, gaps: bool = False
     ) -> Floats:
         """Give a column as finite numbers, or as what ``words`` (in lower case) stand for."""
-        cells = self.cells[self.column(column)]
-        values = cells.numbers() if isinstance(cells, TypedCells) else np.full(len(cells), np.nan)
-        written = np.isnan(values)
-        if written.any():
-            joined = "\n".join(cells if written.all() else np.where(written, list(cells), ""))
-            values[written] = parse_column(joined, self._decimal_mark(column, joined))[written]
+        values = _saved_numbers(self.cells[self.column(column)])
+        if np.isfinite(values).all():
+            return values
+        cells, written = self.text(column, gaps=True), np.isnan(values)
+        joined = "\n".join(cells if written.all() else np.where(written, cells, ""))
+        values[written] = parse_column(joined, self._decimal_mark(column, joined))[written]
         for row in np.flatnonzero(~np.isfinite(values)).tolist():
             word = fold(cells[row])
             if words and word in words:
@@ -138,30 +135,23 @@ class Table:
             if word in MISSING_MARKS:
                 if gaps:
                     continue
-                fault = self.describe_gap(row, column)
+                fault = describe_gap(cells[row])
             choices = ", ".join(["a plain number", *filter(None, words or ())])
             fix = f"write one of: {choices}" if words else f"write {choices}, or delete the row"
             raise InputError(f"{self.place(row, column)}: {fault}; {fix}")
         return values
 
-    def describe_gap(self, row: int, column: str) -> str:
-        """Say that a cell holds no value."""
-        if cell := self.cells[self.column(column)][row]:
-            return f"the value is missing ({cell!r})"
-        return "this cell is empty" if self.row_word == "line" else "the value is missing"
-
     def measurements(self, column: str) -> Floats:
         """Do as `numbers`, but read True and False as 1 and 0, and refuse codes such as -999."""
-        cells = self.cells[self.column(column)]
-        numeric = isinstance(cells, TypedCells) and cells.numeric
-        logical = not numeric and len(cells) and fold(cells[0]) in TRUTH_VALUES
+        first = as_text(self.cells[self.column(column)][:1])
+        logical = any(fold(cell) in TRUTH_VALUES for cell in first)
         values = self.numbers(column, TRUTH_VALUES if logical else None)
         if codes := likely_codes(values):
             rows = np.flatnonzero(np.isin(values, codes)).tolist()
             raise InputError(
                 f"{self.name}, column {self.column(column)!r}: "
                 f"{' or '.join(f'{code:.10g}' for code in codes)} is likely a code for a missing "
-                f"value, on {self.row_names(rows)}; fill in or delete each such row. If it was "
+                f"value, on {self.row_names(*rows)}; fill in or delete each such row. If it was "
                 "really measured, change the column's unit"
             )
         return values
@@ -198,23 +188,18 @@ class Table:
     def refuse_summaries(self, measured: Mapping[str, Floats]) -> None:
         """Refuse rows such as Total and Mean, given the columns that were read as numbers."""
         read = set(map(self.column, measured))
-        others = [self.labels, *(cells for name, cells in self.cells.items() if name not in read)]
-        labels = [c for c in others if not (isinstance(c, TypedCells) and c.numeric)]
+        others = [cells for name, cells in self.cells.items() if name not in read]
+        labels = [self.labels, *(as_text(cells) for cells in others if not _is_numeric(cells))]
         data = np.column_stack([np.empty((len(self), 0)), *measured.values()])
         if rows := summary_rows(data, labels):
             raise InputError(
-                f"{self.name}, {self.row_names(rows)}: this looks like a total, a mean or another "
+                f"{self.name}, {self.row_names(*rows)}: this looks like a total, a mean or another "
                 "summary of other rows; delete it, so that each row is one sample"
             )
 
-    def row_names(self, rows: Sequence[int]) -> str:
-        """Name the first few of these rows."""
-        plural = "s" if len(rows) > 1 else ""
-        return f"{self.row_word}{plural} {some([str(self.lines[row]) for row in rows])}"
-
     @cached_property
     def _proven_marks(self) -> set[str]:
-        texts = (cells for cells in self.cells.values() if not isinstance(cells, TypedCells))
+        texts = (cells for cells in self.cells.values() if isinstance(cells, tuple))
         return set().union(*(proven_marks("\n".join(cells)) for cells in texts))
 
     def _decimal_mark(self, column: str, joined: str) -> str:
@@ -252,15 +237,40 @@ class Table:
         return next(iter(doubtful))
 
 
-def accepted_names(expect: Iterable[str | Sequence[str]]) -> list[Sequence[str]]:
-    """List the names that each expected column may have."""
-    return [[names] if isinstance(names, str) else names for names in expect]
+def cell_text(value: object) -> str:
+    """Write a value on one line without padding; None and NaN are empty."""
+    if value is None or (isinstance(value, float) and np.isnan(value)):
+        return ""
+    return str(value).replace("\n", " ").strip()
 
 
-def require_columns(place: str, header: Sequence[str], wanted: Sequence[Sequence[str]]) -> None:
+def as_text(cells: Cells) -> tuple[str, ...]:
+    """Write out a column."""
+    return cells if isinstance(cells, tuple) else tuple(map(cell_text, cells.tolist()))
+
+
+def describe_gap(cell: str) -> str:
+    """Say that a cell holds no value."""
+    return f"the value is missing ({cell!r})" if cell else "this cell is empty"
+
+
+def _is_numeric(cells: Cells) -> bool:
+    return not isinstance(cells, tuple) and cells.dtype.kind in "iuf"
+
+
+def _saved_numbers(cells: Cells) -> Floats:
+    """Copy the cells that are numbers already, and so have no mark to doubt. The rest are NaN."""
+    if isinstance(cells, tuple):
+        return np.full(len(cells), np.nan)
+    if _is_numeric(cells):
+        return cells.astype(float)
+    is_number = [isinstance(cell, Real) and not isinstance(cell, bool) for cell in cells]
+    return np.where(is_number, cells.astype(object), np.nan).astype(float)
+
+
+def require_columns(place: str, header: Sequence[str], expect: Expected) -> None:
     """Refuse a header that lacks any of the columns."""
-    present = set(map(fold, header))
-    if absent := [repr(names[0]) for names in wanted if present.isdisjoint(map(fold, names))]:
+    if absent := list(map(repr, absent_from(header, expect))):
         raise MissingColumnError(
             f"{place}: no column is named {' or '.join(absent)}; the header reads "
             f"{some([repr(name[:40]) for name in header], 30)}. Correct it, or add a header row"

@@ -33,8 +33,10 @@ class Declared:
         """The values of an amount, in order."""
         numbers = sorted(set(map(loose_number, self.values)))
         unclear = any("," in value and AMBIGUOUS.match(value) for value in self.values)
-        if unclear or len(numbers) == 1 or any(map(math.isnan, numbers)):
+        if unclear or any(map(math.isnan, numbers)):
             raise InputError(f"{self.place}: write values as plain numbers, like 0 50 100 or 0..10")
+        if len(numbers) == 1:
+            raise InputError(f"{self.place}: under values, list two or more different numbers")
         return numbers
 
     def positions_among(self, labels: Sequence[str]) -> list[int]:
@@ -58,7 +60,7 @@ def read_variables(table: Table, names: Sequence[str]) -> dict[str, Declared]:
 
 
 def _declared(table: Table, row: int) -> Declared:
-    cells = {key: table.cells[table.column(key)][row] for key in _HEADINGS if table.find(key)}
+    cells = {key: table.text(key, gaps=True)[row] for key in _HEADINGS if table.find(key)}
     cost, kind, scale, values, missing = (fold(cells.get(key, "")) for key in _HEADINGS)
     for key, word in (("kind", kind), ("scale", scale)):
         if word and word not in _CHOICES[key]:

@@ -3,13 +3,15 @@
 import io
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.formats.formulas import uncomputed_cells
-from causal_env.formats.rows import NumberedRow, Wanted, holds_names
-from causal_env.formats.typed_cells import cell_text
+from causal_env.formats.names import Expected
+from causal_env.formats.rows import NumberedRow, named_header
+from causal_env.formats.table import cell_text
 from causal_env.wording import some
 
 _SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -22,13 +24,14 @@ def is_workbook(file: UserFile) -> bool:
 
 
 def read_sheet(
-    file: UserFile, wanted: Wanted, fewest_rows: int
+    file: UserFile, expect: Expected, fewest_rows: int
 ) -> tuple[list[NumberedRow], NDArray[Any]]:
     """Give the rows with content as text, and the whole sheet's values as they were saved."""
     try:
         grids = _visible_grids(file)
         sheets = {title: rows for title, grid in grids.items() if (rows := _rows(grid))}
-        titles = [title for title in sheets if holds_names(sheets[title], wanted)] or list(sheets)
+        named = [title for title, rows in sheets.items() if named_header(rows, expect) is not None]
+        titles = named or list(sheets)
         titles = [title for title in titles if len(sheets[title]) > fewest_rows] or titles
         is_zip = len(titles) == 1 and file.content.startswith(_ZIP)
         uncomputed = uncomputed_cells(file.content, titles[0]) if is_zip else []
@@ -54,20 +57,23 @@ def read_sheet(
 
 def _visible_grids(file: UserFile) -> dict[str, NDArray[Any]]:
     """Read each sheet that is not hidden. A merged cell gives its value to each of its rows."""
-    import pandas as pd
-    from python_calamine import SheetVisibleEnum
+    from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    workbook = pd.ExcelFile(io.BytesIO(file.content), "calamine")
-    book: Any = workbook.book
-    visible = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
-    grids = {}
-    for title in filter(visible.__contains__, map(str, workbook.sheet_names)):
-        frame = pd.read_excel(workbook, title, header=None, dtype=object, na_filter=False)
-        grids[title] = grid = frame.to_numpy(object, copy=True)
-        sheet = book.get_sheet_by_name(title, load_merged_cells=file.suffix != ".ods")
-        for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-            grid[top : bottom + 1, left : left + 1] = grid[top : top + 1, left : left + 1]
+    book, grids = CalamineWorkbook.from_filelike(io.BytesIO(file.content)), {}
+    for each in book.sheets_metadata:
+        if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible:
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=file.suffix != ".ods")
+            rows = [list(map(_as_shown, row)) for row in sheet.to_python(skip_empty_area=False)]
+            grids[each.name] = grid = np.array(rows, object, ndmin=2)
+            merged = () if file.suffix == ".ods" else sheet.merged_cell_ranges
+            for (top, left), (bottom, _) in merged:
+                grid[top : bottom + 1, left : left + 1] = grid[top : top + 1, left : left + 1]
     return grids
+
+
+def _as_shown(value: object) -> object:
+    """Write 1 for 1.0, which is how a workbook saves it."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def _rows(grid: NDArray[Any]) -> list[NumberedRow]:

@@ -47,7 +47,7 @@ def read_edge_list(table: Table) -> GraphFile:
     pairs = [(tidy(tail), tidy(head)) for tail, head in zip(*map(table.text, ends), strict=True)]
     if table.row_word == "line":  # a DataFrame's names and row labels hold no slips
         _refuse_slips(table, pairs)
-    others = {fold(c): table.cells[table.column(c)] for c in table.columns if c not in ends}
+    others = {fold(c): table.text(c, gaps=True) for c in table.columns if c not in ends}
     kinds = [key for key, cells in others.items() if any(map(is_no_plain_arrow, cells))]
     presence = _presence(table, pairs, others)
     graph = GraphBuilder(table.name)

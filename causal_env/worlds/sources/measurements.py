@@ -17,7 +17,7 @@ from causal_env.formats.graph.node_link import to_node_link
 from causal_env.formats.missing import missing_among
 from causal_env.formats.names import fold
 from causal_env.formats.numerals import loose_number
-from causal_env.formats.table import Table
+from causal_env.formats.table import Table, describe_gap
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.settings import FileSetting
 from causal_env.wording import some
@@ -100,15 +100,12 @@ def read_variables(table: Table, names: Sequence[str], discrete: bool) -> Floats
 
 def _states(table: Table, name: str) -> Floats:
     """Number the states: by value among numbers, and alphabetically among words."""
-    cells = table.cells[table.column(name)]
+    cells = table.text(name, gaps=True)
     words = {cell: fold(cell) for cell in dict.fromkeys(cells)}
     missing = missing_among(set(words.values()))
     if gaps := [cell for cell, word in words.items() if word in missing]:
-        row = cells.index(gaps[0])
-        raise InputError(
-            f"{table.place(row, name)}: {table.describe_gap(row, name)}; fill it in, or delete "
-            "the row"
-        )
+        place = table.place(cells.index(gaps[0]), name)
+        raise InputError(f"{place}: {describe_gap(gaps[0])}; fill it in, or delete the row")
     if len(words) > 1 and len(set(words.values())) == 1:
         raise InputError(
             f"{table.name}: column {name!r} holds only {some(list(map(repr, words)))}, which are "

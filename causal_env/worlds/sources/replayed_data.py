@@ -156,7 +156,7 @@ def _read(
     kept = np.flatnonzero(targets != _IGNORED)
     data[kept] = read_variables(table.with_rows(kept.tolist()), names, scale == "discrete")
     check_varies(table.name, names, data[targets == _OBSERVED])
-    cells = np.array(list(table.cells[table.column(labels.column)]))
+    cells = np.array(table.text(labels.column, gaps=True))
     extract = extract_of(whole, {labels.column: cells, **dict(zip(names, data.T, strict=True))})
     if scale == "log":
         _check_positive(table, names, data)
@@ -169,7 +169,7 @@ def _read(
 
 def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Integers:
     """Return the variable that each row sets, or `_OBSERVED` or `_IGNORED`."""
-    cells = table.cells[table.column(labels.column)]
+    cells = table.text(labels.column, gaps=True)
     stated = [
         *((label, position(name, names, f"targets.{label}")) for label, name in labels.targets),
         *((label, _OBSERVED) for label in labels.observed or ()),

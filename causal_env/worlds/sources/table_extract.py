@@ -18,7 +18,6 @@ from causal_env.errors import InputError
 from causal_env.files import UserFile
 from causal_env.formats.reading import frame_table, read_table
 from causal_env.formats.table import Table
-from causal_env.formats.typed_cells import TypedCells
 from causal_env.settings import FileSetting
 from causal_env.worlds.sources.published import published_table
 
@@ -69,7 +68,7 @@ def open_table(file: WholeTable, expect: Sequence[str]) -> Table:
     if not file.content.startswith(_HEADING):
         return read_table(file, expect)
     content = io.BytesIO(file.content[len(_HEADING) :])
-    cells = {name: TypedCells(np.load(content)) for name in np.load(content).tolist()}
+    cells = {name: np.load(content) for name in np.load(content).tolist()}
     rows = range(max(map(len, cells.values())))
     return Table(file.name, cells, rows, row_word="row").requiring(expect)
 
