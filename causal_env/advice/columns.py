@@ -152,5 +152,6 @@ class Column:
         """Keep two digits of the sd, or of the value on a log scale. Whole numbers stay whole."""
         size = value if self.log and value else self.values.std()
         decimals = 1 - math.floor(math.log10(size))
-        is_whole = (self.levels % 1 == 0).all()
-        return float(round(value, min(decimals, 0) if is_whole else decimals)) + 0.0  # never -0.0
+        if (self.levels == self.levels.round()).all():
+            decimals = min(decimals, 0)
+        return float(round(value, decimals)) + 0.0  # never -0.0

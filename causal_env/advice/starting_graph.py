@@ -108,7 +108,7 @@ def knowledge_of(drawn: Drawn, seen: Observations) -> Knowledge:
     if not drawn.complete:
         return Knowledge(arrows, joined)
     marks = PartialDAG.from_edges(len(order), arrows, joined).to_matrix()
-    absent = [(a, b) for a, b in np.argwhere(np.triu(marks + marks.T == 0, 1)).tolist()]
+    absent = list(zip(*np.argwhere(np.triu(marks + marks.T == 0, 1)).T.tolist(), strict=True))
     if drawn.unexplained and len(order) <= MAX_LEARNED_VARIABLES:
         return Knowledge(arrows, joined, absent)
     # Doubting every edge would orient fewer, and experiments are taken at face value anyway.

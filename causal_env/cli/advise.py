@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -12,6 +13,10 @@ from causal_env.cli import options
 
 if TYPE_CHECKING:
     from causal_env.formats.graph import MatrixDirection
+
+
+_OBJECTS_PER_COLLECTION = 100_000
+"""Advice makes many objects and few cycles. Python's usual 700 would cost a tenth of its time."""
 
 
 def _file_option(text: str) -> object:
@@ -77,6 +82,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Advise a real lab on its next experiment."""
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     from causal_env.advice.advisor import advise
     from causal_env.cli.advice_text import explain
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from causal_env.arrays import Bools, Floats
 from causal_env.discovery.collinearity import constant_columns, correlations
+from causal_env.discovery.learning import MAX_LEARNED_VARIABLES
 from causal_env.discovery.masks import packed
 from causal_env.discovery.scores import PRIOR_SCALE, Scores
 
@@ -32,7 +33,9 @@ def with_constant(covariance: Floats) -> Floats:
 
 def number_scores(gram: Floats, rows: float, size: int) -> Scores:
     """Prepare the scores of `size` variables, none of which was set, from their products."""
-    slots = 1 << min(max(16, (200 * size**2).bit_length()), 21)
+    # Among more variables than can be learned, the edges are given, so few families are ever tried.
+    families = 200 * (size**2 if size <= MAX_LEARNED_VARIABLES else size)
+    slots = 1 << min(max(16, families.bit_length()), 21)
     most_regressors = len(gram) + size
     return Scores(
         gram=gram,
