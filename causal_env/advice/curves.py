@@ -40,10 +40,14 @@ def curve_of(believed: Believed, x: int) -> Curve | None:
         # The surer hypotheses count, since one with any hidden cause doubts every curve in full.
         return np.median(means, axis=0), np.quantile(sds, 0.1, axis=0)
 
-    each, line = np.eye(len(values)), np.vander(values - values.mean(), 2)
-    bends, errors = sums(each - line @ np.linalg.pinv(line))
-    if not (abs(bends) > np.maximum(_SURE * errors, _LEAST_BEND * task.sds[y])).any():
-        return None
+    each, scales = np.eye(len(values)), [values]
+    if cause.log and not believed.seen.at(y).log:  # a line in the lab's units is no curve either
+        scales.append(cause.in_own_units(values))
+    for scale in scales:
+        line = np.vander(scale - scale.mean(), 2)
+        bends, errors = sums(each - line @ np.linalg.pinv(line))
+        if not (abs(bends) > np.maximum(_SURE * errors, _LEAST_BEND * task.sds[y])).any():
+            return None
 
     models = believed.models if len(tested) else [model]
     answers = np.array([m.contrasts(causing, x, values, each) for m in models])

@@ -1,8 +1,12 @@
 """Say in a lab's words what trouble the data show, and what would help."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from causal_env.advice.believing import Believed
+from causal_env.inference.curves.linearity import some_order_is_straight
 from causal_env.wording import some
 
 _SHOWN_ABOVE = {"factor": 0.8, "misfit": 0.7, "error": 0.7}
@@ -37,7 +41,7 @@ def troubles(believed: Believed) -> Iterator[str]:
     for trouble, chance in believed.belief.spoiling_probabilities().items():
         if chance > _SHOWN_ABOVE[trouble] and len(seen.data) >= _ROWS_PER_COLUMN * len(seen.names):
             yield _SPOILED[trouble]
-    if believed.observed.observed_curves:
+    if believed.observed.observed_curves and not _straight_in_own_units(believed):
         yield (
             "The observations do not look linear. An effect with no curve shown is an average "
             "slope between the variable's ends."
@@ -47,3 +51,13 @@ def troubles(believed: Believed) -> Iterator[str]:
             f"The experiments on {some(refuted)} do not bear out the observations. A hidden cause "
             "can do that, or an experiment that moves more than its target."
         )
+
+
+def _straight_in_own_units(believed: Believed) -> bool:
+    """Tell whether the edges are straight after all. A skewed cause or its log can fake a bend."""
+    seen, belief = believed.seen, believed.belief
+    logged = [seen.columns[name].log for name in seen.names]
+    task = replace(belief.task, data=np.exp(seen.data, where=logged, out=seen.data.copy()))
+    return some_order_is_straight(
+        task, belief.working_graph, set(range(len(logged))), any_order=True
+    )

@@ -208,6 +208,19 @@ def test_a_skewed_column_with_a_straight_effect_stays_linear():
     assert not any(column.log for column in read(data).columns.values())
 
 
+@pytest.mark.parametrize("power", [1, 0.3])
+@pytest.mark.parametrize("few", [False, True])
+def test_a_skewed_dose_is_called_curved_only_if_its_effect_is(few, power):
+    rng = np.random.default_rng(5)
+    dose = np.resize([0, 1, 3, 10, 30, 100], 400) if few else rng.lognormal(size=400)
+    water, effect = rng.normal(5, 1, 400), dose**power
+    y = rng.normal(20 + water + 3 * effect / effect.std())
+    data = pd.DataFrame({"dose": dose, "water": water, "y": y})
+    advice = advise(data, "y", [*ARROW, ("water", "y")])
+    assert any("do not look linear" in warning for warning in advice.warnings) == (power != 1)
+    assert (advice.effects["dose"].curve is None) == (power == 1)
+
+
 @pytest.mark.parametrize("slip", [104.2, 1.042, -10.42, 0])
 def test_a_far_value_that_nothing_follows_is_refused(slip, lab):
     lab.loc[5, "dose"] = slip
@@ -276,6 +289,7 @@ def test_only_declared_values_are_advised(lab):
         (declared("dose", kind="number"), "row 0, column 'kind': unknown kind"),
         (declared("dose", values="0,50,100"), "row 0: write values as plain numbers"),
         (declared("dose", values="500 1,000"), "row 0: write values as plain numbers"),
+        (declared("dose", values=5), "row 0: under values, list two or more different numbers"),
         (declared("dose", cost=-1), "is negative"),
         (declared("y", scale="log"), "so has no log"),
         (declared("y", kind="ignore"), "cannot be ignored"),

@@ -37,5 +37,10 @@ def test_a_formula_with_a_result_is_read(result, computed):
     assert table.numbers("crop").tolist() == [5, result, result]
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_workbook_is_read_without_a_warning():
+    assert read_table(workbook("<v>4</v>"), ["crop"]).text("dose") == ("1", "2", "3")
+
+
 def test_the_formulas_of_another_sheet_do_not_matter():
     assert read_table(workbook(), ["by"]).columns == ("by", "Ann")

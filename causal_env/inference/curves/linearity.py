@@ -45,9 +45,7 @@ def looks_linear(task: Task, member: PartialDAG) -> bool:
     if task.exact or _looks_gaussian(task, member):
         return True
     essential = essential_graph(member)
-    return _some_order_is_straight(
-        task, essential, set(essential.possible_ancestors(task.response))
-    )
+    return some_order_is_straight(task, essential, set(essential.possible_ancestors(task.response)))
 
 
 def looks_linear_in_some_order(task: Task, graph: PartialDAG) -> bool:
@@ -56,7 +54,7 @@ def looks_linear_in_some_order(task: Task, graph: PartialDAG) -> bool:
         return True
     task = replace(task, data=task.data[:_MOST_ROWS_IF_GUESSED])
     everything = set(range(graph.size))
-    return not _turns(task) and _some_order_is_straight(task, graph, everything, any_order=True)
+    return not _turns(task) and some_order_is_straight(task, graph, everything, any_order=True)
 
 
 def _looks_gaussian(task: Task, member: PartialDAG) -> bool:
@@ -101,7 +99,7 @@ def _nearest(dag: PartialDAG, start: int) -> list[int]:
     return found[:_SCREENED_VARIABLES]
 
 
-def _some_order_is_straight(
+def some_order_is_straight(
     task: Task, essential: PartialDAG, left: set[int], any_order: bool = False
 ) -> bool:
     """Keep peeling off a variable that could come last and is straight in its neighbours."""
