@@ -27,9 +27,8 @@ import pandas as pd
 
 from benchmarks.advice_plans import plans
 from benchmarks.rough_labs import rough
-from causal_env.advice.advice import Advice
 from causal_env.advice.advisor import advise
-from causal_env.advice.findings import NextExperiment
+from causal_env.advice.findings import Advice, NextExperiment
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG, named
 from causal_env.worlds.sources.published import LIGHT_TUNNEL, LIGHT_TUNNEL_INPUTS

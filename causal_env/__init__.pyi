@@ -1,5 +1,5 @@
-from .advice.advice import Advice as Advice
 from .advice.advisor import advise as advise
+from .advice.findings import Advice as Advice
 from .agent import BOTH_ENDS as BOTH_ENDS
 from .agent import RANDOMIZE as RANDOMIZE
 from .agent import Agent as Agent

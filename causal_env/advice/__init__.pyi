@@ -1,2 +1,2 @@
-from .advice import Advice as Advice
 from .advisor import advise as advise
+from .findings import Advice as Advice

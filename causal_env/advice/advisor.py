@@ -8,12 +8,12 @@ import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
 
-from causal_env.advice.advice import Advice
 from causal_env.advice.believing import IDENTIFIED_ABOVE, believe
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiments
 from causal_env.advice.columns import ColumnReading
 from causal_env.advice.effects import conclusions
 from causal_env.advice.experiments import cost_so_far, read_experiments
+from causal_env.advice.findings import Advice
 from causal_env.advice.observations import Pair
 from causal_env.advice.own_units import best_of
 from causal_env.advice.phrases import why, why_none

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 
-from causal_env.advice.findings import Curve, Findings, ReportedEffect
+from causal_env.advice.findings import Advice, Curve, ReportedEffect
 from causal_env.advice.phrases import effects_left, likelier_way
 from causal_env.drawing.painting import KEY_STYLE, draw, legend_handles, natural_size
 from causal_env.drawing.palette import INK, LITERAL, MUTED, RULE
@@ -22,7 +22,7 @@ _BLUE = "#0072b2"
 _EFFECTS_WIDTH, _ROW_HEIGHT, _CURVE_HEIGHT = 6.0, 0.32, 2.1
 
 
-def advice_figure(advice: Findings) -> Figure:
+def advice_figure(advice: Advice) -> Figure:
     """Lay out the graph on the left, and on the right the slopes, the curves and the rest."""
     picture = graph_picture(advice)
     curves = {name: e.curve for name, e in advice.effects.items() if e and e.curve}
@@ -57,7 +57,7 @@ def advice_figure(advice: Findings) -> Figure:
     return figure
 
 
-def graph_picture(advice: Findings) -> Picture:
+def graph_picture(advice: Advice) -> Picture:
     """Describe the graph: each pair's likelier arrow, if the pair is probably joined."""
     chances = advice.probabilities
     edges: list[StyledEdge] = [
@@ -92,18 +92,18 @@ def _add_key(page: SubFigure, picture: Picture) -> None:
     page.legend(handles, labels, title=title, title_fontsize=8, **KEY_STYLE)
 
 
-def _outcome(advice: Findings, room: int) -> str:
+def _outcome(advice: Advice, room: int) -> str:
     name = shortened(advice.response, room)
     return f"P({name} = {shortened(advice.state, 9)})" if advice.state else f"mean {name}"
 
 
-def _width(advice: Findings, name: str) -> float:
+def _width(advice: Advice, name: str) -> float:
     """Return how many units a variable's range spans. Two labels are one unit apart."""
     low, high = advice.ranges[name]
     return 1.0 if isinstance(low, str) or isinstance(high, str) else high - low
 
 
-def _draw_slopes(advice: Findings, slopes: Mapping[str, ReportedEffect], ax: Axes) -> None:
+def _draw_slopes(advice: Advice, slopes: Mapping[str, ReportedEffect], ax: Axes) -> None:
     """Show each effect across its variable's range, as slopes in two units share no axis."""
     labels = []
     most = 1 if advice.state else math.inf  # a probability can change no further
@@ -140,7 +140,7 @@ def _plain_frame(ax: Axes) -> None:
     ax.locator_params(axis="x", nbins=5)
 
 
-def _the_rest(advice: Findings, undrawn: Sequence[str]) -> str:
+def _the_rest(advice: Advice, undrawn: Sequence[str]) -> str:
     """Name the variables that have neither a slope nor a curve in the picture."""
     groups = {"Smaller effects, not drawn": undrawn, **effects_left(advice)}
     paragraphs = []

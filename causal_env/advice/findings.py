@@ -1,7 +1,9 @@
 """What `advise` finds, as plain records."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
 
 from causal_env.advice.columns import ColumnReading
 from causal_env.advice.observations import Pair
@@ -103,7 +105,7 @@ class Best:
 
 
 @dataclass(frozen=True)
-class Findings:
+class Advice:
     """The next experiment, and all that is known so far.
 
     Attributes
@@ -164,3 +166,35 @@ class Findings:
     plan: tuple[NextExperiment, ...] = ()
     confounded: tuple[Pair, ...] = ()
     untested: tuple[str, ...] = ()
+
+    def _repr_html_(self) -> str:
+        from causal_env.advice.phrases import advice_html
+
+        return advice_html(self)
+
+    def draw(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Picture the graph with its probabilities, beside the effects with their intervals.
+
+        The file is PNG, SVG or PDF. An earlier drawing is replaced; any other file only with
+        `overwrite`.
+        """
+        from causal_env.advice.figure import advice_figure
+        from causal_env.drawing.painting import check_destination, save_figure
+
+        check_destination(path, overwrite)
+        save_figure(advice_figure(self), Path(path), dpi=150)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return plain data, as ``--json`` prints it."""
+        plain = asdict(self)
+        for effect in filter(None, plain["effects"].values()):
+            if effect["curve"] is None:
+                del effect["curve"]
+        if not self.optimize:
+            del plain["optimize"], plain["best"]
+        return plain | {
+            "probabilities": [
+                {"cause": cause, "effect": effect, "probability": probability}
+                for (cause, effect), probability in self.probabilities.items()
+            ]
+        }

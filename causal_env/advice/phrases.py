@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from causal_env.advice.believing import IDENTIFIED_ABOVE
-from causal_env.advice.findings import Curve, Findings, NextExperiment
+from causal_env.advice.findings import Advice, Curve, NextExperiment
 from causal_env.advice.observations import Pair
 from causal_env.agent import Task
 from causal_env.wording import count, html_table, plain, shortened, some
@@ -50,7 +50,7 @@ def why_none(task: Task, unidentified: list[str]) -> str:
     )
 
 
-def summary(advice: Findings) -> list[tuple[str, str]]:
+def summary(advice: Advice) -> list[tuple[str, str]]:
     """Say what to set, what to run next and why, each after its label."""
     lines = [("Best", _best_setting(advice))] if advice.optimize else []
     spent = f"{advice.spent:.12g} spent so far"
@@ -62,7 +62,7 @@ def summary(advice: Findings) -> list[tuple[str, str]]:
     return [*lines, ("Why", advice.reason)]
 
 
-def sections(advice: Findings) -> list[Section]:
+def sections(advice: Advice) -> list[Section]:
     """Lay out the curves, the other effects, the graph, and how the columns were read."""
     curves = [_curve(name, advice, e.curve) for name, e in advice.effects.items() if e and e.curve]
     change = f"Change in {_outcome(advice)} when a variable is raised by one unit"
@@ -74,7 +74,7 @@ def sections(advice: Findings) -> list[Section]:
     return curves + [each for each in others if each.rows or any(each.groups.values())]
 
 
-def advice_html(advice: Findings) -> str:
+def advice_html(advice: Advice) -> str:
     """Lay advice out as tables, for a notebook."""
     warnings = [("Warning", warning) for warning in advice.warnings]
     tables = [html_table(f"Advice on {advice.response}", [], summary(advice) + warnings)]
@@ -84,7 +84,7 @@ def advice_html(advice: Findings) -> str:
     return "".join(tables)
 
 
-def _step(chosen: NextExperiment, advice: Findings) -> str:
+def _step(chosen: NextExperiment, advice: Advice) -> str:
     held = _written(chosen.value)
     if chosen.contrast is not None:
         held += (
@@ -94,7 +94,7 @@ def _step(chosen: NextExperiment, advice: Findings) -> str:
     return f"hold {chosen.target} at {held} and measure {advice.response}"
 
 
-def _best_setting(advice: Findings) -> str:
+def _best_setting(advice: Advice) -> str:
     move = "raise" if advice.optimize == "max" else "lower"
     if (best := advice.best) is None:
         return f"leave things alone. Nothing that may be set should {move} {_outcome(advice)}."
@@ -105,7 +105,7 @@ def _best_setting(advice: Findings) -> str:
     )
 
 
-def _effect_rows(advice: Findings) -> Rows:
+def _effect_rows(advice: Advice) -> Rows:
     """Tabulate the straight effects that are identified."""
     rows: Rows = []
     for name, effect in advice.effects.items():
@@ -120,7 +120,7 @@ def _effect_rows(advice: Findings) -> Rows:
     return rows and [("", "estimate", "95% interval", "rests on"), *rows]
 
 
-def effects_left(advice: Findings) -> Groups:
+def effects_left(advice: Advice) -> Groups:
     """List the variables with no effect, and those whose effect is unidentified."""
     effects = [(name, each) for name, each in advice.effects.items() if name not in advice.untested]
     none = advice.no_effect
@@ -135,7 +135,7 @@ def effects_left(advice: Findings) -> Groups:
     }
 
 
-def _curve(name: str, advice: Findings, curve: Curve) -> Section:
+def _curve(name: str, advice: Advice, curve: Curve) -> Section:
     y, at_least = advice.response, "at least " if curve.share == 1 else ""
     sentence = (
         f"{name} has a {curve.strength}, curved effect: as it grows, {y} {curve.shape}. Over these "
@@ -147,12 +147,12 @@ def _curve(name: str, advice: Findings, curve: Curve) -> Section:
     return Section(sentence, [(f"{name} held at", f"mean {y}", "95% interval"), *rows], {})
 
 
-def likelier_way(advice: Findings, pair: Pair) -> Pair:
+def likelier_way(advice: Advice, pair: Pair) -> Pair:
     """Turn an open edge the way that it more likely points."""
     return max(pair, pair[::-1], key=advice.probabilities.__getitem__)
 
 
-def _edge_groups(advice: Findings) -> Groups:
+def _edge_groups(advice: Advice) -> Groups:
     """List the edges by how well they are known."""
     chances = advice.probabilities
 
@@ -170,7 +170,7 @@ def _edge_groups(advice: Findings) -> Groups:
     }
 
 
-def _column_groups(advice: Findings) -> Groups:
+def _column_groups(advice: Advice) -> Groups:
     """List the columns by how they were read."""
     groups: Groups = {heading: [] for heading in _READ_AS.values()}
     for name, column in advice.columns.items():
@@ -180,7 +180,7 @@ def _column_groups(advice: Findings) -> Groups:
     return groups
 
 
-def _outcome(advice: Findings) -> str:
+def _outcome(advice: Advice) -> str:
     if advice.state:
         return f"the probability that {advice.response} is {advice.state}"
     return f"the mean of {advice.response}"

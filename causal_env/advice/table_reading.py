@@ -203,15 +203,20 @@ def _prices(
     usual = [name for name, c in columns.items() if not c.is_grouping and name != response]
     own = {name: row.cost for name, row in declared.items() if row.cost is not None}
     prices = dict.fromkeys(usual, own.get(OTHERS, 1.0))
-    if costs is not None and hasattr(costs, "items") and not hasattr(costs, "columns"):
-        import pandas as pd
-
-        costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"], dtype=object)
     if costs is not None:
         optional = [name for name in table.columns if name not in usual or name in own]
-        prices = read_costs(table_from(costs, "costs", [VARIABLE]), table.columns, optional)
+        prices = read_costs(_cost_table(costs), table.columns, optional)
     never = [name for name, column in columns.items() if column.kind == "batch" or name == response]
     return dict.fromkeys(columns, math.inf) | prices | own | dict.fromkeys(never, math.inf)
+
+
+def _cost_table(costs: CostSource) -> Table:
+    if not isinstance(costs, str | Path):
+        import pandas as pd
+
+        if isinstance(costs, Mapping | pd.Series):
+            costs = pd.DataFrame(list(costs.items()), columns=["variable", "cost"], dtype=object)
+    return table_from(costs, "costs", [VARIABLE])
 
 
 def _fixed_by_others(table: Table, seen: Observations) -> Iterator[InputError]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from causal_env.advice.advice import Advice
+from causal_env.advice.findings import Advice
 from causal_env.advice.phrases import sections, summary
 from causal_env.wording import TIE, wrapped
 
@@ -48,4 +48,4 @@ def _listed(label: str, items: Sequence[str]) -> str:
 
 
 def _wrap(text: str, label: str = "", indent: str = "") -> str:
-    return wrapped(text.replace(" -- ", f"{TIE}--{TIE}"), _WIDTH, label, indent or None)
+    return wrapped(text, _WIDTH, label, indent or None)

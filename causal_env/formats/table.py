@@ -251,7 +251,11 @@ def as_text(cells: Cells) -> tuple[str, ...]:
 
 def describe_gap(cell: str) -> str:
     """Say that a cell holds no value."""
-    return f"the value is missing ({cell!r})" if cell else "this cell is empty"
+    return (
+        f"the value is missing ({cell!r})"
+        if cell
+        else "this cell is empty, so the value is missing"
+    )
 
 
 def _is_numeric(cells: Cells) -> bool:
