@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from gymnasium.spaces import MultiDiscrete, Space
+from gymnasium.spaces import Space
 
 from causal_env.agent import Agent, Experiment, Task
 from causal_env.arrays import Floats
@@ -19,14 +19,6 @@ from causal_env.graphs.readings import counted_causes, open_edges
 from causal_env.worlds.world import World, WorldSource
 
 Columns = dict[str, Any]
-
-EMPTY = -1
-"""An unused slot among the targets of a Gymnasium action."""
-
-
-def target_slots(size: int, slots: int) -> MultiDiscrete:
-    """Return the space of some slots, each of which holds a position or `EMPTY`."""
-    return MultiDiscrete([size + 1] * slots, start=[EMPTY] * slots)
 
 
 class Submission(NamedTuple):

@@ -10,8 +10,9 @@ from gymnasium import spaces
 from causal_env.agent import Agent, Experiment, Task, Varied
 from causal_env.agent.task import LEAST_STAKES
 from causal_env.errors import IllegalChoiceError, InputError
-from causal_env.goals.goal import EMPTY, Columns, Goal, Submission, target_slots
+from causal_env.goals.goal import Columns, Goal, Submission
 from causal_env.goals.measure import Measure
+from causal_env.goals.slots import decode_experiment, encode_experiment, target_slots
 from causal_env.graphs.diagram import Diagram
 from causal_env.graphs.intervention_sets import minimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
@@ -135,23 +136,14 @@ class Optimize(Goal):
         return {"maximize": np.array([self.task.direction == "max"], np.int8)}
 
     def encode(self, answer: Any, size: int, slots: int) -> Columns:
-        targets, values = np.full(slots, EMPTY, np.int64), np.zeros(slots)
-        for slot, (v, value) in enumerate((self.checked(answer) or {}).items()):
-            targets[slot], values[slot] = v, self.task.values[v].encode(value)
-        return {"recommended": targets, "recommended_values": values}
+        action = encode_experiment(Experiment(self.checked(answer) or {}), self.task, slots)
+        return {"recommended": action["targets"], "recommended_values": action["values"]}
 
     def decode(self, action: Mapping[str, Any]) -> dict[int, float] | None:
-        do = {}
-        for v, scaled in zip(action["recommended"], action["recommended_values"], strict=True):
-            if v == EMPTY:
-                continue
-            if v in do or v not in range(len(self.task.names)) or not -1 <= scaled <= 1:
-                raise IllegalChoiceError(
-                    f"recommend each variable of this world once, at a value from -1 to 1, unlike "
-                    f"{v} at {scaled}"
-                )
-            do[int(v)] = self.task.values[int(v)].decode(float(scaled))
-        return self.checked(do)
+        targets, values = action["recommended"], action["recommended_values"]
+        slots = {"targets": targets, "values": values, "randomize": np.zeros(len(targets))}
+        experiment = decode_experiment(slots, self.task)
+        return self.checked(experiment.do) if experiment else None
 
     def question(self, names: Sequence[str]) -> str:
         aim = "highest" if self.task.direction == "max" else "lowest"

@@ -13,13 +13,13 @@ import numpy as np
 from causal_env.agent import Choice, Experiment, Result, Task
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.goals.claims import Claim
+from causal_env.goals.slots import decode_experiment, encode_experiment
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab import rendering, spaces
 from causal_env.lab.episode_setup import set_up
-from causal_env.lab.observer import Observer
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.lab.session import Session
-from causal_env.lab.spaces import Arrays, padded
+from causal_env.lab.spaces import Arrays, Observer, padded
 
 
 class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
@@ -120,7 +120,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         info: dict[str, Any] = {}
         spent_before, stops = session.spent, False
         try:
-            if experiment := spaces.decode_experiment(action, task):
+            if experiment := decode_experiment(action, task):
                 session.buy(experiment)
             else:
                 session.pass_turn()
@@ -132,7 +132,9 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         stops = stops or session.out_of_turns
         # Reading a claim takes longer than a step, so it is read only if something will use it.
         if not self.scenario.has_diagram and (stops or self.render_mode):
-            session.state_claim(Claim(spaces.decode_claim(action, task)))
+            size = len(task.names)
+            matrix = np.asarray(action["claim"])[:size, :size]
+            session.state_claim(Claim(PartialDAG.from_matrix(matrix)))
         if stops:
             info |= self._hand_in(action)
             reward += session.merit
@@ -156,7 +158,7 @@ class CausalLabEnv(gymnasium.Env[Arrays, Arrays]):
         estimate, recommend
             The answer that the goal asks for, as an `Agent`'s method of that name would return it.
         """
-        action = spaces.encode_experiment(Experiment.of(do) if do else None, self.task, self._slots)
+        action = encode_experiment(Experiment.of(do) if do else None, self.task, self._slots)
         if not self.scenario.has_diagram:
             action["claim"] = padded((claim or self.start).to_matrix(), (self._size,) * 2)
         answer = estimate if recommend is None else recommend

@@ -56,13 +56,9 @@ class Rules(Settings):
         return values
 
     @pydantic.model_validator(mode="after")
-    def _fewest_are_fewer(self) -> Self:
+    def _keys_agree(self) -> Self:
         if self.least_samples > self.samples:
             raise ValueError(f"fewest_samples cannot be above samples, which is {self.samples}")
-        return self
-
-    @pydantic.model_validator(mode="after")
-    def _doubts_suit_the_start(self) -> Self:
         for key in ("measurement_error", "may_be_confounded"):
             if getattr(self, key) and self.start not in ("none", "learned"):
                 raise ValueError(f'{key} needs start = "none" or "learned"')

@@ -1,24 +1,21 @@
-"""The environment's spaces, and the translation between actions and experiments."""
+"""The environment's spaces, and its observations; docs/environment.md explains each field."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
-from causal_env.agent import BOTH_ENDS, RANDOMIZE, Experiment, Task, Value, Varied
-from causal_env.errors import IllegalChoiceError
-from causal_env.goals.goal import EMPTY, target_slots
+from causal_env.goals.slots import EMPTY, VARIED, target_slots
 from causal_env.graphs.partial_dag import PartialDAG
+from causal_env.lab.episode_setup import Setup
 from causal_env.lab.scenario import Scenario
+from causal_env.lab.session import Session
 
 Arrays = dict[str, Any]
 
 UNLIMITED = 1e30
 """Stands for an infinite budget or bound, which Gymnasium's checker warns about."""
-
-_VARIED = (None, RANDOMIZE, BOTH_ENDS)
 
 
 def slot_count(scenario: Scenario) -> int:
@@ -31,12 +28,12 @@ def _numbers(*shape: int, low: float = -UNLIMITED) -> spaces.Box:
 
 
 def action_space(scenario: Scenario) -> spaces.Dict:
-    """Return the space of actions; docs/environment.md explains each field."""
+    """Return the space of actions."""
     size, slots = scenario.world.largest(), slot_count(scenario)
     fields: dict[str, spaces.Space[Any]] = {
         "targets": target_slots(size, slots),
         "values": spaces.Box(-1, 1, (slots,), np.float64),
-        "randomize": spaces.MultiDiscrete([len(_VARIED)] * slots, np.int8),
+        "randomize": spaces.MultiDiscrete([len(VARIED)] * slots, np.int8),
     }
     if (fewest := scenario.lab.least_samples) < scenario.lab.samples:
         fields["samples"] = spaces.Discrete(scenario.lab.samples - fewest + 1, start=fewest)
@@ -47,7 +44,7 @@ def action_space(scenario: Scenario) -> spaces.Dict:
 
 
 def observation_space(scenario: Scenario) -> spaces.Dict:
-    """Return the space of observations; docs/environment.md explains each field."""
+    """Return the space of observations."""
     size, slots, rules = scenario.world.largest(), slot_count(scenario), scenario.lab
     fields: dict[str, spaces.Space[Any]] = {
         "samples": _numbers(rules.samples, size if rules.readout == "all" else 1),
@@ -78,51 +75,50 @@ def padded(values: ArrayLike, shape: tuple[int, ...], fill: float = 0) -> NDArra
     return whole
 
 
-def decode_experiment(action: Mapping[str, Any], task: Task) -> Experiment | None:
-    """Read an action's slots; no target means stop."""
-    do: dict[int, Value] = {}
-    for slot, target in enumerate(np.asarray(action["targets"]).tolist()):
-        if target == EMPTY:
-            continue
-        if target in do or target not in range(len(task.names)):
-            raise IllegalChoiceError(f"target {target} is repeated, or not in this world")
-        scaled, code = float(action["values"][slot]), float(action["randomize"][slot])
-        if code not in (0, 1, 2):
-            raise IllegalChoiceError(f"an action's randomize holds 0, 1 or 2, unlike {code:g}")
-        if varied := _VARIED[int(code)]:
-            do[int(target)] = varied
-        elif -1 <= scaled <= 1:
-            do[int(target)] = task.values[int(target)].decode(scaled)
-        else:
-            raise IllegalChoiceError(f"an action's values lie from -1 to 1, unlike {scaled}")
-    samples = np.asarray(action["samples"]).item() if "samples" in action else None
-    return Experiment(do, samples) if do else None
+class Observer:
+    """Writes what a session shows as arrays, padded to the scenario's largest world."""
+
+    def __init__(self, session: Session) -> None:
+        size = session.setup.scenario.world.largest()
+        self._session = session
+        self._blank = _blank_observation(session.setup, size)
+        self._least_prices = padded(session.task.least_prices, (size,), np.inf)
+
+    def observation(self) -> Arrays:
+        """Describe the session as it stands."""
+        session = self._session
+        task, result, budget = session.task, session.last_result, min(session.budget, UNLIMITED)
+        observation = {key: value.copy() for key, value in self._blank.items()}
+        count = 0 if result is None else len(result.y)
+        if result is not None:
+            shown = result.y[:, None] if result.data is None else result.data
+            observation["samples"][:count, : shown.shape[1]] = shown
+            for slot, (target, values) in enumerate(result.assigned.items()):
+                observation["targets"][slot] = target
+                observation["assigned"][:count, slot] = values if task.values_known else 0
+        allowed = self._least_prices <= budget
+        for v in range(len(task.stock)):
+            allowed[v] &= session.in_stock(v)
+        observation["sample_count"] = np.int64(count)
+        observation["allowed"] = allowed.view(np.int8)
+        observation["budget"] = np.array([budget])
+        observation["response"] = np.int64(task.response)
+        return observation
 
 
-def encode_experiment(experiment: Experiment | None, task: Task, slots: int) -> Arrays:
-    """Fill an action's slots; None stops."""
-    do = experiment.do if experiment else {}
-    if len(do) > slots or any(target not in range(len(task.names)) for target in do):
-        raise IllegalChoiceError(
-            f"an action sets up to {slots} of the positions 0 to {len(task.names) - 1}, "
-            f"unlike {list(do)}"
-        )
-    values, randomize = np.zeros(slots), np.zeros(slots, np.int8)
-    for slot, (target, value) in enumerate(do.items()):
-        if isinstance(value, Varied):
-            randomize[slot] = _VARIED.index(value)
-        else:
-            values[slot] = task.values[target].encode(value)
-    targets = padded(np.array(list(do), np.int64), (slots,), EMPTY)
-    action = {"targets": targets, "values": values, "randomize": randomize}
-    count = experiment.sample_count(task) if experiment else task.samples
-    # Where the lab leaves no choice, another count is still passed on, for the lab to refuse.
-    if task.fewest_samples < task.samples or count != task.samples:
-        action["samples"] = np.asarray(count)[()]
-    return action
-
-
-def decode_claim(action: Mapping[str, Any], task: Task) -> PartialDAG:
-    """Read an action's claim."""
-    size = len(task.names)
-    return PartialDAG.from_matrix(np.asarray(action["claim"])[:size, :size])
+def _blank_observation(setup: Setup, size: int) -> Arrays:
+    """Return the fields that an episode keeps, and empty ones for an experiment's result."""
+    task, slots = setup.task, slot_count(setup.scenario)
+    fields: Arrays = {
+        "samples": np.zeros((task.samples, size if setup.scenario.lab.readout == "all" else 1)),
+        "targets": np.full(slots, EMPTY, np.int64),
+        "assigned": np.zeros((task.samples, slots)),
+        "present": padded(np.ones(len(task.names), np.int8), (size,)),
+        "costs": padded(np.where(np.isfinite(task.costs), task.costs, 0), (size,)),
+        "ranges": padded([(float(v.low), float(v.high)) for v in task.values], (size, 2)),
+        "graph": padded(setup.start.to_matrix(), (size, size)),
+    }
+    if task.diagram:
+        hidden = PartialDAG.from_edges(size, undirected=task.diagram.bidirected)
+        fields["confounded"] = hidden.to_matrix()
+    return fields | setup.goal.observed(size)

@@ -15,6 +15,7 @@ import pytest
 from causal_env import InputError, Scenario, load_scenario, run_tournament, set_up
 from causal_env.lab.bench import Bench
 from causal_env.lab.from_python import scenario_from
+from causal_env.worlds.sources.world_fingerprints import world_fingerprints
 
 EDGES = [("u", "x"), ("u", "y"), ("x", "y")]
 MANY = {"samples": 20_000, "values": [-2, 2]}
@@ -321,3 +322,13 @@ def test_a_python_file_must_define_a_graph(tmp_path):
     (tmp_path / "world.py").write_text("dag = 1\n")
     with pytest.raises(InputError, match=r"world\.py: no variable is named graph"):
         scenario_from(tmp_path / "world.py", "y")
+
+
+def test_a_change_that_only_an_experiment_reaches_changes_the_fingerprint(monkeypatch):
+    graph = of_y(lambda p, rng, n: rng.normal(p["x"].clip(max=float(os.environ["CAP"]))))
+    graph.add_node("x", values=(-20, 20))
+    found = []
+    for cap in ("15", "15", "16"):
+        monkeypatch.setenv("CAP", cap)
+        found.append(world_fingerprints(scenario_from(graph, "y").world))
+    assert found[0] == found[1] != found[2]

@@ -205,13 +205,8 @@ def _row_targets(table: Table, labels: _Labels, names: Sequence[str]) -> Integer
 
 def _check_positive(table: Table, names: Sequence[str], data: Floats) -> None:
     faults = []
-    for name, column in zip(names, data.T, strict=True):
-        if (column <= 0).any():
-            row = int((column <= 0).argmax())
-            faults.append(
-                InputError(
-                    f"{table.place(row, name)}: {column[row]:g} has no logarithm; delete the row, "
-                    'or remove scale = "log"'
-                )
-            )
+    for v in np.flatnonzero((data <= 0).any(axis=0)).tolist():
+        row = int((data[:, v] <= 0).argmax())
+        problem = f"{table.place(row, names[v])}: {data[row, v]:g} has no logarithm"
+        faults.append(InputError(f'{problem}; delete the row, or remove scale = "log"'))
     table.refuse(faults)
