@@ -17,12 +17,14 @@ class LimitError(InputError):
 
 
 class IllegalChoiceError(InputError):
-    """An agent asked for an experiment that the lab's rules do not allow."""
+    """An agent asked for what the lab's rules do not allow.
 
-    @property
-    def problem(self) -> str:
-        """The message without the advice for programmers that follows its last semicolon."""
-        return str(self).rsplit("; ", 1)[0]
+    A language model reads the `problem`, and no other error. The `hint` is for a programmer.
+    """
+
+    def __init__(self, problem: str, hint: str = "") -> None:
+        super().__init__(f"{problem}; {hint}" if hint else problem)
+        self.problem = problem
 
 
 class LabError(InputError):

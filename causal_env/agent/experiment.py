@@ -96,8 +96,8 @@ class Experiment:
         """
         if len(self.do) > task.max_targets:
             raise IllegalChoiceError(
-                f"an experiment may set {task.max_targets} variable(s), not {len(self.do)}; "
-                "see task.max_targets"
+                f"an experiment may set {task.max_targets} variable(s), not {len(self.do)}",
+                "see task.max_targets",
             )
         for v in self.do:
             _check_target(task, v)
@@ -106,12 +106,14 @@ class Experiment:
         if not (isinstance(count, Integral) and task.fewest_samples <= count <= task.samples):
             raise IllegalChoiceError(
                 f"an experiment takes from {task.fewest_samples} to {task.samples} samples, not "
-                f"{count!r:.40}; see task.fewest_samples"
+                f"{count!r:.40}",
+                "see task.fewest_samples",
             )
         if (price := self.price(task)) > budget:
             raise IllegalChoiceError(
                 f"setting {', '.join(task.names[v] for v in do)} costs {price:g}, over the "
-                f"{budget:g} left in the budget; compare task.costs with choose()'s argument"
+                f"{budget:g} left in the budget",
+                "compare task.costs with choose()'s argument",
             )
         if task.stock:
             _check_stock(task, tuple(do), bought)
@@ -142,7 +144,7 @@ def _check_stock(
         raise IllegalChoiceError("replayed data has conditions for single variables only")
     if not task.in_stock(targets[0], bought.get(targets, 0)):
         raise IllegalChoiceError(
-            f"every row for {task.names[targets[0]]} has been served; see task.stock"
+            f"every row for {task.names[targets[0]]} has been served", "see task.stock"
         )
 
 
@@ -153,7 +155,8 @@ def _checked_value(task: Task, v: int, value: object) -> Value:
     if not task.values[v].admits(number):
         raise IllegalChoiceError(
             f"variable {v} ({task.names[v]}) cannot be set to {value!r:.40}: it takes "
-            f"{task.values[v].describe()}; see task.values"
+            f"{task.values[v].describe()}",
+            "see task.values",
         )
     return number
 

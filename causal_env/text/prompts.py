@@ -247,7 +247,7 @@ def describe_claim(
 
 def question(budget: float, results: Sequence[str], max_targets: int, orients: bool) -> str:
     """Give the results so far, and ask for the next command."""
-    numbered = [f"{n}. {result}" for n, result in enumerate(results, 1)]
+    numbered = "\n".join(f"{n}. {result}" for n, result in enumerate(results, 1))
     claiming = (
         "Only you change the claim. Before that command, write a line ORIENT <cause> -> <effect> "
         "for each edge that you now claim."
@@ -255,17 +255,12 @@ def question(budget: float, results: Sequence[str], max_targets: int, orients: b
         else "The claim is updated for you after each experiment."
     )
     several = " To set several variables, join them with commas." if max_targets > 1 else ""
-    return "\n".join(
-        [
-            "Experiments so far:",
-            *(numbered or ["(none)"]),
-            "",
-            f"Budget left: {number(budget) if budget < math.inf else 'unlimited'}.",
-            "Reason if you like, then end with one command on a line of its own:",
-            "SET <variable> = <value>",
-            "STOP",
-            f"A value is an allowed number, or high, low, random or both ends.{several} {claiming}",
-        ]
+    return (
+        f"Experiments so far:\n{numbered or '(none)'}\n\n"
+        f"Budget left: {number(budget) if budget < math.inf else 'unlimited'}.\n"
+        "Reason if you like, then end with one command on a line of its own:\n"
+        "SET <variable> = <value>\nSTOP\n"
+        f"A value is an allowed number, or high, low, random or both ends.{several} {claiming}"
     )
 
 

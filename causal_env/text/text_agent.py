@@ -10,7 +10,8 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.text import prompts
-from causal_env.text.replies import Reply, ReplyError, lab_value, read_reply
+from causal_env.text.choices import check_pairs, lab_value
+from causal_env.text.replies import Reply
 
 
 class _Passive(Inference):
@@ -100,12 +101,12 @@ class TextAgent(InferringAgent):
         for _ in range(1 + self.retries):
             text = self._ask(prompt + complaint)
             try:
-                return self._carry_out(read_reply(text, self.task.names, self._orients), budget)
-            except ReplyError as error:
-                self._log("refused", str(error))
+                return self._carry_out(Reply(text, self.task.names), budget)
+            except IllegalChoiceError as error:
+                self._log("refused", error.problem)
                 complaint = (
                     f"\n\nYour last reply ended with {text[-200:]!r}. None of it was carried out, "
-                    f"because: {error}\nReply again."
+                    f"because: {error.problem}\nReply again."
                 )
         self._log("stopped", f"No usable reply in {1 + self.retries} tries.")
         return None
@@ -140,20 +141,15 @@ class TextAgent(InferringAgent):
         return text or ""
 
     def _carry_out(self, reply: Reply, budget: float) -> Experiment | None:
-        task, names = self.task, self.task.names
-        do = {x: lab_value(task, x, value) for x, value in reply.assignments}
-        if len(do) < len(reply.assignments):
-            raise ReplyError("it sets a variable twice")
+        """Check the whole reply, and only then change the claim."""
+        assignments = reply.assignments()
+        arrows = reply.arrows() if self._orients else []
+        do = {x: lab_value(self.task, x, value) for x, value in assignments}
+        if len(do) < len(assignments):
+            raise IllegalChoiceError("it sets a variable twice")
         bought: dict[tuple[int, ...], int] = {(x,): times for x, times in self.bought.items()}
-        try:
-            experiment = Experiment(do).checked(task, budget, bought) if do else None
-        except IllegalChoiceError as error:
-            raise ReplyError(error.problem) from None
-        for a, b in reply.oriented:
-            if a == b or not (self.graph.adjacent(a, b) or task.learned):
-                raise ReplyError(f"no edge joins {names[a]} and {names[b]}")
-            if (b, a) in reply.oriented:
-                raise ReplyError(f"it orients {names[a]} and {names[b]} both ways")
-        for a, b in reply.oriented:
-            self.graph.add(a, b)
+        experiment = Experiment(do).checked(self.task, budget, bought) if do else None
+        check_pairs(self.task, self.graph, arrows)
+        for cause, effect in arrows:
+            self.graph.add(cause, effect)
         return experiment

@@ -1,8 +1,7 @@
 """The lab as tool calls, for language models.
 
-`table` lists the tools. Each works on a `visit`, which is one episode, and `summaries` puts its
-data into JSON. The `desk` checks calls and hands out visits, for `mcp_server` and `inspect_task`
-alike, and `served_study` stores them.
+`table` lists the tools. Each works on a `visit`, which is one episode. The `desk` checks calls and
+hands out visits, for `mcp_server` and `inspect_task` alike, and `served_study` stores them.
 """
 
 import lazy_loader

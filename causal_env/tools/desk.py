@@ -7,9 +7,8 @@ from typing import Any
 
 from causal_env.errors import IllegalChoiceError, InputError, unknown
 from causal_env.settings import parse
-from causal_env.tools.summaries import Answer
 from causal_env.tools.table import InEpisode, tools
-from causal_env.tools.visit import BadCallError, Visit
+from causal_env.tools.visit import Answer, Visit
 from causal_env.wording import plain, without_middle
 
 INSTRUCTIONS = (
@@ -56,39 +55,38 @@ class Desk:
             yield name, schema.pop("description"), schema
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> str:
-        """Return a call's reply in JSON, or raise `BadCallError`, which is free."""
+        """Return a call's reply in JSON, or raise `IllegalChoiceError`, which is free."""
         if self.failure:
-            raise BadCallError(_CLOSED)
+            raise IllegalChoiceError(_CLOSED)
         try:
             reply = _fitted(self._reply(name, arguments))
-        except (BadCallError, IllegalChoiceError) as error:
-            problem = error.problem if isinstance(error, IllegalChoiceError) else str(error)
-            problem = without_middle(problem, _LONGEST_ERROR)
+        except IllegalChoiceError as error:
+            problem = without_middle(error.problem, _LONGEST_ERROR)
             self._record(name, arguments, f"Refused: {problem}")
-            raise BadCallError(problem) from None
+            raise IllegalChoiceError(problem) from None
         except Exception as error:
             self.failure = error
             logging.getLogger(__name__).error("The lab has failed, and is closed: %s", plain(error))
             if self._visit and name != "start":  # the one before a start was abandoned
                 self._visit.is_void = True
                 self._save(self._visit)
-            raise BadCallError(_CLOSED) from None
+            raise IllegalChoiceError(_CLOSED) from None
         self._record(name, arguments, reply)
         return reply
 
     def _reply(self, name: str, arguments: Mapping[str, Any]) -> Answer:
         if name not in self.tools:
-            raise BadCallError(unknown("tool", name, self.tools))
+            raise IllegalChoiceError(unknown("tool", name, self.tools))
         try:
             call = parse(self.tools[name], arguments, name)
         except InputError as error:
-            raise BadCallError(str(error)) from None
+            raise IllegalChoiceError(str(error)) from None
         if not isinstance(call, InEpisode):
             if (following := next(self._visits, None)) is None:
-                raise BadCallError("there are no more episodes to start")
+                raise IllegalChoiceError("there are no more episodes to start")
             self._visit = following
         elif not self._visit or call.episode != self._visit.handle:
-            raise BadCallError("no such episode is open; give the one that `start` returned last")
+            raise IllegalChoiceError("no such episode is open; give the one that `start` returned")
         return call.reply(self._visit)
 
     def _record(self, name: str, arguments: Mapping[str, Any], reply: str) -> None:

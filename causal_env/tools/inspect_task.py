@@ -13,7 +13,7 @@ from inspect_ai.scorer import Score, Scorer, Target, mean, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import Tool, ToolDef, ToolError, ToolParams
 
-from causal_env.errors import InputError, LabError
+from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.goals.by_name import goal_named, measures_of
 from causal_env.lab.rows import LONGEST_NOTES, Log
 from causal_env.lab.scenario import Scenario, load_scenario
@@ -21,7 +21,6 @@ from causal_env.lab.streams import STREAMS_VERSION
 from causal_env.study.results import Results
 from causal_env.tools.desk import INSTRUCTIONS, Desk
 from causal_env.tools.served_study import Offering, ServedStudy
-from causal_env.tools.visit import BadCallError
 from causal_env.tournament.storage.store import writing
 from causal_env.usercode.fingerprints import short_hash
 from causal_env.wording import without_middle
@@ -103,7 +102,7 @@ def _tool(desk: Desk, name: str, description: str, schema: dict[str, Any]) -> To
     async def execute(**kwargs: Any) -> str:
         try:
             return desk.call(name, kwargs)
-        except BadCallError as error:
+        except IllegalChoiceError as error:
             raise ToolError(str(error)) from None
 
     return ToolDef(execute, name, description, ToolParams(**schema)).as_tool()

@@ -16,9 +16,8 @@ from mcp.server.auth.settings import AuthSettings
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from causal_env.errors import InputError
+from causal_env.errors import IllegalChoiceError, InputError
 from causal_env.tools.desk import INSTRUCTIONS, Desk
-from causal_env.tools.visit import BadCallError
 
 LOOPBACK = "127.0.0.1"
 
@@ -36,7 +35,7 @@ def server_for(desk: Desk) -> Server[object]:
     async def call_tool(context: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         try:
             reply = desk.call(call.name, call.arguments or {})
-        except BadCallError as error:
+        except IllegalChoiceError as error:
             return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
         text = types.TextContent(text=reply)
         return types.CallToolResult(content=[text], structured_content=json.loads(reply))

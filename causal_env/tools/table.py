@@ -6,14 +6,14 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import ConfigDict, Field, StrictFloat, WithJsonSchema
 
-from causal_env import agent
+from causal_env.agent import Experiment, Treatment
+from causal_env.errors import IllegalChoiceError
 from causal_env.goals.claims import Claim
 from causal_env.graphs.partial_dag import Edge, PartialDAG
 from causal_env.settings import Settings
 from causal_env.text import prompts
-from causal_env.tools import summaries
-from causal_env.tools.summaries import Answer
-from causal_env.tools.visit import BadCallError, Visit
+from causal_env.text.choices import check_pairs, lab_value
+from causal_env.tools.visit import Answer, Visit
 
 _MOST_CORRELATED = 40
 _MOST_CELLS = 950
@@ -42,7 +42,7 @@ class Tool(Settings):
         raise NotImplementedError
 
 
-class Start(Tool):
+class StartTool(Tool):
     """Begin an episode in a new world, and read its goal, rules and variables.
 
     Call this first. An earlier episode that you have not submitted then counts as a failure.
@@ -69,8 +69,8 @@ class Start(Tool):
         }
         if task.query:
             told["treatments"] = [task.names[v] for v in task.query.treatment]
-        told["variables"] = [summaries.variable(task, v) for v in everything]
-        return told | {"graph": summaries.graph(visit, everything)}
+        told["variables"] = [visit.variable(v) for v in everything]
+        return told | {"graph": visit.graph(everything)}
 
 
 class InEpisode(Tool):
@@ -80,7 +80,7 @@ class InEpisode(Tool):
     """The `episode` that `start` returned."""
 
 
-class Observations(InEpisode):
+class ObservationsTool(InEpisode):
     """Read means, sds and correlations, or a page of rows, of the observations or an experiment."""
 
     variables: Variables = None
@@ -91,7 +91,7 @@ class Observations(InEpisode):
     experiment: Source = None
 
     def reply(self, visit: Visit) -> Answer:
-        table = summaries.data(visit, self.experiment, self.variables)
+        table = visit.table(self.experiment, self.variables)
         told: Answer = {"count": len(table), "variables": list(table)}
         if self.rows or self.offset:
             fitting = max(1, _MOST_CELLS // len(table.columns))
@@ -104,7 +104,7 @@ class Observations(InEpisode):
         return told | {"correlations": table.corr().round(4).to_numpy().tolist()}
 
 
-class Regress(InEpisode):
+class RegressTool(InEpisode):
     """Fit a variable to some others by least squares, with an intercept and standard errors."""
 
     response: str
@@ -115,14 +115,14 @@ class Regress(InEpisode):
 
     def reply(self, visit: Visit) -> Answer:
         if self.response in self.on:
-            raise BadCallError(f"{self.response} cannot explain itself; leave it out of `on`")
-        table = summaries.data(visit, self.experiment, [*self.on, self.response])
+            raise IllegalChoiceError("the response cannot explain itself; leave it out of `on`")
+        table = visit.table(self.experiment, [*self.on, self.response])
         causes, y = table.iloc[:, :-1], table[self.response].to_numpy()
         spare_rows = len(y) - len(causes.columns) - 1
         standard = ((causes - causes.mean()) / causes.std()).to_numpy()
         varied = spare_rows > 0 and (causes.nunique() > 1).all()
         if not varied or np.linalg.matrix_rank(standard) < len(causes.columns):
-            raise BadCallError(
+            raise IllegalChoiceError(
                 f"these {len(y)} rows do not determine the slopes; leave out of `on` any variable "
                 "that is constant here or follows from the others"
             )
@@ -140,7 +140,7 @@ class Regress(InEpisode):
         }
 
 
-class Experiment(InEpisode):
+class ExperimentTool(InEpisode):
     """Pay to set variables, and read what the response did.
 
     `observations` and `regress` can then read the samples of all that was measured.
@@ -154,12 +154,12 @@ class Experiment(InEpisode):
 
     def reply(self, visit: Visit) -> Answer:
         before = visit.spent
-        visit.buy(agent.Experiment(visit.treatment(self.do), self.samples))
-        told = summaries.outcome(visit, visit.purchases)
+        visit.buy(Experiment(_treatment(visit, self.do), self.samples))
+        told = visit.summary(visit.purchases)
         return told | {"cost": visit.spent - before, "budget": visit.budget}
 
 
-class Status(InEpisode):
+class StatusTool(InEpisode):
     """Read the budget, what was bought and what it showed, the starting graph and the costs."""
 
     variables: Variables = None
@@ -171,13 +171,13 @@ class Status(InEpisode):
             "budget": visit.budget,
             "spent": visit.spent,
             "experiments_left": visit.setup.max_steps - visit.turns,
-            "experiments": [summaries.outcome(visit, number) for number in bought],
-            "graph": summaries.graph(visit, wanted),
-            "variables": [summaries.variable(visit.task, v) for v in wanted],
+            "experiments": [visit.summary(number) for number in bought],
+            "graph": visit.graph(wanted),
+            "variables": [visit.variable(v) for v in wanted],
         }
 
 
-class Belief(InEpisode):
+class BeliefTool(InEpisode):
     """Ask a Bayesian model of all your data for its view.
 
     It gives each variable's effect on the response with a 95% interval, and [cause, effect,
@@ -204,7 +204,12 @@ class Belief(InEpisode):
         else:
             worths = [(one.experiment, one.information) for one in belief.offers(visit.budget)]
         offers = [
-            summaries.offer(task, experiment) | {"worth": worth}
+            {
+                "do": visit.settings(experiment.do),
+                "samples": experiment.sample_count(task),
+                "cost": experiment.price(task),
+                "worth": worth,
+            }
             for experiment, worth in sorted(worths, key=lambda pair: -pair[1])
             if wanted.intersection(experiment.do)
         ]
@@ -220,11 +225,11 @@ class Belief(InEpisode):
         if task.may_be_confounded:
             told["confounded"] = likely(belief.confounding_probabilities())
         if task.goal == "optimize":
-            told["best_intervention"] = summaries.settings(task, belief.recommend() or {})
+            told["best_intervention"] = visit.settings(belief.recommend() or {})
         return told
 
 
-class Submit(InEpisode):
+class SubmitTool(InEpisode):
     """Hand in the answer that the goal asks for, and end the episode. No score comes back."""
 
     arrows: list[Pair] | None = None
@@ -247,20 +252,15 @@ class Submit(InEpisode):
         task, graph = visit.task, visit.setup.start.copy()
         if task.diagram:
             if self.arrows or self.undirected or self.probabilities:
-                raise BadCallError("the diagram is known, so leave out edges and probabilities")
+                raise IllegalChoiceError("the diagram is known; leave out edges and probabilities")
             return None
         if task.learned and (self.arrows, self.undirected) != (None, None):
             graph = PartialDAG.from_edges(graph.size)
-        claimed = set()
-        for pairs, directed in ((self.arrows, True), (self.undirected, False)):
-            for first, second in pairs or ():
-                a, b = _edge(visit, first, second)
-                if not (task.learned or graph.adjacent(a, b)):
-                    raise BadCallError(f"no edge joins {first} and {second}; leave that pair out")
-                if frozenset((a, b)) in claimed:
-                    raise BadCallError(f"{first} and {second} are paired twice; claim one edge")
-                claimed.add(frozenset((a, b)))
-                graph.add(a, b, directed=directed)
+        arrows = [_edge(visit, a, b) for a, b in self.arrows or ()]
+        undirected = [_edge(visit, a, b) for a, b in self.undirected or ()]
+        check_pairs(task, graph, arrows + undirected)
+        for edge in arrows + undirected:
+            graph.add(*edge, directed=edge not in undirected)
         return Claim(graph, {_edge(visit, a, b): p for a, b, p in self.probabilities or ()})
 
     def _answer(self, visit: Visit) -> Any:
@@ -269,17 +269,15 @@ class Submit(InEpisode):
         for argument, is_asked in asked.items():
             given = getattr(self, argument)
             if given and not is_asked:
-                raise BadCallError(f"the goal {task.goal} takes no `{argument}`; leave it out")
+                raise IllegalChoiceError(f"this goal takes no `{argument}`; leave it out")
             if is_asked and given is None:
-                raise BadCallError(
-                    f"the goal {task.goal} needs `{argument}`; give it, or {{}} for none"
-                )
+                raise IllegalChoiceError(f"this goal needs `{argument}`; give it, or {{}} for none")
         if self.recommend:
-            return agent.Experiment(visit.treatment(self.recommend)).checked(task).do
+            return Experiment(_treatment(visit, self.recommend)).checked(task).do
         if self.estimate and task.query:
             slopes = {visit.position(name): slope for name, slope in self.estimate.items()}
             if odd := slopes.keys() ^ set(task.query.treatment):
-                raise BadCallError(
+                raise IllegalChoiceError(
                     "give a slope for each of the `treatments`, and for no other variable; "
                     f"check {task.names[min(odd)]}"
                 )
@@ -288,12 +286,23 @@ class Submit(InEpisode):
 
 
 def _edge(visit: Visit, cause: str, effect: str) -> Edge:
-    if cause == effect:
-        raise BadCallError(f"{cause} is paired with itself; leave that pair out")
     return visit.position(cause), visit.position(effect)
+
+
+def _treatment(visit: Visit, do: Mapping[str, float | str]) -> Treatment:
+    given = {visit.position(name): value for name, value in do.items()}
+    return {v: lab_value(visit.task, v, value) for v, value in given.items()}
 
 
 def tools(assisted: bool) -> dict[str, type[Tool]]:
     """Return the tools by name. Only an assisted model has the belief."""
-    offered: list[type[Tool]] = [Start, Observations, Regress, Experiment, Status, Belief, Submit]
-    return {tool.__name__.lower(): tool for tool in offered if assisted or tool is not Belief}
+    table: dict[str, type[Tool]] = {
+        "start": StartTool,
+        "observations": ObservationsTool,
+        "regress": RegressTool,
+        "experiment": ExperimentTool,
+        "status": StatusTool,
+        "belief": BeliefTool,
+        "submit": SubmitTool,
+    }
+    return {name: tool for name, tool in table.items() if assisted or name != "belief"}

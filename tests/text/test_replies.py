@@ -1,6 +1,7 @@
 import pytest
 
-from causal_env.text.replies import ReplyError, read_reply
+from causal_env import IllegalChoiceError
+from causal_env.text.replies import Reply
 
 NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
 
@@ -12,7 +13,6 @@ NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
         ("set x12=-1.5e0.", [(2, -1.5)]),
         ("**SET** `X12` = **−.5**", [(2, -0.5)]),
         ("Sure! Here it is:\n\n```text\nSET X1 = 2\n```\nLet me know the result.", [(1, 2)]),
-        ("SET X1 2", [(1, 2)]),
         ("SET: X1 = HIGH  # far from the mean", [(1, "high")]),
         ("SET X1", [(1, None)]),
         (r"$\boxed{\text{SET X1 = 2}}$", [(1, 2)]),
@@ -30,18 +30,17 @@ NAMES = ["Y", "X1", "X12", "heart rate", "IL-6 (pg/mL)", "a", "A", "p44_42"]
         ("SET IL-6 (pg/mL) = 3", [(4, 3)]),
         ("SET A = 1", [(6, 1)]),
         ("SET p44_42 = 1", [(7, 1)]),
-        ("Intervene on X12 at its maximum.", [(2, "high")]),
         ("do(X1 = -2)", [(1, -2)]),
-        ("Its edge is open, so: SET X1 = high", [(1, "high")]),
         ("X12 is dear. Action: SET X1, X12", [(1, None), (2, None)]),
         ("It would be a mistake to set X1 to 2.\nSTOP", []),
         ("Stop now? There is no reason to stop.\nSET X1 = 2", [(1, 2)]),
+        ("Set the dear ones aside.\nSET X1 = both ends", [(1, "both ends")]),
         ("stop", []),
         ("I could set X1 = 2, but it is too dear.\n\n**STOP**", []),
     ],
 )
 def test_replies_as_models_write_them(text, assignments):
-    assert list(read_reply(text, NAMES).assignments) == assignments
+    assert list(Reply(text, NAMES).assignments()) == assignments
 
 
 @pytest.mark.parametrize(
@@ -52,11 +51,13 @@ def test_replies_as_models_write_them(text, assignments):
         ("Should I stop?", "no SET or STOP"),
         ("I can't stop.", "no SET or STOP"),
         ("<think>\nSET X1 = 2\nbut wait, perhaps", "no SET or STOP"),
-        ("SET <variable> = <value>\nSTOP", "unknown variable '<variable>'"),
+        ("SET <variable> = <value>\nSTOP", "exact name"),
         ("SET X1 = 2\nSET X12 = 2\nSTOP", "several different"),
         ("Action: SET X1 = 2\nOn second thoughts:\nSTOP", "several different"),
         ("SET X1 = 2 or STOP", "stand alone"),
-        ("SET X123 = 2", "did you mean 'X12'"),
+        ("set x123 = 2\nSTOP", "exact name"),
+        ("SET X1 2", "one plain number"),
+        ("SET " + "a, " * 5000 + "b", "exact name"),
         ("SET X1 = 1,5", "one plain number"),
         ("SET X1 = 2*3", "one plain number"),
         ("SET X1 = 1/2", "one plain number"),
@@ -72,8 +73,8 @@ def test_replies_as_models_write_them(text, assignments):
     ids=lambda text: text[:30],
 )
 def test_unclear_replies_are_refused_with_the_reason(text, reason):
-    with pytest.raises(ReplyError, match=reason):
-        read_reply(text, NAMES)
+    with pytest.raises(IllegalChoiceError, match=reason):
+        Reply(text, NAMES).assignments()
 
 
 @pytest.mark.parametrize(
@@ -92,13 +93,16 @@ def test_unclear_replies_are_refused_with_the_reason(text, reason):
     ],
 )
 def test_a_command_in_prose_is_not_carried_out(text):
-    with pytest.raises(ReplyError, match=r"line of its own|stand alone"):
-        read_reply(text, NAMES)
+    with pytest.raises(IllegalChoiceError, match=r"line of its own|stand alone"):
+        Reply(text, NAMES).assignments()
 
 
-def test_edges_count_only_for_a_responder_that_orients():
-    text = "Perhaps Y -> X1.\n- Orient x12 → X1 -> Y\nORIENT: Y <- heart rate, a --> A\nSTOP"
-    assert read_reply(text, NAMES, orients=True).oriented == ((2, 1), (1, 0), (3, 0), (5, 6))
-    assert read_reply(text, NAMES).oriented == ()
-    with pytest.raises(ReplyError, match="two variables' names"):
-        read_reply("ORIENT X1 -> X99\nSTOP", NAMES, orients=True)
+def test_arrows_count_only_on_lines_that_orient():
+    text = "Perhaps Y -> X1.\n- Orient x12 → X1 -> Y\nORIENT: heart rate -> Y, a --> A, X1 -> Y"
+    assert Reply(text, NAMES).arrows() == [(2, 1), (1, 0), (3, 0), (5, 6)]
+
+
+@pytest.mark.parametrize("text", ["ORIENT X1 -> X99", "ORIENT X1 -> Y, X12 <- Y"])
+def test_an_unclear_arrow_is_refused(text):
+    with pytest.raises(IllegalChoiceError, match="name -> name"):
+        Reply(text, NAMES).arrows()

@@ -104,7 +104,7 @@ def test_illegal_commands_are_refused_whole_and_explained():
         f"SET {a} = 1, {a} = 0": "twice",
         f"SET {a} = 1, {b} = 1, {c} = 1": "may set 2 variable(s), not 3",
         f"ORIENT {names[cause]} -> {names[far]}\nSTOP": "no edge joins",
-        f"{edge} -> {names[cause]}\nSTOP": "both ways",
+        f"{edge} -> {names[cause]}\nSTOP": "paired twice",
     }
     replies = [*reasons, f"SET {a} = random", f"{edge}\nSTOP"]
     log, prompts = scripted(setup, *replies, inference="responder", retries=len(reasons))

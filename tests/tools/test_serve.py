@@ -15,13 +15,12 @@ from mcp import Client
 
 from causal_env import load_results, load_scenario, run_tournament
 from causal_env.cli import play, serve
-from causal_env.errors import InputError, LabError
+from causal_env.errors import IllegalChoiceError, InputError, LabError
 from causal_env.lab.session import Session
 from causal_env.report.boards import boards, rank
 from causal_env.tools.desk import Desk
 from causal_env.tools.mcp_server import server_for
 from causal_env.tools.served_study import Offering, ServedStudy
-from causal_env.tools.visit import BadCallError
 from causal_env.tournament.storage.store import writing
 
 HANDSHAKE = {
@@ -203,7 +202,7 @@ def desk(tmp_path):
 
 def test_an_episode_in_which_the_lab_fails_is_not_stored(desk, tmp_path, monkeypatch):
     monkeypatch.setattr(Session, "hand_in", fail)
-    with pytest.raises(BadCallError, match="no fault of yours"):
+    with pytest.raises(IllegalChoiceError, match="no fault of yours"):
         desk.call("submit", {"episode": desk.handle})
     results = load_results(tmp_path)
     assert (results.episodes["status"].tolist(), set(results.steps["episode"])) == (["ok"], {0})
@@ -211,23 +210,23 @@ def test_an_episode_in_which_the_lab_fails_is_not_stored(desk, tmp_path, monkeyp
 
 def test_a_world_that_cannot_be_built_excuses_no_earlier_episode(desk, tmp_path, monkeypatch):
     monkeypatch.setattr("causal_env.tools.served_study.set_up", fail)
-    with pytest.raises(BadCallError, match="no fault of yours"):
+    with pytest.raises(IllegalChoiceError, match="no fault of yours"):
         desk.call("start", {})
     assert load_results(tmp_path).episodes["status"].tolist() == ["ok", "abandoned"]
 
 
 def test_after_its_own_error_the_lab_skips_to_no_other_world(desk, monkeypatch):
     monkeypatch.setattr(Session, "hand_in", fail)
-    with pytest.raises(BadCallError):
+    with pytest.raises(IllegalChoiceError):
         desk.call("submit", {"episode": desk.handle})
-    with pytest.raises(BadCallError, match="is closed"):
+    with pytest.raises(IllegalChoiceError, match="is closed"):
         desk.call("start", {})
 
 
 def test_the_command_ends_with_the_labs_error(tmp_path, monkeypatch):
     def client(desk):
         monkeypatch.setattr("causal_env.tools.served_study.set_up", fail)
-        with pytest.raises(BadCallError):
+        with pytest.raises(IllegalChoiceError):
             desk.call("start", {})
 
     monkeypatch.setattr("causal_env.tools.mcp_server.serve_stdio", client)

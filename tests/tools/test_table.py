@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from causal_env.errors import IllegalChoiceError
 from causal_env.graphs.partial_dag import named
 from causal_env.inference import Belief
 from causal_env.lab import Session
-from causal_env.tools.visit import BadCallError
 
 
 def test_repeating_an_agents_calls_gives_its_row(script, player):
@@ -54,7 +54,7 @@ def test_the_rules_state_offsets_weak_doses_and_the_price_of_samples(player):
         ("experiment", {}, "do: this key is required"),
         ("observations", {"experiment": 1}, "no experiment 1"),
         ("regress", {"response": "Y", "on": ["Y"]}, "leave it out"),
-        ("submit", {"arrows": [["Y", "Y"]]}, "paired with itself"),
+        ("submit", {"arrows": [["Y", "Y"]]}, "no edge joins Y and Y"),
         ("submit", {"arrows": [["Y"]]}, "arrows.0"),
         ("submit", {"estimate": {"Y": 1}}, "takes no `estimate`"),
         ("submit", {"recommend": {"Y": 1}}, "takes no `recommend`"),
@@ -66,7 +66,7 @@ def test_a_bad_call_is_free_and_says_how_to_mend_it(player, tool, arguments, adv
     if "do" in arguments:
         names = {"x": call.x, "z": call.z}
         arguments = arguments | {"do": {names.get(v, v): x for v, x in arguments["do"].items()}}
-    with pytest.raises(BadCallError, match=advice):
+    with pytest.raises(IllegalChoiceError, match=advice):
         call(tool, **arguments)
     assert (call.visit.spent, call.visit.turns, call.visit.ended) == (0, 0, False)
 
@@ -77,7 +77,7 @@ def test_a_whole_number_may_be_written_with_a_point(player):
 
 
 def test_a_long_mistake_gets_a_short_error(player):
-    with pytest.raises(BadCallError) as refusal:
+    with pytest.raises(IllegalChoiceError) as refusal:
         player()("status", variables=["x" * 50_000])
     assert len(str(refusal.value)) < 2000
 
@@ -85,7 +85,7 @@ def test_a_long_mistake_gets_a_short_error(player):
 @pytest.mark.parametrize(("scenario", "answer"), [("proxy", "estimate"), ("cbo-toy", "recommend")])
 def test_a_forgotten_answer_does_not_end_the_episode(player, scenario, answer):
     call = player(scenario)
-    with pytest.raises(BadCallError, match=f"needs `{answer}`"):
+    with pytest.raises(IllegalChoiceError, match=f"needs `{answer}`"):
         call("submit")
     assert call("submit", **{answer: {}}) == {"received": True}
 
@@ -93,12 +93,12 @@ def test_a_forgotten_answer_does_not_end_the_episode(player, scenario, answer):
 def test_an_edge_claimed_both_ways_is_refused(player):
     call = player()
     a, b = call.start["graph"]["undirected"][0]
-    with pytest.raises(BadCallError, match="paired twice"):
+    with pytest.raises(IllegalChoiceError, match="paired twice"):
         call("submit", arrows=[[a, b], [b, a]])
 
 
 def test_an_estimate_needs_exactly_the_treatments(player):
-    with pytest.raises(BadCallError, match="each of the `treatments`"):
+    with pytest.raises(IllegalChoiceError, match="each of the `treatments`"):
         player("proxy")("submit", estimate={"Y": 1.0})
 
 
@@ -120,7 +120,7 @@ def test_arrows_replace_a_start_that_may_be_wrong(player):
 def test_an_answer_is_final(player):
     call = player()
     call("submit")
-    with pytest.raises(BadCallError, match="no such episode is open"):
+    with pytest.raises(IllegalChoiceError, match="no such episode is open"):
         call("submit")
 
 
@@ -180,7 +180,7 @@ def test_a_regression_on_two_variables_solves_the_normal_equations(player):
 def test_a_regression_on_a_constant_is_refused(player):
     call = player()
     call("experiment", do={call.x: 0.1})
-    with pytest.raises(BadCallError, match="do not determine"):
+    with pytest.raises(IllegalChoiceError, match="do not determine"):
         call("regress", response="Y", on=[call.x], experiment=1)
 
 
