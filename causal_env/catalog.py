@@ -50,12 +50,12 @@ def load_agent(spec: str, source: UserFile | None = None) -> type[Agent]:
     >>> load_agent("min-cost").__name__
     'MinCost'
     """
-    place, colon, class_name = spec.rpartition(":")
+    module_name, colon, class_name = spec.rpartition(":")
     if path := file_in_spec(spec):
         module = run_file(source or UserFile.read(path))
         return _agent_in(module, "" if spec.endswith(".py") else class_name, spec)
     if colon:
-        return _agent_in(imported(place, f"agent {spec!r}"), class_name, spec)
+        return _agent_in(imported(module_name, f"agent {spec!r}"), class_name, spec)
     if spec in (built_in := built_in_agents()):
         return _agent_in(importlib.import_module(built_in[spec]), "", spec)
     if point := next(iter(entry_points(group="causal_env.agents", name=spec)), None):

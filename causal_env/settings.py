@@ -97,9 +97,7 @@ def _describe(error: pydantic.ValidationError) -> str:
     place = ".".join(str(part) for part in first["loc"])
     if first["type"] == "value_error":
         problem = str(first["ctx"]["error"])
-    elif first["type"] == "model_type":
-        problem = f"give a table of keys, not {_quoted(first['input'])}"
-    elif first["type"] == "dict_type":  # what was given for an agent's options may be a secret
+    elif first["type"] in ("model_type", "dict_type"):  # what was given may be an agent's secret
         problem = "give a table of keys and their values"
     elif first["type"] == "missing":
         problem = "this key is required"

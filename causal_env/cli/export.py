@@ -1,14 +1,11 @@
 """``causal-env export``: a study's rows, for a spreadsheet or another language."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from causal_env.cli import options
-from causal_env.errors import InputError, unknown
-
-TABLES = ("episodes", "steps")
 
 
 def command(
@@ -18,11 +15,7 @@ def command(
         typer.Option(metavar="FILE", help="The file to write. Its name ends in .csv or .jsonl."),
     ],
     table: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME",
-            help="episodes, with a row for each episode, or steps, with one for each step.",
-        ),
+        Literal["episodes", "steps"], typer.Option(case_sensitive=False, help="What each row is.")
     ] = "episodes",
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace FILE if it exists.")
@@ -34,10 +27,8 @@ def command(
     from causal_env.tournament.storage.earlier_formats import secrets_in
     from causal_env.wording import count
 
-    if table.lower() not in TABLES:
-        raise InputError(f"--table: {unknown('table', table, TABLES)}")
     results = load_results(folder)
-    rows = getattr(results, table.lower())
+    rows = getattr(results, table)
     for column in {"traceback", "notes"}.intersection(rows):
         rows[column] = rows[column].map(secrets_in(results.config).hidden, "ignore")
     export_table(rows, to, overwrite=overwrite)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from causal_env.agent import Agent, Experiment, Result
 from causal_env.arrays import Floats
@@ -24,7 +25,7 @@ from causal_env.wording import (
 from causal_env.worlds.world import World
 
 _LABEL = 10
-_LISTED = 30
+_EFFECTS_LISTED = 30
 _MOVES_LISTED = 6
 _SMALLEST_MOVE = 0.05
 
@@ -58,60 +59,38 @@ def opening(setup: Setup, agent: str, variant: str) -> str:
 def story(setup: Setup, log: Log, results: Sequence[Result]) -> str:
     """Tell each experiment and what the agent made of it, then the outcome."""
     row, lines = log.episode, []
-    if row["status"] != "ok" and log.steps:
-        lines = [f"The agent did not finish. {plain_lines(row['traceback'])}\n"]
-    elif row["status"] != "ok":
-        ending = "ran out of time" if row["status"] == "timeout" else "failed"
-        lines = [f"The agent {ending}, so no step was logged.\n", plain_lines(row["traceback"])]
-    for number, step in enumerate(log.steps):
-        before = log.steps[number - 1] if number else {}
+    if row["status"] != "ok":
+        lines += ["The agent did not finish.", plain_lines(row["traceback"])]
+    for number, (before, step) in enumerate(pairwise([{}, *log.steps])):
         changes = _changes(setup.world, before, step)
         if number:
-            lines += _experiment(setup, number, results[number - 1])
-            if not changes and not setup.task.diagram:
-                changes = [_line("", "no open edge changes")]
-            lines += changes + _moves(setup, before, step)
+            bought = _line(f"Step {number}", _experiment(setup, results[number - 1]))
+            lines += [bought, *changes, *_moves(setup.world, before, step)]
         elif changes:
             lines += [_line("Step 0", "before any experiment"), *changes]
     claims = any(_changes(setup.world, {}, step) for step in log.steps)
     if claims and not isinstance(setup.goal, Orient):
         lines.append("These edges show what the agent believes. This goal does not score them.")
-    if log.steps and not results:
-        lines.append("The agent buys no experiment.")
     lines += ["", *_outcome(setup, log)]
     if row["notes"]:
         lines += ["", "The agent's notes:", plain_lines(row["notes"])]
     if row.get("transcript"):
         lines += ["", "The transcript:", plain_lines(row["transcript"])]
-    return "\n".join(lines)
-
-
-def unfinished(setup: Setup, results: Sequence[Result]) -> str:
-    """Tell the experiments of an agent that then failed."""
-    lines = [line for n, result in enumerate(results, 1) for line in _experiment(setup, n, result)]
-    return "\n".join([*lines, f"The agent fails after {count(len(results), 'experiment')}.\n"])
+    return "\n".join(lines).lstrip()
 
 
 def estimates(setup: Setup, agent: Agent) -> str:
-    """Set the agent's estimated effects, if it has any, beside the true ones."""
+    """Set the agent's largest estimated effects, if it has any, beside the true ones."""
     task, names = setup.task, setup.world.names
-    # Unordered states have no effect per unit.
-    effects = [] if task.discrete else list(setup.goal.effects(agent))
-    if not effects:
-        return ""
-    shown = [(v, found, true) for v, found, true in effects if found != 0 or abs(true or 0) > 1e-12]
-    shown.sort(key=lambda effect: -abs(effect[1] or 0))
-    width = max([len(plain(names[v])) for v, _, _ in shown], default=0)
-    lines = [f"Effects on {plain(names[task.response])}, per unit"]
-    for v, found, true in shown[:_LISTED]:
-        estimated = "unidentified" if found is None else f"{found:z.3f}"
-        beside = "" if true is None else f"  (true {true:z6.3f})"
-        lines.append(f"  {plain(names[v]):{width}}  {estimated:>12}{beside}")
-    if len(shown) > _LISTED:
-        lines.append(f"  and {len(shown) - _LISTED} more")
-    if len(effects) > len(shown):
-        lines.append(f"  No effect: {count(len(effects) - len(shown), 'variable')}")
-    return "\n".join(lines)
+    effects = () if task.discrete else setup.goal.effects(agent)  # states have no units
+    width, lines = max(len(plain(name)) for name in names), []
+    for v, found, true in sorted(effects, key=lambda effect: -abs(effect[1] or 0)):
+        if found != 0 or abs(true or 0) > 1e-12:
+            estimated = "unidentified" if found is None else f"{found:z.3f}"
+            beside = "" if true is None else f"  (true {true:z6.3f})"
+            lines.append(f"  {plain(names[v]):{width}}  {estimated:>12}{beside}")
+    heading = f"The largest effects on {plain(names[task.response])}, per unit"
+    return "\n".join([heading, *lines[:_EFFECTS_LISTED]]) if lines else ""
 
 
 def _hidden_causes(world: World) -> str:
@@ -123,14 +102,13 @@ def _hidden_causes(world: World) -> str:
     return ", and ".join(causes) or "no hidden cause"
 
 
-def _experiment(setup: Setup, number: int, result: Result) -> list[str]:
+def _experiment(setup: Setup, result: Result) -> str:
     task, names = setup.task, setup.world.names
     experiment = Experiment(result.do, len(result.y))
     targets = ", ".join(names[v] for v in result.do)
     settings = experiment.describe(names) if task.values_known else targets
     cost = cost_text(experiment.price(task))
-    seen = f"{names[task.response]} has {_moments(result.y)}"
-    return [_line(f"Step {number}", f"do({settings}) costs {cost}; {seen}")]
+    return f"do({settings}) costs {cost}; {names[task.response]} has {_moments(result.y)}"
 
 
 def _moments(y: Floats) -> str:
@@ -164,23 +142,18 @@ def _changes(world: World, before: Row, after: Row) -> list[str]:
     return [_line("", f"{verdict}: {edges}") for verdict, edges in groups.items() if edges]
 
 
-def _moves(setup: Setup, before: Row, after: Row) -> list[str]:
-    """Give the probabilities that moved most: each pair once, and a true edge as it points."""
+def _moves(world: World, before: Row, after: Row) -> list[str]:
+    """Give the probabilities that moved most. A true edge is told only as it points."""
     was, now = ({(a, b): p for a, b, p in step["probabilities"] or []} for step in (before, after))
-    true = set(named(setup.world.dag.directed_edges(), setup.world.names))
-    moves: dict[frozenset[str], tuple[str, str]] = {}
-    sizes = {edge: abs(now[edge] - was[edge]) for edge in was.keys() & now.keys()}
-    true_and_large_first = sorted(sizes, key=lambda edge: (edge not in true, -sizes[edge], edge))
-    for edge in true_and_large_first:
-        if sizes[edge] >= _SMALLEST_MOVE:
-            moves.setdefault(frozenset(edge), edge)
-    largest = sorted(moves.values(), key=lambda edge: -round(sizes[edge], 2))
+    true = set(named(world.dag.directed_edges(), world.names))
+    sizes = {edge: abs(now[edge] - was[edge]) for edge in sorted(was.keys() & now.keys())}
     lines = []
-    for a, b in largest[:_MOVES_LISTED]:
-        move = f"P({a} -> {b}) {was[a, b]:.2f} to {now[a, b]:.2f}"
-        lines.append(move if (a, b) in true else f"{move}, a false edge")
-    if rest := len(largest) - len(lines):
-        lines.append(f"and {rest} more moved by {_SMALLEST_MOVE} or over")
+    for a, b in sorted(sizes, key=lambda edge: -round(sizes[edge], 2)):
+        if sizes[a, b] >= _SMALLEST_MOVE and (b, a) not in true:
+            move = f"P({a} -> {b}) {was[a, b]:.2f} to {now[a, b]:.2f}"
+            lines.append(move if (a, b) in true else f"{move}, a false edge")
+    if len(lines) > _MOVES_LISTED:
+        lines[_MOVES_LISTED:] = [f"and {len(lines) - _MOVES_LISTED} more moved"]
     return [_line("", line) for line in lines]
 
 

@@ -1,10 +1,9 @@
 """``causal-env new-agent``: a working agent to start from."""
 
-import keyword
 import os
 import re
 import shlex
-import unicodedata
+from keyword import iskeyword
 from pathlib import Path
 from typing import Annotated
 
@@ -68,16 +67,12 @@ def command(
 
 
 def class_name(stem: str) -> str:
-    """Name a class after its file.
+    """Name a class after its file, or else ``Mine``.
 
     Examples
     --------
-    >>> [class_name(stem) for stem in ["mine", "my-UCB_v2", "2nd try", "none", "+"]]
-    ['Mine', 'MyUCBV2', 'Agent2ndTry', 'AgentNone', 'Agent']
+    >>> [class_name(stem) for stem in ["my-UCB_v2", "2nd try", "none"]]
+    ['MyUCBV2', 'Mine', 'Mine']
     """
-    words = re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", stem))
-    joined = "".join(word[0].upper() + word[1:] for word in words)
-    # Python normalizes the names in a file, and the spec must match what it made of this one.
-    name = "".join(c for c in unicodedata.normalize("NFKC", joined) if f"_{c}".isidentifier())
-    usable = name.isidentifier() and not keyword.iskeyword(name)
-    return name if usable else f"Agent{name}"
+    name = "".join(word[0].upper() + word[1:] for word in re.findall(r"[^\W_]+", stem))
+    return name if name.isascii() and name.isidentifier() and not iskeyword(name) else "Mine"

@@ -12,7 +12,7 @@ import typer
 
 from causal_env.cli import options
 from causal_env.errors import InputError, LabError, unknown
-from causal_env.wording import plain, plain_lines
+from causal_env.wording import count, plain, plain_lines
 
 if TYPE_CHECKING:
     from causal_env.agent import Result
@@ -165,7 +165,7 @@ def _play(setup: Setup, table: AgentTable, variant: str = "") -> Log:
     except LabError as error:
         raise InputError(entrant.secrets.hidden(str(error))) from None
     except (Exception, SystemExit) as error:
-        print(narration.unfinished(setup, seen), flush=True)
+        print(f"The agent fails after {count(len(seen), 'experiment')}.\n", flush=True)
         if isinstance(error, InputError):
             raise InputError(entrant.secrets.hidden(f"agent {entrant.name!r}: {error}")) from None
         print(plain_lines(entrant.secrets.hidden(described(error))), file=sys.stderr)

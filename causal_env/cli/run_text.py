@@ -21,15 +21,8 @@ _LOG_SECONDS = 30
 def progress_bar(replacing: bool = False) -> Iterator[Callable[[Progress], None]]:
     """Show a bar, or in a log file a line now and then. After Ctrl-C, say how to resume."""
     console = Console(stderr=True)
-    bar = bars.Progress(
-        bars.BarColumn(),
-        bars.MofNCompleteColumn(),
-        bars.TimeRemainingColumn(),
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_terminal,
-    )
+    columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeRemainingColumn()
+    bar = bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
     latest: Progress | None = None
     logged = time.monotonic()
 

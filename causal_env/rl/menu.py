@@ -6,7 +6,6 @@ per cost first. Action 0 stops and action k buys the k-th offer, in worlds of an
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -33,8 +32,7 @@ OFFER_FEATURES = {"aci": _SHARED, "belief": (*_SHARED, "doubt", "repeats")}
 """By inference. ACI's never repeats an experiment, and expects each to remove all doubt."""
 
 
-@dataclass(frozen=True, eq=False)
-class Menu:
+class Menu(NamedTuple):
     """One decision. ``experiments[action]`` is what a legal action buys; None stops."""
 
     experiments: list[Experiment | None]

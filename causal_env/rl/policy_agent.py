@@ -82,8 +82,5 @@ class RandomPolicy(PolicyAgent):
         self.may_stop = may_stop
 
     def act(self, observation: Observation, mask: Mask) -> int:
-        allowed = np.flatnonzero(mask).tolist()
-        if not self.may_stop:
-            allowed.remove(STOP)
-        action = self.any_of(allowed)
-        return STOP if action is None else action
+        allowed = [a for a in np.flatnonzero(mask).tolist() if self.may_stop or a != STOP]
+        return self.any_of(allowed) or STOP

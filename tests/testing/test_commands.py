@@ -44,10 +44,10 @@ def test_the_new_agent_beats_random_choice(tmp_path):
     ("file", "name"),
     [
         ("my_ucb-agent.py", "MyUcbAgent"),
-        ("2 fast.py", "Agent2Fast"),
-        ("true.py", "AgentTrue"),
-        ("new/folder/größe².py", "Größe2"),
-        ("__.py", "Agent"),
+        ("2 fast.py", "Mine"),
+        ("true.py", "Mine"),
+        ("new/folder/größe².py", "Mine"),
+        ("__.py", "Mine"),
     ],
 )
 def test_odd_names_give_an_agent_that_plays(tmp_path, capsys, file, name):
