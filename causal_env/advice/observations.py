@@ -78,17 +78,24 @@ def numeric_table(
     y, scored = numbers[response], dict(columns)
     for name, column in columns.items():
         if column.is_grouping and name not in roots:
-            scored[name] = replace(column, scores=y.mean() + _shifts(y, [column])[0])
+            scored[name] = _scored(column, y, _shifts(y, [column])[0])
     if roots:
         groups = [columns[name] for name in roots]
         # Doses that are spread evenly over the levels need no shift, and so keep their few values.
         few = [name for name in numbers if name != response and columns[name].choices is not None]
         even = {name: numbers[name] for name in few if _is_even(numbers[name], groups)}
         for column, shifts in zip(groups, _shifts(y, groups, even.values()), strict=True):
-            scored[column.name] = replace(column, scores=y.mean() + shifts)
+            scored[column.name] = _scored(column, y, shifts)
         for name in numbers.keys() - {response, *even}:
             numbers[name] = numbers[name] - _row_shifts(numbers[name], groups, even.values())
     return scored, numbers | {n: c.modelled(c.values) for n, c in scored.items() if c.is_grouping}
+
+
+def _scored(column: Column, y: Floats, shifts: Floats) -> Column:
+    """Score a category. Its column must vary even if all levels tie, as with matched controls."""
+    if np.ptp(shifts) < (least := 1e-6 * y.std()):
+        shifts = least * np.arange(len(shifts))
+    return replace(column, scores=y.mean() + shifts)
 
 
 def _is_even(values: Floats, groups: Sequence[Column]) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
@@ -13,7 +13,7 @@ from causal_env.advice.column_reading import on_their_scales, read_column, unexp
 from causal_env.advice.columns import Column
 from causal_env.advice.far_values import far_faults
 from causal_env.advice.observations import Observations, numeric_table
-from causal_env.arrays import Integers, frozen
+from causal_env.arrays import Floats, Integers, frozen
 from causal_env.discovery.collinearity import describe_redundant, redundant_columns
 from causal_env.errors import InputError, LimitError
 from causal_env.files import UserFile
@@ -79,17 +79,15 @@ def read_observations(
     columns = _useful(table, columns, needed, notes)
     table.refuse_summaries({name: c.values for name, c in columns.items() if not c.labels})
     complete = _complete_rows(table, columns, notes)
-    columns = _useful(table, _with_rows(columns, complete), needed, notes)
+    if len(complete) < len(table):
+        columns = _useful(table, _with_rows(columns, complete), needed, notes)
     _require_enough(table, columns, response, notes)
     columns = on_their_scales(columns)
     renumbered = replace(table, lines=[table.lines[row] for row in complete])
     table.refuse([*far_faults(renumbered, columns.values())])
 
     names = tuple(sorted(columns))
-    # Sorting forgets the file's order, and shuffling makes any part of the rows a fair sample.
-    rows = np.column_stack([columns[name].values for name in names])
-    by_bytes = np.argsort(rows.view(f"V{rows[0].nbytes}").ravel())
-    order = np.random.default_rng(0).permutation(by_bytes)
+    order = _fair_order(np.column_stack([columns[name].values for name in names]))
     prices = _prices(table, columns, response, costs, declared)
     arrows = set(graph.directed if graph else ())
     caused = {b for a, b in arrows if (b, a) not in arrows}
@@ -98,8 +96,13 @@ def read_observations(
     columns, numbers = numeric_table(_with_rows(columns, order), response, roots)
     data = frozen(np.column_stack([numbers[name] for name in names]))
     seen = Observations(columns, names, names.index(response), data, prices, tuple(roots))
-    table.refuse([*_fixed_by_others(table, seen)])
-    return seen, [*notes, *_cautions(seen)]
+    if adjusted := [name for name in roots if prices[name] == math.inf]:
+        notes.append(
+            f"Adjusted for, and not advised: {some(adjusted)}. To set a category, give it a price "
+            "of its own. If one is an outcome of the other columns, leave it out with --ignore."
+        )
+    _require_distinct(table, seen, notes)
+    return seen, notes
 
 
 def _ignored(
@@ -113,6 +116,12 @@ def _ignored(
         why = "it is the response or is in the graph"
         raise InputError(f"{table.name}: column {clash[0]!r} cannot be ignored, as {why}")
     return ignored
+
+
+def _fair_order(rows: Floats) -> Integers:
+    """Sort the rows to forget the file's order, then shuffle so that any part is a fair sample."""
+    by_bytes = np.argsort(rows.view(f"V{rows[0].nbytes}").ravel())
+    return np.random.default_rng(0).permutation(by_bytes)
 
 
 def _with_rows(columns: Mapping[str, Column], rows: Integers) -> dict[str, Column]:
@@ -219,26 +228,24 @@ def _cost_table(costs: CostSource) -> Table:
     return table_from(costs, "costs", [VARIABLE])
 
 
-def _fixed_by_others(table: Table, seen: Observations) -> Iterator[InputError]:
-    fix = "delete one of these columns, or leave it out with --ignore"
-    redundant = redundant_columns(seen.data)
-    faults = {x: describe_redundant(x, by, seen.names) for x, by in redundant.items()}
-    for x, name in enumerate(seen.names):
-        column = seen.at(x)
-        if seen.data[:, x].std() < 1e-6 * column.modelled(column.values).std():
-            faults[x] = f"column {name!r} is fixed by {some(list(map(repr, seen.roots)))}"
-    return (InputError(f"{table.name}: {fault}; {fix}") for fault in faults.values())
+def _require_distinct(table: Table, seen: Observations, notes: list[str]) -> None:
+    """Refuse the columns that others fix, and add a note on those that they nearly do."""
 
+    def refuse(faults: Iterable[str]) -> None:
+        fix = "delete one of these columns, or leave it out with --ignore"
+        table.refuse([InputError(f"{table.name}: {fault}; {fix}") for fault in faults])
 
-def _cautions(seen: Observations) -> Iterator[str]:
-    if adjusted := [name for name in seen.roots if seen.prices[name] == math.inf]:
-        yield (
-            f"Adjusted for, and not advised: {some(adjusted)}. To set a category, give it a price "
-            "of its own. If one is an outcome of the other columns, leave it out with --ignore."
-        )
-    close = np.flatnonzero(unexplained_shares(seen.data.T) < _NEARLY_COLLINEAR).tolist()
-    if twins := [seen.names[x] for x in close if not seen.at(x).is_grouping]:
-        yield (
+    columns = [seen.columns[name] for name in seen.names]
+    left = seen.data.std(axis=0) / [column.modelled(column.values).std() for column in columns]
+    roots = some(list(map(repr, seen.roots)))
+    refuse(f"column {seen.names[x]!r} is fixed by {roots}" for x in np.flatnonzero(left < 1e-6))
+
+    close = np.flatnonzero(unexplained_shares(seen.data.T) < _NEARLY_COLLINEAR)
+    names = tuple(seen.names[x] for x in close)
+    redundant = redundant_columns(seen.data[:, close])
+    refuse(describe_redundant(x, sources, names) for x, sources in redundant.items())
+    if twins := [name for name in names if not seen.columns[name].is_grouping]:
+        notes.append(
             f"Other columns explain over {1 - _NEARLY_COLLINEAR:.1%} of each of {some(twins)}. If "
             "one is computed from others, as a rounded total is, leave it out with --ignore."
         )

@@ -53,27 +53,28 @@ def read_variables(table: Table, names: Sequence[str]) -> dict[str, Declared]:
     for heading in table.columns:
         if fold(heading) not in (*VARIABLE, *_HEADINGS, "note"):
             raise InputError(f"{table.name}: {unknown('column', heading, [*_HEADINGS, 'note'])}")
-    rows = {name: _declared(table, row) for name, row in rows_by_variable(table, names).items()}
+    places = rows_by_variable(table, names)
+    rows = {name: _declared(table.with_rows([row])) for name, row in places.items()}
     if (rest := rows.get(OTHERS)) and (rest.kind or rest.scale or rest.values or rest.missing):
         raise InputError(f"{rest.place}: {OTHERS} takes only a cost; give each variable a row")
     return rows
 
 
-def _declared(table: Table, row: int) -> Declared:
-    cells = {key: table.text(key, gaps=True)[row] for key in _HEADINGS if table.find(key)}
+def _declared(row: Table) -> Declared:
+    cells = {key: row.text(key, gaps=True)[0] for key in _HEADINGS if row.find(key)}
     cost, kind, scale, values, missing = (fold(cells.get(key, "")) for key in _HEADINGS)
     for key, word in (("kind", kind), ("scale", scale)):
         if word and word not in _CHOICES[key]:
-            raise InputError(f"{table.place(row, key)}: {unknown(key, word, _CHOICES[key])}")
+            raise InputError(f"{row.place(0, key)}: {unknown(key, word, _CHOICES[key])}")
     is_range = values.count("..") == 1 and "..." not in values
     return Declared(
-        cost=prices_in(table.with_rows([row]))[0] if cost else None,
+        cost=prices_in(row)[0] if cost else None,
         kind=kind,
         scale=scale,
         values=tuple(map(str.strip, values.split(".."))) if is_range else _listed(values),
         is_range=is_range,
         missing=_listed(missing),
-        place=table.place(row),
+        place=row.place(0),
     )
 
 

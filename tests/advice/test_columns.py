@@ -101,6 +101,14 @@ def test_batches_are_adjusted_for_though_the_graph_lacks_them(name, variables, l
     assert effect.estimate == pytest.approx(2, abs=0.3)
 
 
+def test_batches_that_each_hold_as_many_cases_as_controls_are_adjusted_for():
+    y, batch = np.resize([0, 1], ROWS), np.arange(ROWS) // 30
+    data = pd.DataFrame({"dose": np.random.default_rng(0).normal(y + 3 * batch), "y": y})
+    design = pd.get_dummies(batch, dtype=float).assign(dose=data.dose)
+    effect = advise(data.assign(batch=batch), "y", ARROW, ideal=True).effects["dose"]
+    assert effect.estimate == pytest.approx(np.linalg.lstsq(design, y)[0][-1], abs=0.01)
+
+
 def test_wells_that_start_with_a_number_have_no_unit(lab):
     wells = [f"{n // 8 + 1}{'ABCDEFGH'[n % 8]}" for n in range(ROWS)]
     assert read(lab.assign(well=wells)).names == ("dose", "y")
