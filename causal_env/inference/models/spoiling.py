@@ -45,6 +45,11 @@ class Version(NamedTuple):
     log_prior: float = 0.0
     most_rows: float = np.inf
 
+    def limited_to(self, most_rows: float) -> "Version":
+        """Add an error that no number of rows averages away, as large as that of so many rows."""
+        rows = 1 / (1 / self.rows + 1 / most_rows)
+        return self._replace(rows=rows, most_rows=min(most_rows, self.most_rows))
+
 
 class Spoiler(ABC):
     """One kind of trouble with the observations."""
@@ -107,8 +112,7 @@ class UnlabelledBatches(Spoiler):
             return
         yield version._replace(log_prior=version.log_prior + np.log1p(-sum(self.shares.values())))
         for share, prior in self.shares.items():
-            most = _BATCHES / share**2
-            limited = version._replace(rows=1 / (1 / version.rows + 1 / most), most_rows=most)
+            limited = version.limited_to(_BATCHES / share**2)
             (undone,) = MeasurementError({share: prior}).undone(limited)
             yield undone._replace(error=0.0)
 
@@ -132,10 +136,7 @@ class Misfit(Spoiler):
 
     def undone(self, version: Version) -> Iterator[Version]:
         for most, prior in self.most_rows.items():
-            rows = 1 / (1 / version.rows + 1 / most)
-            log_prior = version.log_prior + np.log(prior)
-            most_rows = min(most, version.most_rows)
-            yield version._replace(rows=rows, log_prior=log_prior, most_rows=most_rows)
+            yield version.limited_to(most)._replace(log_prior=version.log_prior + np.log(prior))
 
 
 def stated_spoilers(task: Task) -> list[Spoiler]:

@@ -16,9 +16,12 @@ from causal_env.discovery.masks import Ints, packed
 from causal_env.inference.sampler.moves import BACKWARD, FORWARD, HIDDEN, Space
 from causal_env.inference.sampler.population import Population
 
+FEW_VARIABLES = 30
+"""In graphs up to this size, edges are cheap, and so is the sampler's work."""
+
 _COLLIDER_COST = 6.0
 """Times the square root of the joined spouses in the best DAG."""
-_FEW_VARIABLES, _MOST_COLLIDER_COST = 30, 10.0
+_MOST_COLLIDER_COST = 10.0
 _IMAGINED_SPOUSES = 4.0
 """Before the data, it is as if so many spouses had been joined as often as any other pair."""
 _FIRST_UNDRAWN_COLLIDER = 6.0
@@ -153,7 +156,7 @@ class GraphPrior:
         if confounded:  # hidden causes join spouses in the best DAG
             return fitted
         collider_cost = _COLLIDER_COST * math.sqrt(joined)
-        if self.size <= _FEW_VARIABLES:  # edges are cheap, and more would deny real v-structures
+        if self.size <= FEW_VARIABLES:  # a higher charge would buy edges to deny real v-structures
             return replace(fitted, collider_cost=min(collider_cost, _MOST_COLLIDER_COST))
         spouse_density = (joined + _IMAGINED_SPOUSES * density) / (spouses + _IMAGINED_SPOUSES)
         discounts = max(logit(spouse_density) - logit(density), 0) * (shared_children > 0)

@@ -21,7 +21,7 @@ from causal_env.inference.sampler.factor_start import start_some_with_a_factor
 from causal_env.inference.sampler.moves import Space
 from causal_env.inference.sampler.packing import Likelihood
 from causal_env.inference.sampler.population import Population
-from causal_env.inference.sampler.prior import GraphPrior
+from causal_env.inference.sampler.prior import FEW_VARIABLES, GraphPrior
 
 Bridge = Callable[[float], Likelihood]
 """Gives the likelihood in which the latest data count by a share, from 0 to 1."""
@@ -36,8 +36,6 @@ _LEAST_EFFECTIVE = 0.5
 _MOST_DEGREES = 10
 _FACTOR_STEPS = 6
 """The steps of a round that are not for the graph, where there may be a factor."""
-_MANY_VARIABLES = 30
-"""With more than these, the first population gets less work."""
 _MOST_EFFORT, _FEWEST_IF_DENSE = 25_000, 64
 """Large, dense graphs get a smaller population, so that an episode keeps within its time."""
 _WORK, _FEWEST = 70_000, 300
@@ -91,7 +89,7 @@ def from_observations(
         optima = search(scores, costs, rng, min(restarts, prior.turnable.sum() // 4))
     prior = prior.fitted_to(optima[0].arrows, scores.rows)
 
-    small = prior.size <= _MANY_VARIABLES
+    small = prior.size <= FEW_VARIABLES
     share, sweeps, spells = 1.0, _FIRST_SWEEPS, 4 if small and prior.addable.any() else 2
     if small and prior.confoundable.any():
         # Few variables make short sweeps, and say little about a factor, which then moves slowly.
