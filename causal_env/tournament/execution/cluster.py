@@ -9,7 +9,7 @@ import pickle
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
 from causal_env.errors import InputError, import_extra
@@ -97,15 +97,11 @@ class _Pool:
     def __init__(self, plan: bytes) -> None:
         self.plan = plan
         self.idle: list[Worker] = []
-        weakref.finalize(self, _close_all, self.idle)
+        self.processes = ExitStack()
+        weakref.finalize(self, self.processes.close)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Pool, (self.plan,)  # on another machine, it starts empty
-
-
-def _close_all(workers: list[Worker]) -> None:
-    for worker in workers:
-        worker.process.close()
 
 
 def _play_batch(pool: _Pool, jobs: list[Job]) -> tuple[list[Record], int]:
@@ -113,7 +109,7 @@ def _play_batch(pool: _Pool, jobs: list[Job]) -> tuple[list[Record], int]:
     try:
         worker = pool.idle.pop()
     except IndexError:
-        worker = Worker(pickle.loads(pool.plan), WorkerProcess())
+        worker = Worker(pickle.loads(pool.plan), pool.processes.enter_context(WorkerProcess()))
     began = time.perf_counter()
     try:
         records = list(worker.play(jobs))

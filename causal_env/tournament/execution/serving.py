@@ -4,15 +4,13 @@ If it crashes or is stopped for time, the last thing that it sends is its stack,
 """
 
 import faulthandler
-import functools
 import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import BinaryIO
 
 from causal_env.errors import InputError
 from causal_env.usercode.clock import clock
@@ -22,12 +20,17 @@ FINISHED = "finished"
 
 def main() -> None:
     """Serve until the pipe closes."""
-    receive, send = _take_over_pipes()
+    inbox, outbox = _take_over_pipes()
+
+    def send(message: object) -> None:
+        outbox.write(pickle.dumps(message))
+        outbox.flush()
+
     clock.announce = send
     sys.meta_path.insert(0, clock)
     with suppress(EOFError, BrokenPipeError):
         while True:
-            function, arguments = receive()
+            function, arguments = pickle.load(inbox)
             try:
                 for message in function(*arguments):
                     send(message)
@@ -36,7 +39,7 @@ def main() -> None:
                 send(error)
 
 
-def _take_over_pipes() -> tuple[Callable[[], Any], Callable[[object], None]]:
+def _take_over_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Keep the standard streams for messages. What agents print goes to standard error."""
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     _point_at_devnull(0)
@@ -48,12 +51,7 @@ def _take_over_pipes() -> tuple[Callable[[], Any], Callable[[object], None]]:
         os.register_at_fork(
             after_in_child=lambda: _point_at_devnull(inbox.fileno(), outbox.fileno())
         )
-
-    def send(message: object) -> None:
-        outbox.write(pickle.dumps(message))
-        outbox.flush()
-
-    return functools.partial(pickle.load, inbox), send
+    return inbox, outbox
 
 
 def _point_at_devnull(*descriptors: int) -> None:

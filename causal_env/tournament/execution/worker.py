@@ -17,20 +17,20 @@ class Worker:
     """Plays one tournament's jobs in a process."""
 
     def __init__(self, tournament: Tournament, process: WorkerProcess) -> None:
-        self._tournament, self.process = tournament, process
+        self._tournament, self._process = tournament, process
         self._is_loaded = False
 
     def play(self, jobs: Iterable[Job]) -> Iterator[Record]:
         """Yield a record for each entrant of each job, unless the process is cancelled."""
         waiting = deque(jobs)
         tried_again = None
-        while waiting and not self.process.cancelled:
+        while waiting and not self._process.cancelled:
             turn, began = None, time.perf_counter()
             try:
                 if not self._is_loaded:
                     seconds = loading_limit(self._tournament.timeout)
-                    [self._is_loaded] = self.process.run(load, self._tournament, seconds)
-                for message in self.process.run(play_jobs, list(waiting)):
+                    [self._is_loaded] = self._process.run(load, self._tournament, seconds)
+                for message in self._process.run(play_jobs, list(waiting)):
                     if isinstance(message, Turn):
                         turn, began = message, time.perf_counter()
                     else:
@@ -39,7 +39,7 @@ class Worker:
                         yield message
             except ProcessEndedError as ended:
                 self._is_loaded = False
-                if self.process.cancelled or not waiting:
+                if self._process.cancelled or not waiting:
                     return
                 crashed_early = not turn and not ended.overdue
                 if waiting[0] != tried_again and (ended.blameless or crashed_early):
