@@ -53,6 +53,16 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     return f"unknown {kind} {name!r}; choose from {some(options, 30)}"
 
 
+def one_of(kind: str, given: str | None, known: Iterable[str]) -> str:
+    """Check a name, which may be left out where only one is known."""
+    names = list(known)
+    if given is None and len(names) != 1:
+        raise InputError(f"choose the {kind}; there are {some([*map(repr, names)], 12) or 'none'}")
+    if given is not None and given not in names:
+        raise InputError(unknown(kind, given, filter(None, names)))
+    return names[0] if given is None else given
+
+
 def import_extra(module: str, extra: str) -> ModuleType:
     """Import an optional package, or say how to install it."""
     try:

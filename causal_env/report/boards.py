@@ -1,93 +1,94 @@
 """The leaderboard of each variant, with the notes that explain it."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from causal_env.goals.by_name import goals_among, measures_of
 from causal_env.goals.measure import SCORE, Measure
-from causal_env.report.agents import options_notes
-from causal_env.report.tables import (
-    EMPTY,
-    FrameRow,
-    TextColumn,
-    TextTable,
-    interval,
-    with_interval,
-    with_unit,
-)
+from causal_env.report import tables
+from causal_env.report.tables import EMPTY, FrameRow, TextColumn, TextTable
 from causal_env.tournament.statistics.measures import own_measures
-from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import Study, episodes_of
-from causal_env.tournament.statistics.standings import Row, fails_often, standings_and_pairs
-from causal_env.wording import count, plain, title
+from causal_env.tournament.statistics.standings import fails_often, leaderboard
+from causal_env.tournament.storage.earlier_formats import shown_config
+from causal_env.tournament.storage.results import StoredResults
+from causal_env.tournament.sweeps import written
+from causal_env.wording import count, plain, shortened, title
 
 NOTHING_PLAYED = "No episode has been played yet."
 FAILURE_NOTE = "A failed episode counts, with nothing achieved, at the full cost."
-_MOST_TABLES = 13
 
 
-@dataclass(frozen=True, eq=False)
 class Board:
     """The standings in a variant of a scenario, or in the whole study if `overall`.
 
     Attributes
     ----------
-    episodes, rows, pairs
-        What it sums up, each agent's standing, and the test of each two ranked agents.
+    episodes, standings, rows
+        What it sums up, its part of the leaderboard, and each agent's row of that.
     measures, metrics
         Those of the goals, and the user's own, that have a value here.
     """
 
-    scenario: str
-    variant: str
-    overall: bool
-    episodes: pd.DataFrame
-    rows: list[FrameRow]
-    pairs: list[Row]
-    measures: list[Measure]
-    metrics: list[Measure]
-    notes: list[str]
-
-    @property
-    def title(self) -> str:
-        """The scenario's name, with the variant."""
-        return title(self.scenario, self.variant)
-
-    @property
-    def size(self) -> str:
-        """How much evidence there is."""
-        compared = max(row["episodes"] for row in self.rows)
-        if self.overall:
-            return f"{count(compared, 'episode')} an agent"
-        return count(compared, "world")
-
-    @property
-    def failed(self) -> bool:
-        """Whether any episode failed."""
-        return any(row["failed"] for row in self.rows)
+    def __init__(
+        self, study: Study, episodes: pd.DataFrame, standings: pd.DataFrame, overall: bool = False
+    ) -> None:
+        self.episodes, self.standings, self.overall = episodes, standings, overall
+        self.rows: list[FrameRow] = list(standings.to_dict("records"))
+        self.scenario, self.variant = self.rows[0]["scenario"], self.rows[0]["variant"]
+        self.title = title(self.scenario, self.variant)
+        most = standings["episodes"].max()
+        self.size = f"{count(most, 'episode')} an agent" if overall else count(most, "world")
+        self.failed = bool(standings["failed"].any())
+        self.measures = self._with_values(_shown_measures(episodes))
+        self.metrics = self._with_values(own_measures(episodes).values())
+        self.notes = [*options_notes(study, standings["agent"]), *self._caveats()]
 
     def table(self, every_interval: bool = False) -> TextTable:
         """Write it out, with a column for the score's interval or with each one in brackets."""
         rows, figures = self.rows, []
         for measure in self.measures + self.metrics:
             if every_interval:
-                texts = [with_interval(measure, row) for row in rows]
+                texts = [tables.with_interval(measure, row) for row in rows]
             else:
-                texts = [with_unit(measure, row[measure.name]) for row in rows]
+                texts = [tables.with_unit(measure, row[measure.name]) for row in rows]
             figures.append(TextColumn(plain(measure.heading), texts))
         if self.failed:
             failures = TextColumn("failed", [str(row["failed"]) for row in rows])
             figures.insert(len(self.measures), failures)
         if not every_interval:
-            intervals = TextColumn("95% interval", [interval(SCORE, row) or EMPTY for row in rows])
-            figures.insert(1, intervals)
+            intervals = [tables.interval(SCORE, row) or EMPTY for row in rows]
+            figures.insert(1, TextColumn("95% interval", intervals))
         ranks = TextColumn("rank", [rank(row) for row in rows])
         agents = TextColumn("agent", [plain(row["agent"]) for row in rows])
         return TextTable(f"{self.title}: {self.size}", [ranks, agents], figures, self.notes)
+
+    def _with_values(self, measures: Iterable[Measure]) -> list[Measure]:
+        table = self.standings
+        filled = [measure for measure in measures if table[measure.name].notna().any()]
+        return [measure for measure in filled if not measure.rare or table[measure.name].any()]
+
+    def _caveats(self) -> Iterator[str]:
+        """Say how the figures were weighed, and which agents and episodes they leave out."""
+        episodes, table = self.episodes, self.standings
+        if self.overall:
+            yield "Scenarios weigh equally, and so do a scenario's variants."
+        if absent := sorted(set(episodes["agent"].unique()) - set(table["agent"])):
+            yield f"Left out, for not having played every variant: {plain(', '.join(absent))}."
+        if aside := (table["played"] - table["episodes"]).sum():
+            yield (
+                "Unfinished: agents are compared on the worlds that all have played, which leaves "
+                f"out {count(aside, 'episode')}. Resume the run to use them."
+            )
+        for measure in [one for one in self.measures if not one.paired] + self.metrics:
+            missing = episodes["agent"][episodes[measure.numerator].isna()].value_counts()
+            # An agent with no value at all shows a dash, which needs no note.
+            partly = missing[missing < episodes["agent"].value_counts()[missing.index]]
+            if listed := ", ".join(f"{name} {n:,}" for name, n in partly.items() if n):
+                yield f"The {measure.heading} leaves out episodes that have none: {plain(listed)}."
+        if table["cost_over_floor"].notna().any() and episodes["floor_exact"].eq(False).any():
+            yield "Some floors are only lower bounds, so cost/floor may be overstated."
 
 
 def is_ranked(row: FrameRow) -> bool:
@@ -122,14 +123,6 @@ def shared_notes(shown: list[Board]) -> Iterator[str]:
         yield "An agent that fails over a tenth of its episodes is listed last, and is not ranked."
 
 
-def abridged(shown: list[Board]) -> tuple[list[Board], list[str]]:
-    """Give the boards for a screen, and the notes to close with. Of many, keep the overall one."""
-    if len(shown) <= _MOST_TABLES or not shown[-1].overall:
-        return shown, list(shared_notes(shown))
-    closing = f"The report has a table for each of the {len(shown) - 1} variants."
-    return shown[-1:], [*shared_notes(shown[-1:]), closing]
-
-
 def boards(study: Study) -> list[Board]:
     """Make a board for each variant and, if there are several, a last one for them all.
 
@@ -137,57 +130,30 @@ def boards(study: Study) -> list[Board]:
     """
     episodes, by_variant = episodes_of(study), ["scenario", "variant"]
     played = episodes.groupby(by_variant, sort=False, observed=True)
-    table, pairs = standings_and_pairs(episodes, Resampling())
-    tests = {name: list(own) for name, own in groupby(pairs, itemgetter(*by_variant))}
-    made = [
-        _board(study, played.get_group(name), own, tests.get(name, []), overall=False)
-        for name, own in table.groupby(by_variant, sort=False)
-    ]
+    standings = leaderboard(episodes).groupby(by_variant, sort=False)
+    made = [Board(study, played.get_group(name), table) for name, table in standings]
     if len(made) > 1:
-        table, pairs = standings_and_pairs(episodes, Resampling(), overall=True)
+        table = leaderboard(episodes, overall=True)
         if len(table) >= min(2, episodes["agent"].nunique()):
-            made.append(_board(study, episodes, table, pairs, overall=True))
+            made.append(Board(study, episodes, table, overall=True))
     return made
 
 
-def _board(
-    study: Study, episodes: pd.DataFrame, table: pd.DataFrame, pairs: list[Row], overall: bool
-) -> Board:
-    rows: list[FrameRow] = list(table.to_dict("records"))
+def options_notes(study: Study, agents: Iterable[str], where: str = "") -> Iterator[str]:
+    """State these agents' options, if whole results tell them. A copy's name has its swept ones."""
+    entries = shown_config(study.config)["agents"] if isinstance(study, StoredResults) else {}
+    for agent in filter(entries.get, agents):
+        settings = [
+            f"{option}={shortened(written(value), 60)}"
+            for option, value in entries[agent]["options"].items()
+            if option not in entries[agent].get("point", {})
+        ]
+        if settings:
+            yield plain(f"{agent} played{where} with {', '.join(settings)}.")
+
+
+def _shown_measures(episodes: pd.DataFrame) -> list[Measure]:
     goals = goals_among(episodes["goal"].unique())
     # A column that one goal ranks by and another only logs means two things, not to be averaged.
     unshown = {name for goal in goals for name in goal.columns.keys() - measures_of([goal]).keys()}
-    measures = [
-        measure
-        for name, measure in measures_of(goals).items()
-        if name not in unshown and table[name].notna().any()
-        if not measure.rare or table[name].any()
-    ]
-    metrics = [own for name, own in own_measures(episodes).items() if table[name].notna().any()]
-    notes = options_notes(study, table["agent"])
-    if overall:
-        notes.append("Scenarios weigh equally, and so do a scenario's variants.")
-    notes += _omissions(episodes, table, [m for m in measures if not m.paired] + metrics)
-    if "cost_over_floor" in [m.name for m in measures] and episodes["floor_exact"].eq(False).any():
-        notes.append("Some floors are only lower bounds, so cost/floor may be overstated.")
-    scenario, variant = rows[0]["scenario"], rows[0]["variant"]
-    return Board(scenario, variant, overall, episodes, rows, pairs, measures, metrics, notes)
-
-
-def _omissions(
-    episodes: pd.DataFrame, table: pd.DataFrame, optional: list[Measure]
-) -> Iterator[str]:
-    """Say which agents and episodes the standings leave out, or their `optional` measures do."""
-    if absent := sorted(set(episodes["agent"].unique()) - set(table["agent"])):
-        yield f"Left out, for not having played every variant: {plain(', '.join(absent))}."
-    if aside := (table["played"] - table["episodes"]).sum():
-        yield (
-            f"Unfinished: agents are compared on the worlds that all have played, which leaves out "
-            f"{count(aside, 'episode')}. Resume the run to use them."
-        )
-    for measure in optional:
-        missing = episodes["agent"][episodes[measure.numerator].isna()].value_counts()
-        # An agent with no value at all shows a dash, which needs no note.
-        partly = missing[missing < episodes["agent"].value_counts()[missing.index]]
-        if listed := ", ".join(f"{name} {n:,}" for name, n in partly.items() if n):
-            yield f"The {measure.heading} leaves out episodes that have none: {plain(listed)}."
+    return [measure for name, measure in measures_of(goals).items() if name not in unshown]

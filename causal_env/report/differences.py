@@ -4,14 +4,19 @@ import pandas as pd
 from rich.console import Console
 
 from causal_env.goals.measure import SCORE, Measure
-from causal_env.report.agents import options_notes
-from causal_env.report.boards import FAILURE_NOTE
+from causal_env.report.boards import FAILURE_NOTE, options_notes
 from causal_env.report.tables import EMPTY, TextColumn, TextTable, interval, with_unit
 from causal_env.report.terminal import print_notes, print_table
 from causal_env.tournament.statistics.comparison import compare
-from causal_env.tournament.statistics.standings import paired_measure, pairwise
+from causal_env.tournament.statistics.measures import paired_measure
+from causal_env.tournament.statistics.standings import pairwise
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, nearby, plain, title
+
+_TEST_NOTE = (
+    "p is from a paired test, Holm-corrected within its table; * marks 0.05 or less. Go by the *: "
+    "intervals are not corrected for the number of pairs, and are rough with few worlds."
+)
 
 
 def print_comparison(a: StoredResults, b: StoredResults, name: str, console: Console) -> None:
@@ -35,7 +40,7 @@ def print_comparison(a: StoredResults, b: StoredResults, name: str, console: Con
             TextColumn("B", [with_unit(measure, value) for value in rows["b"]]),
             *_lead(rows, measure, "B - A"),
         ]
-        notes = options_notes(a, rows["agent_a"].unique(), " in A")
+        notes = list(options_notes(a, rows["agent_a"].unique(), " in A"))
         notes += options_notes(b, rows["agent_b"].unique(), " in B")
         if first["changes"]:
             notes.append(plain(f"From A to B, {first['changes']}."))
@@ -44,7 +49,7 @@ def print_comparison(a: StoredResults, b: StoredResults, name: str, console: Con
     scenarios = {*a.config["scenarios"], *b.config["scenarios"]}
     if unmatched := sorted(scenarios - set(found["scenario"])):
         print_notes([plain(f"No world in common: {', '.join(unmatched)}.")], console)
-    print_notes(_test_notes(found), console)
+    print_notes([_TEST_NOTE], console)
 
 
 def print_against(results: StoredResults, baseline: str, console: Console) -> None:
@@ -56,30 +61,15 @@ def print_against(results: StoredResults, baseline: str, console: Console) -> No
         heading = f"{subject}: score against {plain(baseline)}"
         agents = TextColumn("agent", rows["agent"].map(plain).tolist())
         print_table(TextTable(heading, [agents], _lead(rows, SCORE, "lead")), console)
-    print_notes(_test_notes(found), console)
-
-
-def _test_notes(pairs: pd.DataFrame) -> list[str]:
-    notes = ["p is from a paired test, Holm-corrected within its table; * marks 0.05 or less."]
-    clear_of_zero = (pairs["difference_low"] > 0) | (pairs["difference_high"] < 0)
-    if (clear_of_zero & ~pairs["apart"]).any():
-        notes.append(
-            "Go by the *, even where an interval leaves out 0. Intervals are not corrected for the "
-            "number of pairs, and are rough with few worlds."
-        )
-    return notes
+    print_notes([_TEST_NOTE], console)
 
 
 def _lead(rows: pd.DataFrame, measure: Measure, heading: str) -> list[TextColumn]:
     pairs = rows.to_dict("records")
     tests = [f"{pair['p_adjusted']:.2g} {'*' if pair['apart'] else ' '}" for pair in pairs]
-    return [
-        TextColumn(heading, [with_unit(measure, pair["difference"]) for pair in pairs]),
-        TextColumn(
-            "95% interval", [interval(measure, pair, "difference") or EMPTY for pair in pairs]
-        ),
-        TextColumn("p", tests),
-    ]
+    leads = [with_unit(measure, pair["difference"]) for pair in pairs]
+    ends = [interval(measure, pair, "difference") or EMPTY for pair in pairs]
+    return [TextColumn(heading, leads), TextColumn("95% interval", ends), TextColumn("p", tests)]
 
 
 def _failures(rows: pd.DataFrame) -> list[str]:

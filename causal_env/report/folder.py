@@ -15,15 +15,15 @@ class ReportFolder:
     """Replaces only what a report wrote and nobody has changed since.
 
     Any other file stays, and the report's goes beside it, as ``report-2.html``. A hidden ledger
-    holds the name and checksum of each file written.
+    holds the name of each file written, and the checksum of each version of it.
     """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         ledger = path / LEDGER
         lines = ledger.read_text("utf-8", "replace").splitlines() if ledger.is_file() else []
-        self._checksums = {name: sums for name, *sums in filter(None, map(str.split, lines))}
-        self._written: set[str] = set()
+        self._checksums = {name: set(sums) for name, *sums in filter(None, map(str.split, lines))}
+        self._written: set[Path] = set()
 
     def place(self, name: str) -> Path:
         """Return where the report's file of this name is, or would go."""
@@ -39,36 +39,27 @@ class ReportFolder:
     def write(self, name: str, content: bytes) -> Path:
         """Write a file, and return its path."""
         path = self.place(name)
-        # The ledger goes first and keeps the old checksum, so an interruption disowns nothing.
-        versions = [content, path.read_bytes()] if path.exists() else [content]
-        self._checksums[self._name(path)] = list(map(_checksum, versions))
-        self._write_ledger()
+        # The ledger goes first, so an interruption disowns nothing.
+        self._checksums.setdefault(self._name(path), set()).add(_checksum(content))
+        lines = (" ".join([file, *sorted(sums)]) + "\n" for file, sums in self._checksums.items())
+        write_whole(self.path / LEDGER, map(str.encode, lines))
         write_whole(path, [content])
-        self._written.add(self._name(path))
+        self._written.add(path)
         return path
 
     def fresh_stem(self, text: str) -> str:
         """Turn any text into a file name that is safe everywhere, and that this report lacks."""
         base = re.sub("[^a-z0-9]+", "-", text.lower()).strip("-")[:150]
-        taken = {Path(name).stem for name in self._written}
+        taken = {path.stem for path in self._written}
         stems = chain([base], (f"{base}_{n}" for n in count(2)))
         return next(stem for stem in stems if stem not in taken)
 
     def drop_outdated(self, subfolder: str) -> None:
         """Delete what only an earlier report wrote there, unless someone has changed it."""
         within = self.path / subfolder
-        if within.is_symlink():
-            return
-        for path in within.glob("*"):
-            name = self._name(path)
-            if name in self._checksums and name not in self._written and self._may_write(path):
+        if not within.is_symlink():
+            for path in filter(self._may_write, set(within.glob("*")) - self._written):
                 path.unlink()
-                del self._checksums[name]
-        self._write_ledger()
-
-    def _write_ledger(self) -> None:
-        lines = (" ".join([name, *sums]) + "\n" for name, sums in self._checksums.items())
-        write_whole(self.path / LEDGER, map(str.encode, lines))
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self.path).as_posix()

@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import replace
 
-from causal_env.report.boards import NOTHING_PLAYED, Board, abridged, boards, shared_notes
+from causal_env.report.boards import NOTHING_PLAYED, Board, boards, shared_notes
 from causal_env.report.summary import BRACKETS_NOTE, summary
 from causal_env.report.tables import TextColumn, TextTable
 from causal_env.tournament.statistics.sample import Study
@@ -57,12 +57,11 @@ def summary_to_latex(episodes: Study, measure: str = "score") -> str:
 
 def to_html(episodes: Study) -> str:
     """Write the leaderboard for a notebook, with the notes that all tables share under the last."""
-    shown, closing = abridged(boards(episodes))
-    parts = []
+    shown, parts = boards(episodes), []
     for board in shown:
         table = board.table()
         head, *body = table.rows()
-        notes = table.notes + closing if board is shown[-1] else table.notes
+        notes = [*table.notes, *shared_notes(shown)] if board is shown[-1] else table.notes
         parts.append(html_table(table.title, head, body, " ".join(notes)))
     return "".join(parts) or f"<p>{NOTHING_PLAYED}</p>"
 

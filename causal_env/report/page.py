@@ -3,38 +3,37 @@
 import base64
 import io
 import json
-import math
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from causal_env.goals.by_name import goals_among
 from causal_env.goals.measure import SCORE
 from causal_env.report import markup, tables
-from causal_env.report.agents import shown_config
-from causal_env.report.boards import Board, is_ranked, rank, shared_notes
+from causal_env.report.boards import Board, rank, shared_notes
 from causal_env.report.folder import ReportFolder
 from causal_env.report.page_plots import Plot, episode_plots, sweep_plots, variant_plots
-from causal_env.report.plots import plot_pairwise
 from causal_env.report.selection import of_scenario
 from causal_env.report.summary import summary
 from causal_env.report.troubles import failures, replay_command, worst_episodes
+from causal_env.tournament.storage.earlier_formats import shown_config
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, plain, title
 
 MAX_PLOTTED = 6
 MAX_STORYBOARDS = 3
 MAX_CAUSES = 5  # of an agent's failures
-_LONGEST_UNBROKEN = 24
-_BETWEEN_WORDS = re.compile(r"(?<=_)|(?<=[a-z])(?=[A-Z])")
+_WIDEST_IN_A_COLUMN = 7  # inches
+_BETWEEN_WORDS = re.compile(r"(?<=_)|(?<=[a-z])(?=[A-Z])")  # where a long name may break
 _NOT_XML = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 # Whatever the user's matplotlibrc, the same study gives the same bytes.
 _STYLE: Any = ["default", {"svg.hashsalt": "causal-env", "pdf.fonttype": 42}]
@@ -61,14 +60,14 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
     variants = [board for board in shown if not board.overall]
     with matplotlib.style.context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
-        scenarios = _scenarios(results, variants, _Gallery(folder if complete else None))
+        scenarios = list(_scenarios(results, variants, folder if complete else None))
     failed = failures(results, ["agent", "status", "cause"])
     failed = failed.sort_values("times", ascending=False, kind="stable")
     page = _template().render(
         name=results.folder.resolve().name,
         description=results.config.get("description"),
         facts=_facts(episodes, variants),
-        overall=[_section(board) for board in shown if board.overall],
+        overall=[board for board in shown if board.overall],
         scenarios=scenarios,
         shared_notes=shared_notes(shown),
         goals=goals_among(episodes["goal"].unique()),
@@ -76,7 +75,7 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
         failed=failed["times"].sum(),
         failures=failed.groupby("agent", observed=True).head(MAX_CAUSES).to_dict("records"),
         metric_errors=results.metric_errors(),
-        config=json.dumps(shown_config(results), indent=2, ensure_ascii=False, default=str),
+        config=json.dumps(shown_config(results.config), indent=2, ensure_ascii=False, default=str),
     )
     if complete:
         folder.drop_outdated("figures")
@@ -89,28 +88,21 @@ def write_report(results: StoredResults, shown: list[Board], *, complete: bool =
     return folder.write("report.html", page.encode(errors="replace"))
 
 
-class _Gallery:
-    """Renders plots for the page and, given a folder, as files too."""
-
-    def __init__(self, folder: ReportFolder | None) -> None:
-        self.folder = folder
-
-    def images(self, subject: str, plots: Iterable[Plot]) -> list[dict[str, Any]]:
-        images = []
-        for name, caption, figure, wide in plots:
-            # Text is left to the browser, whose fonts know more scripts.
-            with matplotlib.rc_context({"svg.fonttype": "none"}):
-                data = base64.b64encode(_svg(figure)).decode()
-            images.append({"caption": caption, "data": data, "wide": wide})
-            self.save(f"{subject} {name}", figure)
-        return images
-
-    def save(self, name: str, figure: Figure) -> None:
-        if self.folder:
-            stem, pdf = self.folder.fresh_stem(name), io.BytesIO()
-            self.folder.write(f"figures/{stem}.svg", _svg(figure))
+def _images(subject: str, plots: Iterable[Plot], folder: ReportFolder | None) -> list[object]:
+    """Render plots for the page and, given a folder, as files too."""
+    images: list[object] = []
+    for name, caption, figure in plots:
+        # Text is left to the browser, whose fonts know more scripts.
+        with matplotlib.rc_context({"svg.fonttype": "none"}):
+            data = base64.b64encode(_svg(figure)).decode()
+        wide = figure.get_figwidth() > _WIDEST_IN_A_COLUMN
+        images.append({"caption": caption, "data": data, "wide": wide})
+        if folder:
+            stem, pdf = folder.fresh_stem(f"{subject} {name}"), io.BytesIO()
+            folder.write(f"figures/{stem}.svg", _svg(figure))
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-            self.folder.write(f"figures/{stem}.pdf", pdf.getvalue())
+            folder.write(f"figures/{stem}.pdf", pdf.getvalue())
+    return images
 
 
 def _svg(figure: Figure) -> bytes:
@@ -124,53 +116,33 @@ def _svg(figure: Figure) -> bytes:
 
 
 def _scenarios(
-    results: StoredResults, variants: list[Board], gallery: _Gallery
-) -> list[dict[str, Any]]:
+    results: StoredResults, variants: list[Board], folder: ReportFolder | None
+) -> Iterator[dict[str, Any]]:
+    """Yield each scenario's section. Given a folder for the figures, every variant is plotted."""
     by_scenario: dict[str, list[Board]] = {}
     for board in variants:
         by_scenario.setdefault(board.scenario, []).append(board)
     # Every scenario's first variant comes before any second one.
     in_turn = [board for board in chain(*zip_longest(*by_scenario.values())) if board]
-    plotted = in_turn if gallery.folder else in_turn[:MAX_PLOTTED]
-    scenarios = []
+    plotted = in_turn if folder else in_turn[:MAX_PLOTTED]
     for number, (name, own) in enumerate(by_scenario.items()):
-        sections = [_section(board) for board in own]
-        for board, section in zip(own, sections, strict=True):
-            if board in plotted:
-                section["plots"] = gallery.images(board.title, variant_plots(results, board))
-            if gallery.folder and board.pairs:  # the page has its own matrix, as a table
-                gallery.save(f"{board.title} pairwise", plot_pairwise(results, name, board.variant))
-        scenario = {"name": plain(name), "sections": sections, "last": own[-1]}
+        drawn = [board for board in own if board in plotted]
+        plots = {one: _images(one.title, variant_plots(results, one), folder) for one in drawn}
+        section: dict[str, Any] = {"name": plain(name), "boards": own, "plots": plots}
         worst = worst_episodes(of_scenario(results, name)).to_dict("records")
-        scenario["worst"] = [(row, replay_command(results, row)) for row in worst]
-        if own[0] in plotted:
-            scenario["sweeps"] = gallery.images(name, sweep_plots(results, own))
-        if gallery.folder or number < MAX_STORYBOARDS:
-            scenario["storyboards"] = gallery.images(own[-1].title, episode_plots(results, own[-1]))
-        scenarios.append(scenario)
-    return scenarios
-
-
-def _section(board: Board) -> dict[str, Any]:
-    ranked = sorted(filter(is_ranked, board.rows), key=lambda row: -round(row["score"], 12))
-    return {
-        "board": board,
-        "bars": _bars(board),
-        "ranked": [row["agent"] for row in ranked],
-        "pairs": {(pair["agent"], pair["other"]): pair for pair in board.pairs},
-    }
+        section["worst"] = [(row, replay_command(results, row)) for row in worst]
+        if plots:
+            section["sweeps"] = _images(name, sweep_plots(results, own), folder)
+        if folder or number < MAX_STORYBOARDS:
+            section["storyboards"] = _images(own[-1].title, episode_plots(results, own[-1]), folder)
+        yield section
 
 
 def _bars(board: Board) -> list[list[float]]:
     """Place each score and its interval on a common scale, from 0 to 100."""
-    triples = [[row["score_low"], row["score"], row["score_high"]] for row in board.rows]
-    ends = [value for value in chain(*triples) if math.isfinite(value)]
-    low, span = min(ends), max(ends) - min(ends)
-    bars: list[list[float]] = []
-    for triple in triples:
-        drawable = span > 0 and all(map(math.isfinite, triple))
-        bars.append([round(100 * (x - low) / span, 1) for x in triple] if drawable else [])
-    return bars
+    ends = board.standings[["score_low", "score", "score_high"]]
+    places = 100 * (ends - ends.min().min()) / (ends.max().max() - ends.min().min())
+    return [bar.tolist() if np.isfinite(bar).all() else [] for bar in places.round(1).to_numpy()]
 
 
 def _facts(episodes: pd.DataFrame, variants: list[Board]) -> list[str]:
@@ -181,18 +153,6 @@ def _facts(episodes: pd.DataFrame, variants: list[Board]) -> list[str]:
     return [*facts, count(len(episodes), "episode")]
 
 
-def _words(name: str) -> list[str]:
-    """Split a long name where a line may break, beyond the spaces and hyphens that a browser knows.
-
-    Examples
-    --------
-    >>> _words("GreedyInformationGain_per_cost"), _words("MyAgent")
-    (['Greedy', 'Information', 'Gain_', 'per_', 'cost'], ['MyAgent'])
-    """
-    name = plain(name)
-    return _BETWEEN_WORDS.split(name) if len(name) > _LONGEST_UNBROKEN else [name]
-
-
 def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -200,6 +160,6 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(plain=plain, words=_words)
+    environment.filters.update(plain=plain, words=_BETWEEN_WORDS.split, bars=_bars)
     environment.globals.update(rank=rank, count=count, title=title, tables=tables, score=SCORE)
     return environment.get_template("page.html.jinja")

@@ -11,7 +11,7 @@ from causal_env.catalog import built_in_agents
 from causal_env.goals.by_name import goals_among
 from causal_env.goals.measure import SCORE
 from causal_env.report.boards import Board
-from causal_env.report.plots import accuracy, plot_recovery, plot_tradeoff
+from causal_env.report.plots import accuracy, plot_pairwise, plot_recovery, plot_tradeoff
 from causal_env.report.selection import of_scenario
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.sweeps import MAX_PANELS, Sweep, plot_sweep
@@ -22,6 +22,7 @@ from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import count, plain
 
 MAX_OWN_AGENTS = 8
+MAX_PAIRED_AGENTS = 30
 
 
 class Plot(NamedTuple):
@@ -30,11 +31,10 @@ class Plot(NamedTuple):
     name: str
     caption: str
     figure: Figure
-    wide: bool = False
 
 
 def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
-    """Yield the curves and the trade-offs of one variant."""
+    """Yield the curves, the trade-offs and the paired tests of one variant."""
     place, measures = (results, board.scenario, board.variant), {m.name: m for m in board.measures}
     if "recovered" in measures:
         for against in ("interventions", "cost"):
@@ -44,13 +44,16 @@ def variant_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
         for name in filter(measures.get, goal.step_columns):
             figure = plot_recovery(*place, against="cost", measure=name)
             yield Plot(f"{name}-by-cost", f"{measures[name].label}, by cost so far.", figure)
-    caption = f"{accuracy(board.episodes, pd.DataFrame(board.rows)).label} against cost."
+    caption = f"{accuracy(board.episodes, board.standings).label} against cost."
     if "cost_over_floor" in measures:
         caption += " The floor is the least cost that settles a world, known in hindsight."
     yield Plot("accuracy-by-cost", caption, plot_tradeoff(*place))
     for metric in board.metrics:
         figure = plot_tradeoff(*place, measure=metric.name)
         yield Plot(f"{metric.name}-by-cost", f"{metric.label} against cost.", figure)
+    if 2 <= board.standings["rank"].count() <= MAX_PAIRED_AGENTS:
+        caption = "The row's lead in score over the column, on the same worlds."
+        yield Plot("pairwise", caption, plot_pairwise(*place))
 
 
 def sweep_plots(results: StoredResults, variants: list[Board]) -> Iterator[Plot]:
@@ -68,20 +71,19 @@ def sweep_plots(results: StoredResults, variants: list[Board]) -> Iterator[Plot]
         if dots.groupby(["panel", "line"]).size().max() < 2:
             continue
         drawn = [board for board in variants if board.variant in set(dots["variant"])]
-        standings = pd.DataFrame([row for board in drawn for row in board.rows])
-        main, wide = accuracy(drawn[0].episodes, standings), dots["panel"].nunique() > 1
+        main = accuracy(drawn[0].episodes, pd.concat(board.standings for board in drawn))
         metrics = [metric for board in drawn for metric in board.metrics]
         against = plain(f"against {key}, at {holding}" if holding else f"against {key}")
         draw = partial(plot_sweep, results, scenario, key, holding=holding)
         for name, label in {m.name: m.label for m in [SCORE, main, *metrics]}.items():
-            yield Plot(f"{name}-by-{key}", f"{label} {against}.", draw(measure=name), wide)
+            yield Plot(f"{name}-by-{key}", f"{label} {against}.", draw(measure=name))
         if key == "lab.budget" and main.name == "recovered":
             caption = (
                 f"Open edges recovered {against}, with an undecided edge as half, as if oriented "
                 "at random. This is the measure of Figure 4 of the ACI paper."
             )
             figure_4 = draw(measure="recovered", undecided_as_half=True)
-            yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4, wide)
+            yield Plot(f"recovered-undecided-as-half-by-{key}", caption, figure_4)
 
 
 def episode_plots(results: StoredResults, board: Board) -> Iterator[Plot]:
@@ -108,12 +110,12 @@ def telling_episodes(results: StoredResults, board: Board) -> list[FrameRow]:
     rows = rows.assign(misfit=(steps - 2.5).abs()).sort_values(["misfit", "episode"])
     episodes = {row["agent"]: row for row in rows.drop_duplicates("agent").to_dict("records")}
     ranking = [row["agent"] for row in board.rows if row["agent"] in episodes]
-    buyers = [agent for agent in ranking[1:] if episodes[agent]["interventions"]]
-    buyers.sort(key=lambda agent: episodes[agent]["score"])
     own: dict[str, str] = {}  # of an agent that a sweep copied, its best copy
     for agent in ranking:
         entry = results.config["agents"].get(agent, {})
         if entry.get("use") not in built_in_agents():
             own.setdefault(family_of(agent, entry), agent)
+    buyers = [agent for agent in ranking[1:] if episodes[agent]["interventions"]]
+    buyers.sort(key=lambda agent: episodes[agent]["score"])
     chosen = {*ranking[:1], *buyers[:1], *list(own.values())[:MAX_OWN_AGENTS]}
     return [episodes[agent] for agent in ranking if agent in chosen]

@@ -30,10 +30,9 @@ from causal_env.goals.by_name import goals_among
 from causal_env.goals.measure import FLOOR, SCORE, Measure
 from causal_env.report.selection import filled_measure, of_scenario, of_variant
 from causal_env.report.style import BARS, HALF_LABEL, NO_LINE, add_legend, canvas, dress, styles
-from causal_env.report.sweeps import plot_sweep as plot_sweep
 from causal_env.report.tables import number
+from causal_env.tournament.statistics.curves import Against, recovery_curves, stepwise_measure
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
-from causal_env.tournament.statistics_curves import Against, recovery_curves, stepwise_measure
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import shortened
 

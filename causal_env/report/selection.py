@@ -4,24 +4,12 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError, one_of
 from causal_env.goals.measure import Measure
 from causal_env.tournament.statistics.measures import measures_in
 from causal_env.tournament.statistics.sample import check_results
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
-
-
-def one(kind: str, wanted: str | None, known: Iterable[str]) -> str:
-    """Check a name, which may be left out if there is only one."""
-    known = list(known)
-    if wanted is None:
-        if len(known) != 1:
-            raise InputError(f"choose the {kind}; this study has {known}")
-        return known[0]
-    if wanted not in known:
-        raise InputError(unknown(kind, wanted, known))
-    return wanted
 
 
 def of_scenario(
@@ -30,7 +18,7 @@ def of_scenario(
     """Keep one scenario's rows, of some agents or of all. A swept agent stands for its copies."""
     check_results(results)
     rows = results.outcomes
-    rows = rows[rows["scenario"] == one("scenario", scenario, rows["scenario"].unique())]
+    rows = rows[rows["scenario"] == one_of("scenario", scenario, rows["scenario"].unique())]
     if agents is None:
         return rows
     entries = results.config["agents"]
@@ -38,13 +26,13 @@ def of_scenario(
     listed = [agents] if isinstance(agents, str) else list(agents)
     if not listed:
         raise InputError("agents: name at least one, or leave it out to keep them all")
-    wanted = {one("agent", agent, [*families, *families.values()]) for agent in listed}
+    wanted = {one_of("agent", agent, [*families, *families.values()]) for agent in listed}
     return rows[rows["agent"].isin([name for name in families if wanted & {name, families[name]}])]
 
 
 def of_variant(rows: pd.DataFrame, variant: str | None) -> pd.DataFrame:
     """Keep, of a scenario's rows, those of one variant."""
-    return rows[rows["variant"] == one("variant", variant, rows["variant"].unique())]
+    return rows[rows["variant"] == one_of("variant", variant, rows["variant"].unique())]
 
 
 def filled_measure(name: str, rows: pd.DataFrame, standings: pd.DataFrame) -> Measure:
@@ -53,4 +41,4 @@ def filled_measure(name: str, rows: pd.DataFrame, standings: pd.DataFrame) -> Me
     filled = [measure for measure in known if standings[measure].notna().any()]
     if name in known and name not in filled:
         raise InputError(f"these episodes have no {name!r}; choose from {', '.join(filled)}")
-    return known[one("measure", name, filled)]
+    return known[one_of("measure", name, filled)]

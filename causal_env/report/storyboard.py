@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 
 from causal_env.drawing.painting import draw, legend_handles
 from causal_env.drawing.sketch import Sketch
-from causal_env.errors import InputError
+from causal_env.errors import InputError, one_of
 from causal_env.lab import sketching
-from causal_env.report.selection import of_scenario, of_variant, one
+from causal_env.report.selection import of_scenario, of_variant
 from causal_env.tournament.replay import find_logged
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.wording import cost_text, shortened
@@ -33,7 +33,7 @@ def plot_episode(
     `trust`, since its code is kept in the results.
     """
     rows = of_variant(of_scenario(results, scenario), variant)
-    agent = one("agent", agent, rows["agent"].unique())
+    agent = one_of("agent", agent, rows["agent"].unique())
     scenario, variant = map(str, rows.iloc[0][["scenario", "variant"]])
     steps = results.steps_of(scenario, variant, agent, episode)
     if not steps:

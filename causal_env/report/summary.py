@@ -1,10 +1,8 @@
 """One measure for a whole study, as a paper shows it: agents down, and variants across."""
 
-from causal_env.errors import InputError
+from causal_env.errors import InputError, one_of
 from causal_env.goals.measure import SCORE, Measure
-from causal_env.report.agents import options_notes
-from causal_env.report.boards import FAILURE_NOTE, Board, is_ranked
-from causal_env.report.selection import one
+from causal_env.report.boards import FAILURE_NOTE, Board, is_ranked, options_notes
 from causal_env.report.tables import EMPTY, FrameRow, TextColumn, TextTable, with_interval
 from causal_env.tournament.statistics.sample import Study
 from causal_env.wording import plain
@@ -20,7 +18,7 @@ def summary(study: Study, shown: list[Board], name: str) -> TextTable:
     if not shown:
         raise InputError("no episode has been played yet")
     known = {measure.name: measure for board in shown for measure in board.measures + board.metrics}
-    measure = known[one("measure", name, known)]
+    measure = known[one_of("measure", name, known)]
     agents = {row["agent"]: _name(row) for board in reversed(shown) for row in board.rows}
     variants = [board for board in shown if not board.overall]
     one_scenario = len({board.scenario for board in variants}) == 1

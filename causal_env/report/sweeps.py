@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,27 +13,18 @@ from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
 from causal_env.drawing.palette import INK, LITERAL, Look
-from causal_env.errors import InputError
-from causal_env.report.selection import filled_measure, of_scenario, one
+from causal_env.errors import InputError, one_of
+from causal_env.report.selection import filled_measure, of_scenario
 from causal_env.report.style import BARS, HALF_LABEL, NO_LINE, add_legend, canvas, dress, styles
 from causal_env.tournament.statistics.standings import leaderboard
 from causal_env.tournament.storage.configuration import family_of
 from causal_env.tournament.storage.results import StoredResults
-from causal_env.tournament.sweeps import AGENTS, label, shown
+from causal_env.tournament.sweeps import AGENTS, label, written
 from causal_env.wording import plain, shortened, some
 
 MAX_PANELS = 12
 _MOST_TICKS = 12
-
-
-class Dot(NamedTuple):
-    """Where an agent's standing in a variant is drawn. `value` is the swept key's."""
-
-    panel: str
-    line: str
-    value: Any
-    variant: str
-    agent: str
+_DOT = ["panel", "line", "value", "variant", "agent"]  # the value is the swept key's
 
 
 def plot_sweep(
@@ -55,7 +46,7 @@ def plot_sweep(
     """
     rows = of_scenario(results, scenario, agents)
     sweep = Sweep(results, rows)
-    key = one("swept key", key, sweep.swept_keys())
+    key = one_of("swept key", key, sweep.swept_keys())
     dots = sweep.dots(key, label(holding) if isinstance(holding, Mapping) else holding or "")
     rows = rows[rows["variant"].isin(dots["variant"])]
     standings = leaderboard(rows, undecided_as_half=undecided_as_half)
@@ -67,7 +58,7 @@ def plot_sweep(
 
     figure, axes = _panels(dots["panel"].unique().tolist(), ax)
     places, numeric = _places(dots["value"])
-    dots["x"] = dots["value"].map(shown).map(places)
+    dots["x"] = dots["value"].map(written).map(places)
     highest_first = dots.groupby("line")["y"].mean().dropna().sort_values(ascending=False).index
     by_agent, looks = styles(results.outcomes), {}
     for name, agent in dots.groupby("line")["agent"].first().items():
@@ -106,7 +97,7 @@ class Sweep:
         return sorted({key for point in self._points.values() for key in point})
 
     def dots(self, key: str, holding: str = "") -> pd.DataFrame:
-        """Give a row for each `Dot`, with a panel for each setting that `holding` leaves free."""
+        """Say where each agent is drawn in each variant. What is not held makes the panels."""
         by_option, dots = _is_option(key), []
         points = self._held(holding)
         for (variant, agent), point in points.items():
@@ -116,15 +107,15 @@ class Sweep:
             free = [k for k in point if k != key and (by_option or not _is_option(k))]
             panel = label({k: point[k] for k in free})
             line = self._families[agent] if by_option else agent
-            dots.append(Dot(panel, line, point[key], variant, agent))
+            dots.append((panel, line, point[key], variant, agent))
             # An agent without the option is the same at each of its values.
             for other in self._families:
                 if (variant, other) in points and key not in points[variant, other]:
                     name = f"{other} (as given)" if other == line else other
-                    dots.append(Dot(panel, name, point[key], variant, other))
+                    dots.append((panel, name, point[key], variant, other))
         if not dots:
             raise InputError(f"holding: no episode has {holding} and sweeps {key}")
-        return pd.DataFrame(dots, dtype=object)
+        return pd.DataFrame(dots, columns=_DOT, dtype=object)
 
     def _held(self, holding: str) -> dict[tuple[str, str], dict[str, Any]]:
         """Keep the points that agree with a text which lists some of the study's settings."""
@@ -163,7 +154,7 @@ def _draw_lines(
 
 def _places(values: Iterable[Any]) -> tuple[dict[str, float], bool]:
     """Place numbers at their size and categories in their order, and say if they are numbers."""
-    distinct = {shown(value): value for value in values}
+    distinct = {written(value): value for value in values}
     if all(type(value) in (int, float) and math.isfinite(value) for value in distinct.values()):
         return distinct, True
     return {text: place for place, text in enumerate(distinct)}, False

@@ -7,27 +7,13 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from causal_env.report.boards import NOTHING_PLAYED, Board, abridged
+from causal_env.goals.measure import SPENDING
+from causal_env.report.boards import NOTHING_PLAYED, Board, shared_notes
 from causal_env.report.tables import TextColumn, TextTable
 from causal_env.wording import wrapped
 
 _GAP = 2
 _LONG_NAME = 24
-_FIRST_TO_GO = (
-    "brier",
-    "auroc",
-    "expected shd",
-    "interventions",
-    "best gain",
-    "cumulative regret",
-    "solved",
-    "/floor",
-    "effect error",
-    "spurious",
-    "wrong",
-    "cost",
-    "95% interval",
-)
 
 
 def print_leaderboard(shown: list[Board], console: Console) -> None:
@@ -35,7 +21,6 @@ def print_leaderboard(shown: list[Board], console: Console) -> None:
     if not shown:
         console.print(NOTHING_PLAYED)
         return
-    shown, closing = abridged(shown)
     gists: dict[str, str] = {}
     for board in shown:
         tables = _fitted(board, console.width)
@@ -47,7 +32,7 @@ def print_leaderboard(shown: list[Board], console: Console) -> None:
     margin = max(map(len, gists)) + _GAP
     for heading, gist in gists.items():
         console.print(Text(wrapped(gist, console.width, heading.ljust(margin)), "dim"))
-    print_notes(closing, console)
+    print_notes(shared_notes(shown), console)
 
 
 def print_notes(notes: Iterable[str], console: Console) -> None:
@@ -98,7 +83,9 @@ def _fitted(board: Board, width: int) -> list[TextTable]:
     standard, metrics = figures[:split], figures[split:]
     if fit(figures):
         return [replace(table, figures=figures)]
-    for heading in _FIRST_TO_GO:
+    # The score and the first measure stay. A goal lists its others with the most telling first.
+    spare = [measure.heading for measure in board.measures[2:] if measure not in SPENDING][::-1]
+    for heading in ["interventions", *spare[:-2], "/floor", *spare[-2:], "cost", "95% interval"]:
         if not fit(standard):
             standard = [column for column in standard if column.heading != heading]
     tables = [TextTable(table.title, table.names, standard)]

@@ -6,7 +6,7 @@ experiments are run again, which gives the very samples that the agent saw.
 
 import json
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from causal_env.agent import Agent, Result
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError, one_of
 from causal_env.files import UserFile
 from causal_env.lab.bench import Bench
 from causal_env.lab.episode import play
@@ -30,7 +30,6 @@ from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.store import reading
 from causal_env.tournament.storage.world_ids import is_python
 from causal_env.usercode.shown_options import STAND_IN, revealed
-from causal_env.wording import some
 from causal_env.worlds.sources.world_fingerprints import world_fingerprints
 
 
@@ -95,10 +94,10 @@ def find_logged(
             f"streams, and this causal-env has version {STREAMS_VERSION}; use the causal-env that "
             "played them, or read them with `causal-env export`"
         )
-    agent = _pick("agent", agent, config["agents"])
-    scenario = _pick("scenario", scenario, config["scenarios"])
+    agent = one_of("agent", agent, config["agents"])
+    scenario = one_of("--scenario", scenario, config["scenarios"])
     variants = {v["variant"]: v for v in config["variants"] if v["scenario"] == scenario}
-    variant = _pick("variant", variant, variants)
+    variant = one_of("--variant", variant, variants)
     key = (scenario, variant, agent, episode)
     with reading(folder) as store:
         files = store.files()
@@ -134,12 +133,3 @@ def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path)
             "where the study was run"
         )
     return scenario
-
-
-def _pick(kind: str, given: str | None, known: Collection[str]) -> str:
-    if given is None and len(known) > 1:
-        listed = some([repr(name) for name in known], 12)
-        raise InputError(f"this study has {len(known)} {kind}s; add --{kind} with one of {listed}")
-    if given is not None and given not in known:
-        raise InputError(unknown(kind, given, filter(None, known)))
-    return next(iter(known)) if given is None else given

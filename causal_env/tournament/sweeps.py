@@ -49,7 +49,7 @@ class Variant:
         return label(self.point)
 
 
-def shown(value: Any) -> str:
+def written(value: Any) -> str:
     """Write a swept value."""
     return json.dumps(value) if isinstance(value, bool | list | dict) else str(value)
 
@@ -62,7 +62,7 @@ def label(point: Mapping[str, Any]) -> str:
     >>> label({"lab.budget": 2, "lab.values": [-1, 1]})
     'lab.budget=2, lab.values=[-1, 1]'
     """
-    return ", ".join(f"{key}={shown(value)}" for key, value in point.items())
+    return ", ".join(f"{key}={written(value)}" for key, value in point.items())
 
 
 def split_keys(table: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
@@ -111,9 +111,7 @@ def copies(agent: str, sweep: Mapping[str, Any]) -> Iterator[tuple[str, Point, P
     >>> [name for name, _, _ in copies("mine", {"depth": [1, 2], "greedy": [True]})]
     ['mine(depth=1, greedy=true)', 'mine(depth=2, greedy=true)']
     """
-    prefix = f"{AGENTS}.{agent}."
-    for point in _combinations({prefix + option: values for option, values in sweep.items()}):
-        options = {key.removeprefix(prefix): value for key, value in point.items()}
+    for options in _combinations(sweep, f"{AGENTS}.{agent}."):
         plain = _plain(options)
         if " at 0x" in label(plain):  # an address, as in Python's own text for an object
             raise InputError(
@@ -123,8 +121,8 @@ def copies(agent: str, sweep: Mapping[str, Any]) -> Iterator[tuple[str, Point, P
         yield f"{agent}({label(plain)})", options, plain
 
 
-def _combinations(sweep: Mapping[str, Any]) -> list[Point]:
-    axes = {key: _axis(key, sweep[key]) for key in sorted(sweep)}
+def _combinations(sweep: Mapping[str, Any], prefix: str = "") -> list[Point]:
+    axes = {key: _axis(prefix + key, sweep[key]) for key in sorted(sweep)}
     if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise LimitError(f"it has {count:,} points, over the limit of {MAX_POINTS:,}; drop some")
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
@@ -146,7 +144,7 @@ def _axis(key: str, given: Any) -> list[Any]:
     values = list(itertools.islice(given, 10**6)) if is_listed else []
     if not values:
         raise InputError(f"{key}: give a list of values, such as [1, 2]")
-    if len({shown(_plain(value)) for value in values}) < len(values):
+    if len({written(_plain(value)) for value in values}) < len(values):
         raise InputError(f"{key}: a value is listed twice; keep one")
     return [value.item() if isinstance(value, np.generic) else value for value in values]
 

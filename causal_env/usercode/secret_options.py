@@ -28,16 +28,13 @@ _DEEPEST = 100
 class Secrets:
     """The texts to keep out of all that is stored or shown."""
 
-    _texts: frozenset[str] = field(default=frozenset(), repr=False)
+    texts: frozenset[str] = field(default=frozenset(), repr=False)
 
     @classmethod
     def among(cls, options: Mapping[str, Any]) -> Self:
         """Collect every text in these options, also in their tables and their objects."""
         texts = _texts_in(list(options.values()), {}, _DEEPEST)
         return cls(frozenset(spelling for text in texts for spelling in _spellings(text)))
-
-    def __or__(self, other: Self) -> Self:
-        return type(self)(self._texts | other._texts)
 
     def hidden(self, text: str) -> str:
         """Return a text without the secrets, or pieces of them: a message may cut one short.
@@ -47,22 +44,20 @@ class Secrets:
         >>> Secrets.among({"api_key": "sk-0123456789abcdef"}).hidden("401 for sk-0123456789a...")
         '401 for <secret>...'
         """
-        if not self._texts:
+        if not self.texts:
             return text
-        struck = [False] * len(text)
+        letters = list(text)  # one that is struck becomes empty
         for start, piece in enumerate(_pieces_of(text)):
             if piece in self._pieces:
-                struck[start : start + SHORTEST_KEY] = [True] * SHORTEST_KEY
+                letters[start : start + SHORTEST_KEY] = [""] * SHORTEST_KEY
         # Pieces would miss a phrase of short words, and a code of few digits.
-        for whole in self._texts:
+        for whole in self.texts:
             start = text.find(whole)
             while start >= 0:
-                struck[start : start + len(whole)] = [True] * len(whole)
+                letters[start : start + len(whole)] = [""] * len(whole)
                 start = text.find(whole, start + len(whole))
-        kept = []
-        for is_struck, run in groupby(range(len(text)), struck.__getitem__):
-            kept.append(_STRUCK if is_struck else "".join(text[place] for place in run))
-        return "".join(kept)
+        runs = groupby(letters, bool)
+        return "".join("".join(run) if is_kept else _STRUCK for is_kept, run in runs)
 
     def hidden_in(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """Return an episode's row without the secrets in what its agent wrote."""
@@ -70,7 +65,7 @@ class Secrets:
 
     @functools.cached_property
     def _pieces(self) -> set[str]:
-        words = (word for text in self._texts for word in text.split())
+        words = (word for text in self.texts for word in text.split())
         return {piece for word in words for piece in _pieces_of(word)}
 
 

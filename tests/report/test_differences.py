@@ -2,7 +2,7 @@ import pytest
 from rich.console import Console
 
 from causal_env import run_tournament
-from causal_env.report.differences import print_against, print_comparison
+from causal_env.report.differences import print_against
 from causal_env.tournament import pairwise
 
 
@@ -24,11 +24,4 @@ def test_an_interval_that_leaves_out_zero_without_a_star_is_explained(four_world
     assert pair.difference_low > 0
     assert not pair.apart
     print_against(four_worlds, "prior", Console())
-    assert "Go by the *" in capsys.readouterr().out
-
-
-def test_intervals_that_agree_with_their_tests_need_no_note(four_worlds, capsys):
-    print_comparison(four_worlds, four_worlds, "score", Console())
-    printed = capsys.readouterr().out
-    assert "paired test" in printed
-    assert "Go by the *" not in printed
+    assert "Go by the *" in " ".join(capsys.readouterr().out.split())

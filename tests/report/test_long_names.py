@@ -1,8 +1,6 @@
 """A study of eight agents with long names and three metrics, as users have them."""
 
 import copy
-import re
-from html import unescape
 
 import pytest
 from rich.console import Console
@@ -11,7 +9,7 @@ from causal_env import load_agent, run_tournament
 from causal_env.report.boards import boards
 from causal_env.report.differences import print_comparison
 from causal_env.report.page_plots import telling_episodes
-from causal_env.report.plots import plot_tradeoff
+from causal_env.report.plots import plot_pairwise, plot_tradeoff
 from tests.report.test_tables import printed
 
 OWN = ["GreedyInformationGainPerUnitCostAgent", "my_agent_that_never_buys_anything_v2"]
@@ -79,13 +77,13 @@ def test_a_legend_of_long_names_is_whole_and_leaves_the_plot_its_width(study):
     assert not legend.get_window_extent().overlaps(figure.axes[0].get_tightbbox())
 
 
-def test_the_matrix_numbers_its_columns_and_names_every_row(study, monkeypatch):
-    monkeypatch.setattr("causal_env.report.page._Gallery.images", lambda *arguments: [])
-    matrix = study.report().read_text("utf-8").partition('<table class="matrix')[2]
-    matrix = unescape(matrix.partition("</table>")[0].replace("<wbr>", ""))
-    rows = re.findall(r'scope="row">(.*?)\s<b>(\d)</b>', matrix)
-    assert rows == list(zip(study.leaderboard()["agent"], "12345678", strict=True))
-    assert re.findall(r'scope="col".*?>(.*?)<', matrix) == list("2345678")
+def test_the_matrix_holds_every_name_whole_within_its_figure(study):
+    figure = plot_pairwise(study)
+    figure.draw_without_rendering()
+    labels = figure.axes[0].get_xticklabels() + figure.axes[0].get_yticklabels()
+    assert {label.get_text() for label in labels} == set(OWN + RENAMED)
+    corners = [corner for label in labels for corner in label.get_window_extent().corners()]
+    assert all(figure.bbox.contains(*corner) for corner in corners)
 
 
 def test_the_storyboard_shows_the_users_own_agents(study):

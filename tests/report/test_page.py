@@ -85,7 +85,7 @@ def test_the_page_counts_every_failure(page, hostile):
 
 def test_the_command_writes_each_figure_and_the_tables_inside_the_folder(page, hostile):
     pdfs = list((hostile.folder / "figures").glob("*.pdf"))
-    assert len(pdfs) == len(page.drawings()) + 2  # the page has the matrices as tables
+    assert len(pdfs) == len(page.drawings())
     for pdf in pdfs:
         assert pdf.read_bytes().startswith(b"%PDF")
         assert ElementTree.parse(pdf.with_suffix(".svg")).getroot().tag.endswith("svg")
@@ -135,5 +135,5 @@ def test_a_large_mixed_study_gets_every_table_but_few_plots(
     twin = both[both["agent"] == "naive"].assign(agent="twin")
     page = report_on(confounded, pd.concat([both, twin], ignore_index=True), tmp_path)
     assert page.source.count('<table class="board">') == 4
-    assert len(page.drawings()) == 1
+    assert len(page.drawings()) == 2  # one variant's trade-off and pairs
     assert "not having played every variant: min-cost-id" in page.text

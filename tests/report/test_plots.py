@@ -7,9 +7,10 @@ from matplotlib.figure import Figure
 from causal_env import InputError, run_tournament
 from causal_env.report.boards import boards
 from causal_env.report.page_plots import sweep_plots
-from causal_env.report.plots import plot_pairwise, plot_recovery, plot_sweep, plot_tradeoff
+from causal_env.report.plots import plot_pairwise, plot_recovery, plot_tradeoff
 from causal_env.report.storyboard import plot_episode
 from causal_env.report.style import styles
+from causal_env.report.sweeps import plot_sweep
 from causal_env.tournament.statistics.standings import pairwise
 
 VARIANT = "lab.budget=3"

@@ -2,6 +2,7 @@ import pytest
 
 from causal_env import InputError, load_agent, load_scenario, run_tournament
 from causal_env.report import plot_recovery, to_markdown
+from tests.report.test_tables import printed
 
 
 def shd(episode):
@@ -26,6 +27,12 @@ def test_a_curve_ends_at_the_leaderboards_value_though_episodes_fail(results, me
     heights = plot_recovery(results, against="cost", measure=measure).axes[0].lines[0].get_ydata()
     assert 0 < standing["failed"] < 8
     assert heights[-1] == pytest.approx(standing[measure])
+
+
+def test_a_narrow_terminal_keeps_the_goals_first_measure_and_fits(results):
+    headings = printed(results, 40).splitlines()[1]
+    assert {"score", "shd", "failed"} <= set(headings.split())
+    assert len(headings) <= 40
 
 
 def test_the_page_plots_every_measure_against_cost(results):

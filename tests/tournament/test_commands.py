@@ -54,7 +54,7 @@ def test_run_ranks_reports_and_explains_an_illegal_choice_once(here):
 
 
 def test_run_renews_the_files_that_report_wrote(here, monkeypatch):
-    monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
+    monkeypatch.setattr(page, "_images", lambda *_: [])
     invoke("run", "line", "--agents", "prior", "--episodes", 1, "--out", "out")
     invoke("report", "out")
     invoke("run", "line", "--agents", "prior", "--episodes", 2, "--out", "out")
@@ -120,11 +120,11 @@ def test_a_failed_episode_replays_its_traceback_and_can_be_retried(study):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "add --variant with one of 'lab.budget=5', 'lab.budget=50'"),
+        ([], "choose the --variant; there are 'lab.budget=5', 'lab.budget=50'"),
         (["--variant", "budget=5"], "did you mean 'lab.budget=5'"),
         (["--variant", "lab.budget=5", "--episode", 3], "episodes run from 0 to 2"),
         (["--variant", "lab.budget=5", "--seed", 0], "has seed 4"),
-        (["--scenario", "line"], "unknown scenario"),
+        (["--scenario", "line"], "unknown --scenario"),
     ],
 )
 def test_a_replay_says_what_it_needs(study, arguments, message):

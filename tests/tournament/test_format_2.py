@@ -1,6 +1,8 @@
 """Studies that the second release stored open, report and replay."""
 
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -33,11 +35,18 @@ def test_it_replays_with_its_stored_score(folder, scenario, agent):
 
 
 def test_its_report_shows_no_text_option_that_it_kept(monkeypatch):
-    monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
+    monkeypatch.setattr(page, "_images", lambda *_: [])
     assert b"made-up-1" in Path("study/results.sqlite").read_bytes()
     text = load_results("study").report().read_text("utf-8")
     assert "Mine" in text
     assert "made-up" not in text
+
+
+def test_its_export_strikes_a_text_option_that_a_traceback_kept():
+    with closing(sqlite3.connect("study/results.sqlite")) as database, database:
+        database.execute("UPDATE episodes SET traceback = '401 for https://made-up-1@x.invalid/'")
+    CliRunner().invoke(app, ["export", "study", "--to", "rows.csv"], catch_exceptions=False)
+    assert "401 for <secret>," in Path("rows.csv").read_text()
 
 
 def test_it_takes_no_more_episodes():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from causal_env import InputError, load_results, run_tournament
+from causal_env import run_tournament
 from causal_env.tournament.storage import store
 
 STUDY = {"scenarios": "line", "agents": ["random"], "episodes": 3, "out": "out"}
@@ -30,28 +30,19 @@ def notebook(begun, here):
 
 
 @pytest.mark.parametrize("query", ["SELECT * FROM steps", "UPDATE episodes SET notes = 'mine'"])
-def test_a_lock_that_stays_is_named_as_the_cause(notebook, query, monkeypatch):
-    monkeypatch.setattr(store, "_PATIENCE_SECONDS", 0.2)
-    cursor = notebook.execute(query)
-    with pytest.raises(InputError, match=r"half-read cursor or an open transaction.*--out out"):
-        run_tournament(**STUDY | {"episodes": 4})
-    cursor.close()
-    notebook.rollback()
-    assert len(load_results("out").episodes) == 3
-
-
-def test_a_run_waits_for_an_open_cursor_and_loses_nothing(notebook, monkeypatch, caplog):
+def test_a_run_waits_for_a_lock_and_loses_nothing(notebook, query, monkeypatch, caplog):
     cursors = []
 
     def look(progress):
         if not cursors:
-            cursors.append(notebook.execute("SELECT * FROM steps"))
+            cursors.append(notebook.execute(query))
 
     def close_when_told(record):
         cursors[0].close()
+        notebook.rollback()
         return True
 
-    monkeypatch.setattr(store, "_NOTICE_SECONDS", 0)
+    monkeypatch.setattr(store, "_TRIES_BEFORE_NOTICE", 1)
     monkeypatch.setattr(logging.getLogger(store.__name__), "filters", [close_when_told])
     results = run_tournament(**STUDY | {"episodes": 6}, progress=look)
     assert list(results.episodes.episode) == list(range(6))

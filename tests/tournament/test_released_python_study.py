@@ -49,7 +49,7 @@ def test_it_is_not_resumed():
 
 
 def test_its_report_and_export_show_no_secret(monkeypatch):
-    monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
+    monkeypatch.setattr(page, "_images", lambda *_: [])
     assert KEY.encode() in Path("results.sqlite").read_bytes()
     CliRunner().invoke(app, ["export", ".", "--to", "rows.csv"])
     for path in (load_results(".").report(), Path("rows.csv")):

@@ -76,7 +76,7 @@ def results(folder, monkeypatch):
 
 
 def test_neither_the_store_nor_the_report_holds_a_secret(results, monkeypatch):
-    monkeypatch.setattr(page._Gallery, "images", lambda *_: [])
+    monkeypatch.setattr(page, "_images", lambda *_: [])
     results.report()
     for name in ("results.sqlite", "report.html"):
         text = Path("out", name).read_bytes().decode(errors="replace")

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 
 from causal_env import InputError, load_agent, load_scenario, play, set_up
+from causal_env.tournament.statistics.curves import recovery_curves
 from causal_env.tournament.statistics.resampling import Resampling, _tail
 from causal_env.tournament.statistics.sample import MAX_UNITS
 from causal_env.tournament.statistics.standings import leaderboard, pairwise
-from causal_env.tournament.statistics_curves import recovery_curves
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -349,7 +349,7 @@ def test_one_table_has_agents_down_and_variants_across(first):
 
 
 def test_the_report_gives_the_command_for_each_agents_worst_episode(copied, monkeypatch):
-    monkeypatch.setattr("causal_env.report.page._Gallery.images", lambda *arguments: [])
+    monkeypatch.setattr("causal_env.report.page._images", lambda *arguments: [])
     page = unescape(copied.report().read_text("utf-8"))
     commands = [part.partition("</code>")[0] for part in page.split("<code>causal-env play")[1:]]
     assert len(commands) == 4 * 3

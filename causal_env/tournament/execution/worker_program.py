@@ -4,8 +4,6 @@ Before each agent and each metric it sends a `Turn`, so its `Worker` always know
 if the process ends. After an agent's last metric it sends the episode's `Record`.
 """
 
-import functools
-import operator
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -30,6 +28,7 @@ from causal_env.tournament.storage.records import Record, record, sketch_json
 from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 from causal_env.usercode.clock import clock
 from causal_env.usercode.fingerprints import source_fingerprint, this_build
+from causal_env.usercode.secret_options import Secrets
 from causal_env.wording import cause, without_middle
 from causal_env.worlds.sources.world_fingerprints import world_fingerprints
 
@@ -67,7 +66,7 @@ class LoadedTournament:
             raise InputError(f"a worker has {this_build()}, not {tournament.build}; {_SAME_CODE}")
         self._tournament, self._loading_seconds = tournament, seconds
         self._worlds = worlds_of(resolved_config(tournament))
-        self._secrets = functools.reduce(operator.or_, (e.secrets for e in tournament.entrants))
+        self._secrets = Secrets(frozenset().union(*(e.secrets.texts for e in tournament.entrants)))
         self._makers, self._metrics = {}, {}
         for entrant in tournament.entrants:
             doing = f"agent {entrant.name!r}: loading on a worker"

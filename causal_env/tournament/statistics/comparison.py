@@ -1,7 +1,7 @@
 """Two studies side by side: paired differences between their agents, on the worlds they share."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
@@ -10,18 +10,16 @@ import pandas as pd
 from causal_env.errors import InputError
 from causal_env.goals.measure import Measure
 from causal_env.lab.scenario import Rules, Weights
+from causal_env.tournament.statistics.measures import paired_measure
 from causal_env.tournament.statistics.paired import Test, corrected, paired_tests
 from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import check_results, samples
-from causal_env.tournament.statistics.standings import paired_measure
 from causal_env.tournament.storage.columns import DIFFERENCE
-from causal_env.tournament.storage.configuration import variants_of
+from causal_env.tournament.storage.configuration import Config, variants_of
 from causal_env.tournament.storage.results import StoredResults
 from causal_env.tournament.storage.resuming import described_changes
 from causal_env.tournament.storage.world_ids import worlds_of
 from causal_env.wording import some
-
-SweptValues = Mapping[str, Any]
 
 _COLUMNS = [
     *("scenario", "variant_a", "variant_b", "agent_a", "agent_b", "worlds", "failed_a", "failed_b"),
@@ -71,7 +69,7 @@ def compare(
         check_results(study)
         if study.outcomes.empty:
             raise InputError(f"{study.folder}: no episode has been played here")
-        chosen = paired_measure(study.outcomes, measure, f"{study.folder}: ")
+        chosen = paired_measure(study.outcomes, measure)
     if a.config.get("metrics", {}).get(measure) != b.config.get("metrics", {}).get(measure):
         raise InputError(
             f"the two studies computed the metric {measure!r} with different code; play one again "
@@ -99,9 +97,7 @@ def compare(
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def _matching_variants(
-    a: StoredResults, b: StoredResults
-) -> Iterator[tuple[SweptValues, SweptValues]]:
+def _matching_variants(a: StoredResults, b: StoredResults) -> Iterator[tuple[Config, Config]]:
     """Among variants with the same worlds, pair those of one name, else those of the same rules."""
     worlds_a, worlds_b = worlds_of(a.config), worlds_of(b.config)
     pairs = list(product(variants_of(a.config).items(), variants_of(b.config).items()))
@@ -118,7 +114,7 @@ def _matching_variants(
         )
 
 
-def _rules(variant: SweptValues) -> dict[str, Any]:
+def _rules(variant: Config) -> dict[str, Any]:
     """Return the lab's rules and the score, with the defaults of keys that a release has added."""
     settings = variant["settings"]
     usual = "identify" if settings["lab"]["start"] == "diagram" else "orient"
@@ -134,17 +130,14 @@ def _played(study: StoredResults) -> str:
     return f"{some(list(study.config['scenarios']))} with seed {study.config['seed']}"
 
 
-def _by_agent(study: StoredResults, variant: SweptValues) -> dict[str, pd.DataFrame]:
+def _by_agent(study: StoredResults, variant: Config) -> dict[str, pd.DataFrame]:
     rows = study.outcomes
     rows = rows[(rows["scenario"] == variant["scenario"]) & (rows["variant"] == variant["variant"])]
     return {str(agent): own for agent, own in rows.groupby("agent", observed=True)}
 
 
 def _differences(
-    a: Mapping[str, pd.DataFrame],
-    b: Mapping[str, pd.DataFrame],
-    measure: Measure,
-    resampling: Resampling,
+    a: dict[str, pd.DataFrame], b: dict[str, pd.DataFrame], measure: Measure, resampling: Resampling
 ) -> Iterator[Test]:
     only_a, only_b = [name for name in a if name not in b], [name for name in b if name not in a]
     namesakes = [(name, name) for name in a if name in b]

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from causal_env.errors import one_of
 from causal_env.goals.by_name import all_goals, measures_of
 from causal_env.goals.measure import FLOOR, Measure
 from causal_env.tournament.storage.columns import EPISODES, free_names
@@ -12,6 +13,12 @@ from causal_env.tournament.storage.columns import EPISODES, free_names
 def measures_in(episodes: pd.DataFrame) -> dict[str, Measure]:
     """Return every goal's measures by name, then the table's own."""
     return measures_of(all_goals().values()) | {FLOOR.name: FLOOR} | own_measures(episodes)
+
+
+def paired_measure(episodes: pd.DataFrame, name: str) -> Measure:
+    """Return a measure on which agents can be compared world by world."""
+    paired = {name: known for name, known in measures_in(episodes).items() if known.paired}
+    return paired[one_of("paired measure", name, paired)]
 
 
 def own_measures(episodes: pd.DataFrame) -> dict[str, Measure]:

@@ -48,18 +48,14 @@ def paired_tests(
 
 def _paired_sums(sample: Sample, measure: Measure, pairs: list[tuple[int, int]]) -> Floats:
     """Sum the two agents' numerators, and their denominator: three arrays of units by pairs."""
-    cells = sample.rows.groupby(["scenario", "variant", "episode"], observed=True)
-    cell = cells.ngroup().to_numpy()
-    parts = np.full((2, len(sample.agents), cells.ngroups), np.nan)
-    parts[:, sample.agent, cell] = sample.parts(measure) * sample.weight
-    tops, bottoms = parts
-    unit = np.zeros(cells.ngroups, int)
-    unit[cell] = sample.unit
+    tops, bottoms = sample.parts(measure) * sample.weight
+    rows = [np.flatnonzero(sample.agent == a) for a in range(len(sample.agents))]
     sums = np.zeros((3, sum(sample.strata), len(pairs)))
     for i, (a, b) in enumerate(pairs):
-        both = np.isfinite(tops[a] + tops[b])
-        for side, values in enumerate((tops[a], tops[b], bottoms[a])):
-            sums[side, :, i] = np.bincount(unit[both], values[both], sum(sample.strata))
+        both = np.isfinite(tops[rows[a]] + tops[rows[b]])
+        first, second = rows[a][both], rows[b][both]
+        for side, values in enumerate((tops[first], tops[second], bottoms[first])):
+            sums[side, :, i] = np.bincount(sample.unit[first], values, sum(sample.strata))
     return sums
 
 

@@ -29,7 +29,8 @@ class Sample:
     Attributes
     ----------
     played, rows
-        All of the agents' rows, and those that are compared.
+        All of the agents' rows, and those that are compared. Of the latter, every agent that has
+        any has the same episodes in the same order.
     agent, unit, weight
         For each compared row: its place in `agents`, its unit of resampling and its weight. A unit
         is a world or, past `MAX_UNITS` worlds in a scenario, a random group of them.
@@ -54,17 +55,15 @@ class Sample:
         totals = np.bincount(cells, values * self.weight, shape[0] * shape[1])
         return totals.astype(float).reshape(shape)
 
-    def parts(self, measure: Measure, undecided_as_half: bool = False) -> Floats:
+    def parts(self, measure: Measure) -> Floats:
         """Return each compared row's numerator and denominator, or NaN where it lacks either."""
         top = numbers(self.rows, measure.numerator)
-        if undecided_as_half and measure.name == "recovered":
-            top = top + numbers(self.rows, "undecided") / 2
         bottom = numbers(self.rows, measure.over) if measure.over else np.ones(len(top))
         return np.where(np.isfinite(top) & np.isfinite(bottom), [top, bottom], np.nan)
 
-    def ratio_sums(self, measure: Measure, undecided_as_half: bool = False) -> list[Floats]:
+    def ratio_sums(self, measure: Measure) -> list[Floats]:
         """Sum a measure's numerator and its denominator, over the rows that have both."""
-        return [self.sums(np.nan_to_num(part)) for part in self.parts(measure, undecided_as_half)]
+        return [self.sums(np.nan_to_num(part)) for part in self.parts(measure)]
 
 
 def episodes_of(study: Study) -> pd.DataFrame:
@@ -122,7 +121,7 @@ def shared_rows(played: pd.DataFrame) -> pd.DataFrame:
         counts = counts[counts > 0]
         shared = played.groupby("episode")["agent"].transform("size") == len(counts)
         if shared.any():
-            return played[shared]
+            return played[shared].sort_values("episode", kind="stable")
         played = played[played["agent"] != counts.idxmin()]
 
 

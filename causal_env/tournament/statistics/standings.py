@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import one_of
 from causal_env.goals.measure import SCORE, Measure
-from causal_env.tournament.statistics.measures import measures_in
+from causal_env.tournament.statistics.measures import measures_in, paired_measure
 from causal_env.tournament.statistics.paired import corrected, paired_tests
 from causal_env.tournament.statistics.resampling import Resampling
 from causal_env.tournament.statistics.sample import Sample, Study, episodes_of, numbers, samples
@@ -20,7 +20,6 @@ from causal_env.tournament.storage.columns import DIFFERENCE, ENDINGS, STANDING
 Row = dict[str, Any]
 
 _WHO = ["scenario", "variant", "agent"]
-_PAIR_COLUMNS = [*_WHO, "other", *DIFFERENCE]
 _RANKS = ["rank", "rank_best", "rank_worst"]
 
 
@@ -72,30 +71,21 @@ def leaderboard(
     """
     episodes = episodes_of(episodes)
     resampling = Resampling(confidence, resamples, seed)
-    table, _ = standings_and_pairs(episodes, resampling, overall, undecided_as_half)
+    if undecided_as_half:
+        halves = numbers(episodes, "undecided") / 2
+        episodes = episodes.assign(recovered=numbers(episodes, "recovered") + halves)
+    measures, rows = measures_in(episodes), []
+    for sample in samples(episodes, overall):
+        rows += _standings(sample, measures, resampling)
+    figures = [name + end for name in measures for end in ENDINGS]
+    columns = [*_WHO, "reference", *STANDING, *figures, "assisted"]
+    table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64"))
     if baseline is None:
         return table
     tests = pairwise(episodes, baseline=baseline, overall=overall, **vars(resampling))
     table = table.merge(tests.drop(columns="other"), how="left", on=_WHO)
     table.loc[table["agent"] == baseline, "difference"] = 0.0
     return table.assign(apart=table["apart"].eq(True))
-
-
-def standings_and_pairs(
-    episodes: pd.DataFrame,
-    resampling: Resampling,
-    overall: bool = False,
-    undecided_as_half: bool = False,
-) -> tuple[pd.DataFrame, list[Row]]:
-    """Return the `leaderboard`, and the rows of `pairwise` that its ranks rest on."""
-    measures, rows, pairs = measures_in(episodes), [], []
-    for sample in samples(episodes, overall):
-        own = _differences(sample, SCORE, None, resampling)
-        pairs += own
-        rows += _standings(sample, list(measures.values()), own, resampling, undecided_as_half)
-    figures = [name + end for name in measures for end in ENDINGS]
-    columns = [*_WHO, "reference", *STANDING, *figures, "assisted"]
-    return pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_RANKS, "Int64")), pairs
 
 
 def pairwise(
@@ -122,9 +112,8 @@ def pairwise(
     """
     episodes = episodes_of(episodes)
     chosen = paired_measure(episodes, measure)
-    agents = set(episodes["agent"].unique())
-    if baseline is not None and baseline not in agents:
-        raise InputError(f"baseline: {unknown('agent', str(baseline), agents)}")
+    if baseline is not None:
+        one_of("baseline", str(baseline), episodes["agent"].unique())
     resampling = Resampling(confidence, resamples, seed)
     rows = [
         row
@@ -132,15 +121,7 @@ def pairwise(
         for row in _differences(sample, chosen, baseline, resampling)
     ]
     numeric = dict.fromkeys(DIFFERENCE, float) | {"apart": bool}
-    return pd.DataFrame(rows, columns=_PAIR_COLUMNS).astype(numeric)
-
-
-def paired_measure(episodes: pd.DataFrame, name: str, place: str = "") -> Measure:
-    """Return a measure on which agents can be compared world by world."""
-    paired = {name: known for name, known in measures_in(episodes).items() if known.paired}
-    if name not in paired:
-        raise InputError(place + unknown("paired measure", name, paired))
-    return paired[name]
+    return pd.DataFrame(rows, columns=[*_WHO, "other", *DIFFERENCE]).astype(numeric)
 
 
 def _differences(
@@ -188,14 +169,8 @@ def _is_ranked(row: Row) -> bool:
     return row["episodes"] > 0 and not is_unfit
 
 
-def _standings(
-    sample: Sample,
-    measures: list[Measure],
-    pairs: list[Row],
-    resampling: Resampling,
-    undecided_as_half: bool,
-) -> list[Row]:
-    sums = {m.name: sample.ratio_sums(m, undecided_as_half) for m in measures}
+def _standings(sample: Sample, measures: dict[str, Measure], resampling: Resampling) -> list[Row]:
+    sums = {name: sample.ratio_sums(measure) for name, measure in measures.items()}
     filled = [name for name, (_, bottom) in sums.items() if bottom.any() or name == "score"]
     tops = np.stack([sums[name][0] for name in filled], axis=2)
     bottoms = np.stack([sums[name][1] for name in filled], axis=2)
@@ -205,6 +180,7 @@ def _standings(
         for end, values in zip(ENDINGS, estimates, strict=True):
             row.update(zip((measure + end for measure in filled), values[a], strict=True))
     scores = {row["agent"]: np.round(row["score"], 12) for row in rows}
+    pairs = _differences(sample, SCORE, None, resampling)
     wins = {(pair["agent"], pair["other"]) for pair in pairs if pair["apart"]}
     ranked = list(filter(_is_ranked, rows))
     for row in ranked:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import TypeAdapter
 
 from causal_env.errors import InputError
-from causal_env.tournament.storage.columns import LIST, REAL, TABLES, Cells, Kind
+from causal_env.tournament.storage.columns import TABLES, Cells
 from causal_env.tournament.storage.store import Store, reading
 from causal_env.tournament.storage.world_ids import world_columns, worlds_of
 
@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from causal_env.drawing.sketch import Sketch
+    from causal_env.lab.rows import Row
 
 _ROWS_PER_READ = 10_000
+_DTYPES = {str: "string", int: "Int64", float: "Float64", bool: "boolean", list: "object"}
 _ORDER = {"episodes": ["agent", "episode"], "steps": ["agent", "episode", "step"]}
 _PLACE = ("scenario", "variant")
 _NAMES = (*_PLACE, "agent", "goal", "status")
@@ -66,7 +68,6 @@ class StoredResults:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
         with reading(folder) as store:
-            store.select("BEGIN")
             self.config = store.config()
             self._columns = {table: store.columns(table) for table in TABLES}
             self._last_row = {
@@ -95,12 +96,12 @@ class StoredResults:
     def outcomes(self) -> pd.DataFrame:
         """The `episodes` as a report needs them: fewer columns, and names as categories."""
         columns = self._columns["episodes"].items()
-        needed = {name: kind for name, kind in columns if name not in _DETAILS and kind is not LIST}
+        needed = {name: kind for name, kind in columns if name not in _DETAILS and kind is not list}
         return self._table("episodes", needed).astype(dict.fromkeys(_NAMES, "category"))
 
     def step_counts(self, scenario: str, variant: str, measure: str = "recovered") -> pd.DataFrame:
         """Read what a measure's curves need of the steps, whose edges could fill the memory."""
-        columns = {name: self._columns["steps"].get(name, REAL) for name in (*_COUNTS, measure)}
+        columns = {name: self._columns["steps"].get(name, float) for name in (*_COUNTS, measure)}
         return self._table("steps", columns, only=(scenario, variant))
 
     def metric_errors(self) -> dict[str, list[str]]:
@@ -115,16 +116,12 @@ class StoredResults:
                     errors.setdefault(metric, []).append(error)
         return errors
 
-    def steps_of(
-        self, scenario: str, variant: str, agent: str, episode: int
-    ) -> list[dict[str, Any]]:
+    def steps_of(self, scenario: str, variant: str, agent: str, episode: int) -> list[Row]:
         """Read one episode's steps, without loading the whole table."""
         with self._as_opened() as store:
             return store.of_episode("steps", (scenario, variant, agent, int(episode)))
 
-    def row_of(
-        self, scenario: str, variant: str, agent: str, episode: int
-    ) -> dict[str, Any] | None:
+    def row_of(self, scenario: str, variant: str, agent: str, episode: int) -> Row | None:
         """Read one episode's row, if it was played."""
         with self._as_opened() as store:
             found = store.of_episode("episodes", (scenario, variant, agent, int(episode)))
@@ -143,7 +140,6 @@ class StoredResults:
     def _as_opened(self) -> Iterator[Store]:
         """Open the store again, unless it has lost episodes that these results had."""
         with reading(self.folder) as store:
-            store.select("BEGIN")
             if store.config().get("removals") != self.config.get("removals"):
                 raise InputError(
                     f"{self.folder}: some episodes were played again after these results were "
@@ -153,7 +149,7 @@ class StoredResults:
             yield store
 
     def _table(
-        self, table: str, columns: Mapping[str, Kind], only: tuple[str, str] | None = None
+        self, table: str, columns: Mapping[str, type], only: tuple[str, str] | None = None
     ) -> pd.DataFrame:
         import pandas as pd
 
@@ -171,7 +167,7 @@ class StoredResults:
                     own = pd.concat(frames, ignore_index=True).sort_values(_ORDER[table])
                     parts.append(own.assign(scenario=place[0], variant=place[1]))
         whole = pd.concat(parts, ignore_index=True) if parts else _frame([], columns)
-        return whole[list(columns)].astype({name: columns[name].dtype for name in _PLACE})
+        return whole[list(columns)].astype(dict.fromkeys(_PLACE, "string"))
 
 
 def _sweep_order(variant: Mapping[str, Any]) -> tuple[str, list[tuple[str, float, str]]]:
@@ -181,12 +177,12 @@ def _sweep_order(variant: Mapping[str, Any]) -> tuple[str, list[tuple[str, float
     ]
 
 
-def _frame(rows: list[Cells], columns: Mapping[str, Kind]) -> pd.DataFrame:
+def _frame(rows: list[Cells], columns: Mapping[str, type]) -> pd.DataFrame:
     import pandas as pd
 
     frame = pd.DataFrame(rows, columns=list(columns))
     for name, kind in columns.items():
-        if kind is LIST:
+        if kind is list:
             cells = ",".join(frame[name].fillna("null"))
             frame[name] = pd.Series(json.loads(f"[{cells}]"), dtype=object)
-    return frame.astype({name: kind.dtype for name, kind in columns.items()})
+    return frame.astype({name: _DTYPES[kind] for name, kind in columns.items()})

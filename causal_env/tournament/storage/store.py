@@ -20,18 +20,7 @@ import filelock
 
 from causal_env.errors import InputError
 from causal_env.files import UserFile
-from causal_env.tournament.storage.columns import (
-    BY_SQL,
-    EPISODES,
-    REAL,
-    STEPS,
-    TABLES,
-    TEXT,
-    Cells,
-    Kind,
-    decoded,
-    encoded,
-)
+from causal_env.tournament.storage.columns import EPISODES, STEPS, TABLES, Cells, decoded, encoded
 
 if TYPE_CHECKING:
     from causal_env.tournament.storage.records import Record
@@ -41,12 +30,8 @@ FORMAT_VERSION = 3
 APPLICATION_ID = int.from_bytes(b"CEnv")
 
 _TRY_SECONDS = 0.1  # SQLite is deaf to Ctrl-C while it waits for a lock, so it waits briefly
-_NOTICE_SECONDS = 2
-_PATIENCE_SECONDS = 600
-_LOCKED = (
-    "another connection keeps it locked, such as a half-read cursor or an open transaction in a "
-    "notebook or a database viewer; close that connection"
-)
+_TRIES_BEFORE_NOTICE = 20
+_SQL_TYPES = {str: "TEXT", int: "INTEGER", float: "REAL", bool: "BOOLEAN", list: "JSON TEXT"}
 _ONE_EPISODE = "scenario = ? AND variant = ? AND agent = ? AND episode = ?"
 _DERIVED = {"goal": "CASE WHEN identified IS NULL THEN 'orient' ELSE 'identify' END"}
 """What format 1 implies without holding it."""
@@ -61,8 +46,8 @@ def _quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _declared(columns: Mapping[str, Kind]) -> str:
-    return ", ".join(f"{_quoted(name)} {kind.sql}" for name, kind in columns.items())
+def _declared(columns: Mapping[str, type]) -> str:
+    return ", ".join(f"{_quoted(name)} {_SQL_TYPES[kind]}" for name, kind in columns.items())
 
 
 _EPISODES_TABLE = f"""
@@ -92,20 +77,24 @@ class Store:
         self._connection, self.folder = connection, folder
 
     def select(self, query: str, *parameters: object) -> sqlite3.Cursor:
-        """Run a query, waiting for a while if the store is locked."""
-        began, warned = time.monotonic(), False
-        while (waited := time.monotonic() - began) < _PATIENCE_SECONDS:
+        """Run a query, waiting for as long as the store is locked."""
+        tries = 0
+        while True:
             try:
                 return self._connection.execute(query, parameters)
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                     raise
-            if waited >= _NOTICE_SECONDS and not warned:
-                logging.getLogger(__name__).warning("Waiting for %s: %s.", self.folder, _LOCKED)
-                warned = True
-        raise sqlite3.OperationalError(_LOCKED)
+            tries += 1
+            if tries == _TRIES_BEFORE_NOTICE:
+                logging.getLogger(__name__).warning(
+                    "Waiting for %s: another connection keeps it locked, such as a half-read "
+                    "cursor or an open transaction in a notebook or a database viewer; close that "
+                    "connection.",
+                    self.folder,
+                )
 
-    def columns(self, table: str) -> dict[str, Kind]:
+    def columns(self, table: str) -> dict[str, type]:
         """Return a table's columns: those that this causal-env knows, then any others here."""
         known, held = TABLES[table], self._held_columns(table)
         return known | {name: kind for name, kind in held.items() if name not in known}
@@ -157,7 +146,7 @@ class Store:
     def add(self, records: Sequence["Record"]) -> None:
         """Store these episodes, each in place of any earlier state of it."""
         rows = [record.row for record in records]
-        columns = EPISODES | {name: REAL for row in rows for name in row if name not in EPISODES}
+        columns = EPISODES | {name: float for row in rows for name in row if name not in EPISODES}
         sketches = [
             (row["scenario"], row["variant"], row["episode"], record.sketch)
             for row, record in zip(rows, records, strict=True)
@@ -179,11 +168,12 @@ class Store:
                 config.update(versions=known[0], resumed_with=known[1:])
                 self._connection.execute("UPDATE config SET json = ?", [json.dumps(config)])
 
-    def _held_columns(self, table: str) -> dict[str, Kind]:
+    def _held_columns(self, table: str) -> dict[str, type]:
+        kinds = {sql: kind for kind, sql in _SQL_TYPES.items()}
         declared = self.select(f"PRAGMA table_info({table})")
-        return {name: BY_SQL.get(sql, TEXT) for _, name, sql, *_ in declared}
+        return {name: kinds.get(sql, str) for _, name, sql, *_ in declared}
 
-    def _insert(self, table: str, columns: Mapping[str, Kind], rows: Iterable[Cells]) -> None:
+    def _insert(self, table: str, columns: Mapping[str, type], rows: Iterable[Cells]) -> None:
         held = self._held_columns(table)
         for name, kind in columns.items():
             if name not in held:
@@ -194,9 +184,10 @@ class Store:
 
 @contextmanager
 def reading(folder: Path) -> Iterator[Store]:
-    """Open a folder's store, which a run may be adding to."""
+    """Open a folder's store as it is at one moment, though a run may be adding to it."""
     try:
         with _opened(folder) as store:
+            store.select("BEGIN")
             yield store
     except sqlite3.DatabaseError as error:
         raise InputError(f"{folder / FILE_NAME}: cannot read these results: {error}") from error
@@ -223,10 +214,9 @@ def writing(folder: Path) -> Iterator[Store]:
         with _opened(folder) as store:
             yield store
     except sqlite3.OperationalError as error:
-        fix = "" if str(error) == _LOCKED else "; free some disk space, or make the folder writable"
         raise InputError(
-            f"{path}: cannot write the results: {error}{fix}, then resume with --out {folder}. "
-            "The episodes stored so far are safe"
+            f"{path}: cannot write the results: {error}; free some disk space, or make the folder "
+            f"writable, then resume with --out {folder}. The episodes stored so far are safe"
         ) from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path}: {error}; choose another folder with --out") from error

@@ -4,14 +4,13 @@ At each point, an episode counts with its last claim up to there. One that has s
 final claim and one that failed has achieved nothing, so a curve ends at the leaderboard's value.
 """
 
-import math
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
-from causal_env.arrays import Floats, Integers
-from causal_env.errors import InputError, unknown
+from causal_env.arrays import Floats
+from causal_env.errors import InputError, one_of
 from causal_env.goals.by_name import all_goals, measures_of, step_columns
 from causal_env.goals.measure import Measure
 from causal_env.tournament.statistics.resampling import Resampling
@@ -46,8 +45,7 @@ def recovery_curves(
         its pointwise ``_low`` and ``_high``, at up to `MAX_POINTS` points an agent. A scenario with
         no open edge, or without the measure, has no rows.
     """
-    if against not in _STEP_COLUMNS:
-        raise InputError(unknown("axis", against, _STEP_COLUMNS))
+    one_of("axis", against, _STEP_COLUMNS)
     chosen = stepwise_measure(measure)
     if undecided_as_half and measure != "recovered":
         raise InputError(f"undecided_as_half applies to the share recovered, not to {measure}")
@@ -76,17 +74,17 @@ def recovery_curves(
 def stepwise_measure(name: str) -> Measure:
     """Return a measure that each step logs, or refuse its name."""
     measures = measures_of(all_goals().values())
-    logged = [known for known in measures if known in step_columns()]
-    if name not in logged:
-        raise InputError(unknown("measure of steps", name, logged))
-    return measures[name]
+    return measures[one_of("measure of steps", name, measures.keys() & step_columns())]
 
 
 def _gains(
     sample: Sample, steps: pd.DataFrame, against: Against, measure: str, undecided_as_half: bool
 ) -> tuple[Floats, Floats]:
     """Choose the points, and sum what is gained since the one before: units by agents by points."""
-    logged, row = _steps_of(sample, steps)
+    own = steps[(steps["scenario"] == sample.scenario) & (steps["variant"] == sample.variant)]
+    compared = sample.rows[["agent", "episode"]].reset_index(names="row")
+    logged = own.merge(compared, on=["agent", "episode"]).sort_values(["row", "step"])
+    row = logged["row"].to_numpy()  # of each step's episode
     spent = numbers(logged, _STEP_COLUMNS[against]).round(9)
     credit = np.nan_to_num(numbers(logged, measure))
     if undecided_as_half:  # beyond the half that every open edge starts with
@@ -96,20 +94,9 @@ def _gains(
     points = np.union1d(spent, [0])
     if len(points) > MAX_POINTS:
         points = np.unique(np.quantile(points, np.linspace(0, 1, MAX_POINTS), method="nearest"))
-    shape = sum(sample.strata), len(sample.agents), len(points)
-    cells = np.ravel_multi_index(
-        (sample.unit[row], sample.agent[row], points.searchsorted(spent)), shape
-    )
-    gained = np.bincount(cells, gain, math.prod(shape)).astype(float).reshape(shape)
+    gained = np.zeros((sum(sample.strata), len(sample.agents), len(points)))
+    np.add.at(gained, (sample.unit[row], sample.agent[row], points.searchsorted(spent)), gain)
     # A failed episode has no steps, so its row's value stands throughout.
     stepless = np.bincount(row, minlength=len(sample.rows)) == 0
     gained[..., 0] += sample.sums(np.nan_to_num(numbers(sample.rows, measure)) * stepless)
     return points, gained
-
-
-def _steps_of(sample: Sample, steps: pd.DataFrame) -> tuple[pd.DataFrame, Integers]:
-    """Keep the steps of the compared rows, in order, and give each one's row."""
-    own = steps[(steps["scenario"] == sample.scenario) & (steps["variant"] == sample.variant)]
-    compared = sample.rows[["agent", "episode"]].reset_index(names="row")
-    logged = own.merge(compared, on=["agent", "episode"]).sort_values(["row", "step"])
-    return logged, logged["row"].to_numpy()
