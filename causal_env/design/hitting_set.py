@@ -42,7 +42,7 @@ def cheapest_hitting_set(
     obstacles : iterable of int
         Masks over `costs`. Their order makes no difference.
     max_steps : int, optional
-        After this many branches or linear programmes, return the best set so far.
+        After this many linear programmes, return the best set so far.
     limit : SearchLimit, optional
         A limit shared with other searches, in place of `max_steps`.
 
@@ -67,7 +67,7 @@ def cheapest_hitting_set(
     if cover is not None:
         chosen, bound = forced | cover, math.inf
     else:
-        requirement = Requirement(costs, forced | union(rest), forced, rest)
+        requirement = Requirement(costs, union(distinct), forced, sorted(distinct))
         (experiment,), bound = exact([requirement], limit or SearchLimit(max_steps))
         chosen = experiment.targets
     cost = cost_of(costs, chosen)

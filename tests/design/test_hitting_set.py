@@ -11,7 +11,6 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 from causal_env.design import hitting_set
 from causal_env.design.hitting_set import cheapest_hitting_set
-from causal_env.design.solver import packing
 from causal_env.graphs.bits import mask_of, members
 
 
@@ -40,18 +39,13 @@ def by_milp(costs, obstacles):
     return round(result.fun)
 
 
-@pytest.mark.parametrize(
-    ("sizes", "branches"),
-    [((2,), 60), ((2, 3, 4), 60), ((2, 3, 4), 0)],
-    ids=["pairs", "packing", "lp"],
-)
+@pytest.mark.parametrize("sizes", [(2,), (2, 3, 4)], ids=["pairs", "mixed"])
 @pytest.mark.parametrize(
     "prices",
     [[1], [0, 0.1, 0.2, 0.3, 1, 2.5], [1e-9, 3e-9, 1, 2, 1e9, 1e30], [2e-200, 3e-200, 7e-200]],
     ids=["unit", "fractional", "wide", "tiny"],
 )
-def test_agrees_with_brute_force(monkeypatch, sizes, branches, prices):
-    monkeypatch.setattr(packing, "SMALL_BRANCHES", branches)
+def test_agrees_with_brute_force(sizes, prices):
     rng = random.Random(1)
     for _ in range(40):
         costs = [math.inf, *rng.choices(prices, k=8)]
@@ -110,10 +104,10 @@ def test_no_obstacle_costs_nothing_and_a_forbidden_one_is_refused():
         cheapest_hitting_set([math.inf, 1], [0b01])
 
 
-def test_small_problems_do_not_import_the_solver():
+def test_forced_and_chordal_problems_do_not_import_the_solver():
     script = (
         "import sys; from causal_env.design.hitting_set import cheapest_hitting_set as solve;"
-        "solve([1] * 5, [3, 6, 12, 24, 17]); solve([1] * 5, [7, 14, 28, 25, 19]);"
+        "solve([1] * 5, [3, 6, 12, 24]); solve([1] * 5, [1, 4, 7, 28]);"
         "sys.exit('highspy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

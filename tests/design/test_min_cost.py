@@ -13,7 +13,7 @@ import pytest
 
 from causal_env.design import hitting_set
 from causal_env.design.hedges.min_cost import METHODS, InfeasibleError, min_cost_design
-from causal_env.design.solver import packing, search_limit
+from causal_env.design.solver import search_limit
 from causal_env.errors import InputError
 from causal_env.graphs.diagram import Diagram
 
@@ -34,9 +34,7 @@ def feasible(solved_problems):
     return [(problem, optimum) for problem, optimum in solved_problems if optimum < math.inf]
 
 
-@pytest.mark.parametrize("branches", [packing.SMALL_BRANCHES, 0])
-def test_exact_agrees_with_brute_force(feasible, monkeypatch, branches):
-    monkeypatch.setattr(packing, "SMALL_BRANCHES", branches)
+def test_exact_agrees_with_brute_force(feasible):
     collections = shared = 0
     for problem, optimum in feasible:
         plan = problem.solve()
@@ -193,7 +191,6 @@ def test_each_cut_is_the_cheapest_of_its_kind():
 
 @pytest.mark.parametrize("method", GENERAL)
 def test_the_clock_may_run_out_at_any_point(random_problem, monkeypatch, method):
-    monkeypatch.setattr(packing, "SMALL_BRANCHES", 2)
     for outcomes in (1,), (5,):
         problem = random_problem(4, 30, outcomes, (0.3, 0.3), prices=range(5, 20))
         optimum, proven = problem.solve().cost, []

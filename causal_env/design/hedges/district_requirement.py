@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from causal_env.design.solver.costs import cost_of
 from causal_env.design.solver.requirement import Requirement
+from causal_env.graphs.bits import mask_of, members
 from causal_env.graphs.hedges import Hedges
 
 
 class DistrictRequirement(Requirement):
-    """Its obstacles are hedges, of which only those of one or two variables are listed at first.
+    """Its obstacles are hedges, of which only those of one or two variables are listed.
 
     Attributes
     ----------
@@ -20,8 +21,10 @@ class DistrictRequirement(Requirement):
         self.hedges = hedges
         self.hull = hedges.hull(~hedges.forced)
         self.choices = self.hull & ~forbidden
-        pairs = sorted(pair & self.choices for pair in hedges.pairs(self.hull))
-        super().__init__(costs, self.choices | hedges.forced, hedges.forced, pairs, hedges.district)
+        listed = [1 << node for node in members(hedges.forced)]
+        listed += sorted(pair & self.choices for pair in hedges.pairs(self.hull))
+        useful = self.choices | hedges.forced
+        super().__init__(costs, useful, hedges.forced, listed, hedges.district)
 
     def left(self, chosen: int) -> int:
         """Return the hull that remains once `chosen` and the forced parents are set."""
@@ -37,5 +40,7 @@ class DistrictRequirement(Requirement):
         options = [side for side in sides if not side & ~allowed] or [left & allowed]
         return chosen | self.forced | min(options, key=lambda side: cost_of(self.costs, side))
 
-    def unlisted(self, chosen: int, weights: Sequence[float], below: float) -> Iterator[int]:
-        return self.hedges.light(self.hull & ~chosen, weights, below)
+    def lighter_than(self, share: float, weights: Sequence[float]) -> Iterator[int]:
+        yield from super().lighter_than(share, weights)
+        light = mask_of(node for node in members(self.hull) if weights[node] < share)
+        yield from self.hedges.light(light, weights, share)

@@ -1,5 +1,4 @@
 """The cheapest experiments that meet some requirements, each of which is a hitting-set problem.
 
-Start at `exact`. It tries `packing`, which settles most small problems, and then runs
-`branch_and_cut` on the `joint` model and its linear `relaxation`.
+Start at `exact`. It runs `branch_and_cut` on the `joint` model and its linear `relaxation`.
 """

@@ -1,4 +1,4 @@
-"""Branch and cut: the search for problems too large for a packing bound.
+"""Branch and cut.
 
 Solve the linear relaxation, add the obstacles that its solution hits too lightly, and solve again.
 When none is found, fix a variable each way. The search dives until a branch is closed, and then
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_env.arrays import Bools, Floats
-from causal_env.design.solver.costs import common_unit, cutoff
+from causal_env.design.solver.costs import TOLERANCE, as_integers
 from causal_env.design.solver.joint import JointModel
 from causal_env.design.solver.relaxation import VIOLATION, Relaxation
 from causal_env.design.solver.requirement import Requirement
@@ -24,9 +24,9 @@ from causal_env.design.solver.sharing import Design, merged, total_cost
 # Rounds of cuts for fractional values, at the first branch and at each later one.
 ROOT_ROUNDS = 50
 BRANCH_ROUNDS = 2
-# Branches between two roundings, and those after which a search counts as long.
+# Solves between two roundings, and those after which a search counts as long.
 ROUNDING_INTERVAL = 10
-LONG_SEARCH = 20
+LONG_SEARCH = 60
 
 
 @dataclass
@@ -49,16 +49,17 @@ class BranchAndCut:
         self.best, self.cost, self.limit = best, total_cost(best), limit
         self.suggestions = suggestions
         self.model = model = JointModel(group)
-        self.unit = common_unit(model.costs.tolist())
+        numerators, scale = as_integers(set(model.costs.tolist()))
+        self.unit = math.gcd(*numerators) / scale  # every cost is a multiple of this
         self.relaxation = Relaxation(model.costs)
         self.relaxation.add(model.rows())
-        self.relaxation.enforce(np.zeros(len(model.costs)))
         self.scaled_for = math.inf
-        self.visits = 0
+        self.solves = 0
 
     @property
     def cutoff(self) -> float:
-        return cutoff(self.cost, self.unit)
+        """The bound from which a branch cannot beat the best design by a whole unit."""
+        return self.cost - max(self.unit - 1e-9 * self.cost, TOLERANCE * self.cost)
 
     def run(self) -> float:
         """Search, and return a lower bound: the best design's cost, if it is proven."""
@@ -86,28 +87,22 @@ class BranchAndCut:
 
     def tighten(self, branch: _Branch) -> Floats | None:
         """Raise a branch's bound by cutting; return its last values, or None if it is closed."""
-        rounds = BRANCH_ROUNDS if self.visits else ROOT_ROUNDS
-        if self.visits == LONG_SEARCH:
-            for design in self.suggestions:
-                self.offer(design)
-        self.visits += 1
+        rounds = BRANCH_ROUNDS if self.solves else ROOT_ROUNDS
         while True:
             values = self.solve(branch)
+            self.look_for_designs(values)
             if branch.bound >= self.cutoff:
                 return None
             if self.limit.spent:
                 return values
-            if self.relaxation.enforce(values):
-                continue
             whole = bool(np.all(np.minimum(values, 1 - values) < VIOLATION))
             if whole:
                 values = values.round()
             if whole or rounds > 0:
                 rounds -= 1
-                self.relaxation.add(self.model.cuts(values, self.limit))
-                if self.relaxation.enforce(values):
+                if self.relaxation.add(self.model.cuts(values, self.limit)):
                     continue
-            if whole or self.visits % ROUNDING_INTERVAL == 1:
+            if whole:
                 self.offer(merged(self.model.rounded(values), self.limit))
             if branch.bound >= self.cutoff:
                 return None
@@ -123,7 +118,16 @@ class BranchAndCut:
         branch.high &= branch.low | (self.model.costs < self.cost)
         values, bound = self.relaxation.solve(branch.low, branch.high, self.limit.seconds)
         branch.bound = max(branch.bound, bound)
+        self.solves += 1
         return values
+
+    def look_for_designs(self, values: Floats) -> None:
+        """Round the values now and then, and try the suggestions once the search is long."""
+        if self.solves % ROUNDING_INTERVAL == 0:
+            self.offer(merged(self.model.rounded(values), self.limit))
+        if self.solves == LONG_SEARCH:
+            for design in self.suggestions:
+                self.offer(design)
 
     def split(self, branch: _Branch, values: Floats) -> list[_Branch]:
         """Return the two sides of the variable that has the most cost at stake."""

@@ -19,14 +19,3 @@ def as_integers(costs: Iterable[float]) -> tuple[list[int], int]:
     ratios = [float(cost).as_integer_ratio() for cost in costs]
     scale = max((denominator for _, denominator in ratios), default=1)
     return [numerator * (scale // denominator) for numerator, denominator in ratios], scale
-
-
-def common_unit(costs: Iterable[float]) -> float:
-    """Return the largest amount of which every one of these finite costs is a multiple."""
-    numerators, scale = as_integers(set(costs))
-    return math.gcd(*numerators) / scale
-
-
-def cutoff(cost: float, unit: float) -> float:
-    """Return the bound from which a branch cannot beat `cost`, if costs are multiples of `unit`."""
-    return cost - max(unit - 1e-9 * cost, TOLERANCE * cost)

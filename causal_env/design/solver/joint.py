@@ -21,6 +21,8 @@ from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.design.solver.sharing import Design, SharedExperiment
 from causal_env.graphs.bits import mask_of, members, union
 
+CUTS_AT_ONCE = 100
+
 
 class JointModel:
     """The model's variables, as columns, and its constraints.
@@ -55,17 +57,16 @@ class JointModel:
             costs += [0.0] * len(guests)
             self.sets.append(dict(zip(members(targets), itertools.count(len(costs)))))
             costs += [prices[node] for node in members(targets)]
-        self._written: dict[int, int] = {}  # by column of `serves`, the obstacles that have rows
         self.costs = np.array(costs)
         self.decisive = np.zeros(len(costs), dtype=bool)
         self.decisive[[column for serves in self.serves for column in serves.values()]] = True
 
     def rows(self) -> Iterator[Constraint]:
         """Yield the constraints to start with."""
-        for index in range(len(self.requirements)):
+        for index, requirement in enumerate(self.requirements):
             yield Constraint(tuple(serves[index] for serves in self.serves if index in serves))
-            own_experiment = min(index, self.exposed)
-            yield from self._new_rows(own_experiment, index)
+            for obstacle in requirement.listed:
+                yield self._hitting(min(index, self.exposed), index, obstacle)
         for first in range(self.exposed):
             serves, sets = self.serves[first], self.sets[first]
             for index, column in serves.items():
@@ -77,17 +78,18 @@ class JointModel:
 
     def cuts(self, values: Floats, limit: SearchLimit) -> Iterator[Constraint]:
         """Yield more constraints. If `values` are whole and no design, they break one of these."""
-        for first, sets in enumerate(self.sets):
+        for first, serves in enumerate(self.serves):
             weights = [0.0] * len(self.requirements[0].costs)
             for node, weight in self._weights(first, values).items():
                 weights[node] = weight
-            for index, column in self.serves[first].items():
+            for index, column in serves.items():
                 share = values[column] - VIOLATION
                 if share > 0 and not limit.out_of_time:
-                    requirement = self.requirements[index]
-                    hit = mask_of(node for node in sets if weights[node] >= share)
-                    requirement.discover(hit, weights, limit, share)
-                    yield from self._new_rows(first, index)
+                    light = self.requirements[index].lighter_than(share, weights)
+                    for obstacle in itertools.islice(light, CUTS_AT_ONCE):
+                        if limit.out_of_time:
+                            return
+                        yield self._hitting(first, index, obstacle)
 
     def rounded(self, values: Floats) -> Design:
         """Make a design from `values`, no dearer than they are if they are one."""
@@ -104,14 +106,11 @@ class JointModel:
         """Return how far `values` set each target of an experiment."""
         return {node: values.item(column) for node, column in self.sets[first].items()}
 
-    def _new_rows(self, first: int, index: int) -> Iterator[Constraint]:
-        """Yield a row for each known obstacle of a requirement that has none in this experiment."""
-        requirement, sets = self.requirements[index], self.sets[first]
-        column = self.serves[first][index]
-        obstacles = [1 << node for node in members(requirement.forced)] + requirement.known
-        for obstacle in obstacles[self._written.get(column, 0) :]:
-            yield Constraint(tuple([sets[v] for v in members(obstacle) if v in sets]), (column,), 0)
-        self._written[column] = len(obstacles)
+    def _hitting(self, first: int, index: int, obstacle: int) -> Constraint:
+        """Say that an experiment hits an obstacle, if it serves the obstacle's district."""
+        sets = self.sets[first]
+        targets = tuple([sets[node] for node in members(obstacle) if node in sets])
+        return Constraint(targets, (self.serves[first][index],), 0)
 
 
 def _may_share(one: Requirement, other: Requirement) -> bool:

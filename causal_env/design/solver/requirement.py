@@ -1,14 +1,10 @@
 """What an experiment may be required to do: set a variable of each of some obstacles."""
 
-import itertools
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from causal_env.design.solver.search_limit import SearchLimit
+from causal_env.design.solver.costs import cost_of
 from causal_env.graphs.bits import members, union
-
-MAX_DISCOVERED = 100
 
 
 @dataclass(eq=False)
@@ -18,9 +14,9 @@ class Requirement:
     Attributes
     ----------
     useful, forced : int
-        The allowed variables that may be in an obstacle, and those that are an obstacle alone.
-    known : list of int
-        The obstacles so far that `forced` misses, without their forbidden variables.
+        The allowed variables that may be in an obstacle, and some that are an obstacle alone.
+    listed : list of int
+        The obstacles, those of `forced` included, without their forbidden variables.
     district : int
         The variables that the experiment must leave alone.
     """
@@ -28,35 +24,20 @@ class Requirement:
     costs: Sequence[float]
     useful: int
     forced: int
-    known: list[int]
+    listed: list[int]
     district: int = 0
 
     def is_hit(self, chosen: int) -> bool:
         """Say whether `chosen` hits every obstacle."""
-        return not self.forced & ~chosen and all(obstacle & chosen for obstacle in self.known)
+        return all(obstacle & chosen for obstacle in self.listed)
 
     def completed(self, chosen: int, avoid: int = 0) -> int:
         """Extend `chosen` to hit every obstacle, with no search and if possible without `avoid`."""
-        return chosen | self.forced | union(each for each in self.known if not each & chosen)
+        return chosen | union(each for each in self.listed if not each & chosen)
 
-    def unlisted(self, chosen: int, weights: Sequence[float], below: float) -> Iterator[int]:
-        """Yield obstacles that `chosen` misses, lighter than `below`.
-
-        It may overlook some, but not all if `below` is infinite or they weigh nothing.
-        """
-        return iter(())
-
-    def discover(
-        self, chosen: int, weights: Sequence[float], limit: SearchLimit, below: float = math.inf
-    ) -> list[int]:
-        """Add some `unlisted` obstacles to the known ones, while time is left, and return them."""
-        if limit.out_of_time:
-            return []
-        found = itertools.islice(self.unlisted(chosen, weights, below), MAX_DISCOVERED)
-        in_time = itertools.takewhile(lambda _: not limit.out_of_time, found)
-        distinct = list(dict.fromkeys(obstacle & self.useful for obstacle in in_time))
-        self.known += distinct
-        return distinct
+    def lighter_than(self, share: float, weights: Sequence[float]) -> Iterator[int]:
+        """Yield obstacles that weigh less than `share`: at least one, if any weighs nothing."""
+        return (each for each in self.listed if cost_of(weights, each) < share)
 
 
 def pruned(
@@ -65,9 +46,8 @@ def pruned(
     """Drop the variables that no requirement needs: those in `order`, or all, dearest first."""
     if order is None:
         order = dearest_first(requirements[0].costs, chosen)
-    hits = (obstacle & chosen for each in requirements for obstacle in each.known)
+    hits = (obstacle & chosen for each in requirements for obstacle in each.listed)
     needed = union(hit for hit in hits if hit.bit_count() == 1)  # this spares most of the checks
-    needed |= union(each.forced for each in requirements)
     for node in order:
         rest = chosen ^ 1 << node
         helped = (each for each in requirements if each.useful >> node & 1)
