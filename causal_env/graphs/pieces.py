@@ -32,8 +32,7 @@ class Splitter:
         for v in component:
             self._neighbours[v] = graph.neighbour_mask(v) & self.whole
         self._branches = {
-            v: self._bundled(branches)
-            for v, branches in _branches(self.whole, self._neighbours).items()
+            v: self._bundled(components(self.whole ^ 1 << v, self._neighbours)) for v in component
         }
 
     def boundary_and_sources(self, piece: int, above: int) -> tuple[int, list[int]]:
@@ -78,27 +77,3 @@ class Splitter:
         bundles = [tuple(branches[first::count]) for first in range(count)]
         self.bundles.update({union(bundle): bundle for bundle in bundles})
         return self._bundled(list(map(union, bundles)))
-
-
-def _branches(whole: int, neighbours: Sequence[int]) -> dict[int, list[int]]:
-    """Find every variable's branches in one depth-first search (Hopcroft and Tarjan 1973)."""
-    branches: dict[int, list[int]] = {v: [] for v in members(whole)}
-    touched = list(neighbours)  # by a variable or any below it in the search
-    root = whole.bit_length() - 1
-    path, unseen = [(root, whole)], whole ^ 1 << root
-    while path:
-        v, unseen_before = path[-1]
-        if onward := neighbours[v] & unseen:
-            child = onward.bit_length() - 1
-            path.append((child, unseen))
-            unseen ^= 1 << child
-            continue
-        path.pop()
-        if others := whole & ~(1 << v) & ~union(branches[v]):
-            branches[v].append(others)
-        if path:
-            parent, subtree = path[-1][0], unseen_before ^ unseen
-            touched[parent] |= touched[v]
-            if touched[v] & ~subtree == 1 << parent:
-                branches[parent].append(subtree)
-    return branches
