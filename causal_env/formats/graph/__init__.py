@@ -75,9 +75,10 @@ def read_graph(
     JSON nodes go by their id or, if all ids are numbers, by their label. A group is no variable.
 
     **dagitty and DOT** each follow their own grammar, and text around the graph is passed over.
-    Among bare arrows, start a note with ``#``. As in Graphviz, ``strict`` merges the edges of a
-    pair, so leave it out to keep both an arrow and a confounder. ``style=invis`` is no edge, and
-    ``style=dashed`` is an ordinary one.
+    Among bare arrows, start a note with ``#``. One space may part two edges only between symbols,
+    as in ``u -> x u -> y``, since two words may be one name. As in Graphviz, ``strict`` merges the
+    edges of a pair, so leave it out to keep both an arrow and a confounder. ``style=invis`` is no
+    edge, and ``style=dashed`` is an ordinary one.
 
     **Edge lists** have the header ``from,to``, ``source,target``, ``cause,effect``,
     ``parent,child`` or ``tail,head``. The column ``type`` may hold ``->``, ``<-``, ``<->``, ``--``,

@@ -35,6 +35,9 @@ _STRING = re.compile(rf"(?s){_QUOTED}")
 _WORD = re.compile(rf"-?[\d.]+[eE][-+]\d+|{_BARE}")
 _HTML_START = re.compile(r"<(?!-)")
 _ANGLE = re.compile("[<>]")
+_NEXT_WORD = re.compile(r"([ \t]+)(?!(?:node|edge|(?:sub)?graph)\b)([\w.]++)(?!\s*=)")
+_NEXT_IN_LIST = re.compile(rf" *, *([\w.]++|{_QUOTED})")
+_SYMBOLS = re.compile(r"[^\W\d]_?\d* [^\W\d]_?\d*|\d+ \d+")  # "b c", "x1 x2" or "2 3"
 
 
 def find_opening(text: str) -> re.Match[str] | None:
@@ -122,6 +125,29 @@ class Tokens:
         if (found := self.identifier()) is None:
             raise self.expected(description)
         return found
+
+    def refuse_run_on(self, name: str, *, after_arrow: bool) -> None:
+        """Refuse a name that seems to go on, where the grammar would start another statement.
+
+        To the grammar, ``a -> heart rate -> y`` is two edges, just as ``u -> x u -> y`` is. And in
+        dagitty, ``a -> b, c`` is an edge and a variable.
+        """
+        is_bare = self.text[self.at - 1] not in '">'
+        if is_bare and (word := _NEXT_WORD.match(self.text, self.at)):
+            rest, joined = Tokens(self.name, self.text, word.end()), f"{name} {word[2]}"
+            runs_on = word[1] == " " if after_arrow else rest.take(ARROW) or rest.sees("[")
+            if runs_on and not _SYMBOLS.fullmatch(joined):
+                raise InputError(
+                    f'{self.place()}: "{joined[:60]}" may belong to one name; put such a name in '
+                    "double quotes, or a semicolon between two names. Start a note with #"
+                )
+        if self.dagitty and (listed := _NEXT_IN_LIST.match(self.text, self.at)):
+            before_arrow = bool(Tokens(self.name, self.text, listed.end()).take(ARROW))
+            if after_arrow != before_arrow:
+                raise InputError(
+                    f"{self.place()}: write {{{name} {listed[1]}}} if the edge is meant for both, "
+                    "or put a semicolon between them"
+                )
 
     def expected(self, description: str) -> InputError:
         """Make the error for an unexpected token."""
