@@ -18,7 +18,7 @@ class Constraint(NamedTuple):
 
     plus: tuple[int, ...]
     minus: tuple[int, ...] = ()
-    least: int = 1
+    least: float = 1
 
 
 class Relaxation:
@@ -35,7 +35,9 @@ class Relaxation:
         self._highs.addVars(len(costs), np.zeros(len(costs)), np.ones(len(costs)))
         self._rows: set[Constraint] = set()
         self._least = np.empty(0)
-        self._row = self._column = self._sign = np.empty(0, dtype=np.intp)  # one for each entry
+        # The entries, row by row.
+        self._row = self._column = np.empty(0, dtype=np.intp)
+        self._sign = np.empty(0)
 
     def rescale(self, ceiling: float) -> None:
         """Fit the solver's absolute tolerances to solutions that cost up to `ceiling`."""
@@ -50,7 +52,7 @@ class Relaxation:
             return False
         sizes = [len(row.plus) + len(row.minus) for row in new]
         columns = [column for row in new for column in row.plus + row.minus]
-        signs = [sign for row in new for sign in [1] * len(row.plus) + [-1] * len(row.minus)]
+        signs = [sign for row in new for sign in [1.0] * len(row.plus) + [-1.0] * len(row.minus)]
         least, most = [row.least for row in new], [math.inf] * len(new)
         starts = np.cumsum(sizes) - sizes
         self._highs.addRows(len(new), least, most, len(columns), starts, columns, signs)
