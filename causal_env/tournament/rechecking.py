@@ -48,7 +48,8 @@ def with_stored_parts(
     entrants = {one.name: one for one in tournament.entrants}
     for key, variant in variants_of(stored).items():
         if key not in variants:
-            trusted = tournament.files() if is_python(variant) else store.files()
+            is_code = is_python(variant["settings"]["world"])
+            trusted = tournament.files() if is_code else store.files()
             with suppress(InputError):  # its Python is not among this run's files
                 scenario = Scenario.restore(variant["settings"], trusted)
                 variants[key] = Variant(scenario, variant["point"], loader.fingerprints(scenario))

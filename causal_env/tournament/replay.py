@@ -113,14 +113,14 @@ def find_logged(
 
 
 def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path) -> Scenario:
-    if is_python(variant) and not trust:
+    if not is_python(variant["settings"]["world"]):
+        return Scenario.restore(variant["settings"], files)
+    if not trust:
         raise InputError(
             f"{folder}: rebuilding this world runs Python code kept in these results; add --trust "
             "(trust=True) if you know where they come from"
         )
     scenario = Scenario.restore(variant["settings"], files)
-    if not is_python(variant):
-        return scenario
     if "answers" not in variant:
         logging.getLogger(__name__).warning(
             "These results are of an earlier release. If a module or a file that this world reads "

@@ -59,7 +59,7 @@ def play_on_cluster(client: Any, tournament: Tournament, backlog: Backlog) -> Ba
         ending.add(task)
 
     try:
-        while backlog.worlds or running:
+        while backlog or running:
             threads = max(1, sum(client.nthreads().values()))
             while len(running) < 2 * threads and (jobs := backlog.deal(size, threads)):
                 submit(jobs)

@@ -1,8 +1,7 @@
 """What workers are sent: the tournament once, then jobs, each a world and who must play it."""
 
 import json
-from collections.abc import Callable, Generator, Iterator
-from itertools import islice
+from collections.abc import Callable, Generator
 from threading import Lock
 from typing import NamedTuple
 
@@ -44,32 +43,21 @@ def missing_from(store: Store, tournament: Tournament) -> NDArray[np.bool_]:
 
 
 class Backlog:
-    """Episodes to play, dealt in order so that a partial study is a balanced one.
-
-    Attributes
-    ----------
-    worlds
-        How many jobs are still to deal.
-    """
+    """Jobs to play, dealt episode by episode so that a partial study is a balanced one."""
 
     def __init__(self, wanted: NDArray[np.bool_]) -> None:
-        self.worlds = int(np.count_nonzero(wanted.any(axis=2)))
-        self._jobs, self._lock = _in_order(wanted), Lock()
+        self._wanted, self._lock = wanted, Lock()
+        self._worlds = np.argwhere(wanted.any(axis=2))
 
-    def deal(self, wanted: int, workers: int) -> list[Job]:
+    def __len__(self) -> int:
+        return len(self._worlds)
+
+    def deal(self, size: int, workers: int) -> list[Job]:
         """Hand out a batch, a smaller one near the end so that all workers finish together."""
         with self._lock:
-            size = min(wanted, self.worlds // (2 * workers))
-            jobs = list(islice(self._jobs, max(1, size)))
-            self.worlds -= len(jobs)
-        return jobs
-
-
-def _in_order(wanted: NDArray[np.bool_]) -> Iterator[Job]:
-    for episode, variants in enumerate(wanted):
-        for v, entrants in enumerate(variants.tolist()):
-            if any(entrants):
-                yield Job(v, episode, [e for e, is_wanted in enumerate(entrants) if is_wanted])
+            size = max(1, min(size, len(self) // (2 * workers)))
+            dealt, self._worlds = self._worlds[:size].tolist(), self._worlds[size:]
+        return [Job(v, n, np.flatnonzero(self._wanted[n, v]).tolist()) for n, v in dealt]
 
 
 def next_batch_size(size: int, seconds: float, aim: float) -> int:

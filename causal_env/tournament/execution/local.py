@@ -30,7 +30,7 @@ def play_locally(
 
     It takes up to `count` processes. The `first` is the caller's, and is left running.
     """
-    processes = [first, *(WorkerProcess() for _ in range(min(count, backlog.worlds) - 1))]
+    processes = [first, *(WorkerProcess() for _ in range(min(count, len(backlog)) - 1))]
     finished: SimpleQueue[Record] = SimpleQueue()
     saving = Lock()
 

@@ -26,20 +26,16 @@ def world_columns(seed: int, worlds: str, episode: int) -> dict[str, Any]:
     return {"seed": seed if abs(seed) < 2**63 else None, "world_id": f"{worlds}-{episode}"}
 
 
-def is_python(variant: Config) -> bool:
-    """Say whether a stored variant's worlds, or any of their sources, are written in Python."""
-    return _has_python(variant["settings"]["world"])
-
-
-def _has_python(world: Config) -> bool:
-    return world["kind"] == "python" or any(map(_has_python, world.get("parts", ())))
+def is_python(world: Config) -> bool:
+    """Say whether a stored ``[world]`` table, or any of its parts, is written in Python."""
+    return world["kind"] == "python" or any(map(is_python, world.get("parts", ())))
 
 
 def _recipe(variant: Config, config: Config) -> list[Any]:
     settings = _without_incidentals(variant["settings"]["world"], config.get("python_files", {}))
     if "answers" in variant:
         return [settings, variant["imports"], variant["answers"]]
-    if not is_python(variant):
+    if not is_python(variant["settings"]["world"]):
         return [settings, None]
     # Format 2 has no answers, but the digests of the files that the functions read.
     read = config.get("opened_files", {}).get("scenario", {}).get(variant["scenario"], {})
