@@ -159,9 +159,10 @@ def test_elimination_sums_the_whole_joint_table():
     rng, sizes = np.random.default_rng(0), [2, 3, 2, 4, 3, 2]
     tables = TableSums(np.array([rng.integers(size, size=200) for size in sizes]), sizes)
     shared = [(0, 1, 3), (2, 3, 4), (1, 4, 5)]
+    # The second network reuses the first one's partial sums.
     for families in ([(1,), (1, 2), *shared], [(2,), (2, 1), *shared], [(1,), (0, 1, 2), *shared]):
-        operands = [each for family in families for each in (tables.table(family), [*family, 6])]
-        assert tables.summed(families, (0, 5)) == pytest.approx(np.einsum(*operands, [0, 5, 6]))
+        operands = [each for family in families for each in (tables.table(family), [6, *family])]
+        assert tables.summed(families, (0, 5)) == pytest.approx(np.einsum(*operands, [6, 0, 5]))
 
 
 def test_a_linear_forecast_has_the_skew_and_kurtosis_of_its_distribution():
@@ -173,15 +174,3 @@ def test_a_linear_forecast_has_the_skew_and_kurtosis_of_its_distribution():
         y = task.data[:, task.response] - (mean[0] - task.means[task.response]) * task.data[:, x]
         assert noise[0, 1] * 11 / np.sqrt(noise[0, 0] * 11) == pytest.approx(stats.skew(y))
         assert noise[1, 1] * 10 + 1 == pytest.approx(stats.kurtosis(y, fisher=False))
-
-
-@pytest.mark.parametrize("start", ["essential", "learned"])
-def test_a_linear_forecast_does_not_depend_on_what_was_asked_before(start):
-    (setup,) = setups("chordal", 1)
-    task, dag = replace(setup.task, start=start), setup.world.dag
-    used = estimator_for(task, dag, "linear")
-    for x in set(range(dag.size)) - {task.response}:
-        question = x, [None, ()], 1.0, 100
-        fresh = estimator_for(task, dag, "linear").forecast(*question)
-        for part, expected in zip(used.forecast(*question), fresh, strict=True):
-            assert part == pytest.approx(expected, abs=1e-7)

@@ -20,7 +20,7 @@ from causal_env.graphs.weighted_class import WeightedComponent
 from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.estimators.base import Estimator
 from causal_env.inference.models.forecasts import Outlook, Setting
-from causal_env.inference.models.reading_likelihood import likelihood_type
+from causal_env.inference.models.reading_likelihood import Prospect, likelihood_type
 
 if TYPE_CHECKING:
     from causal_env.inference.belief.hypothesis import Hypothesis
@@ -112,7 +112,7 @@ class ClassPosterior(Posterior):
         if any(len(experiment.do) > 1 for experiment in experiments):
             informations = [offer.information for offer in self._as_sampled().appraise(experiments)]
         else:
-            informations = list(map(self._information, experiments))
+            informations = self._informations(experiments)
         return [
             Offer(experiment, information, max(map(self._stakes, experiment.do)))
             for experiment, information in zip(experiments, informations, strict=True)
@@ -174,14 +174,21 @@ class ClassPosterior(Posterior):
         means, sds = np.array([estimate(x, reading, results=results) for reading in shares]).T
         return Mixture(means, sds, np.array(list(shares.values())))
 
-    def _information(self, experiment: Experiment) -> float:
+    def _informations(self, experiments: Sequence[Experiment]) -> list[float]:
         """Take values that vary as the better end, which they resemble."""
-        ((x, value),) = experiment.do.items()
-        if x not in self._likelihoods:
-            return 0.0
-        shares, count = self._home[x].reading_probabilities(x), experiment.sample_count(self._task)
-        values = _typical_values(self._task, x, value)
-        return max(self._likelihoods[x].information(shares, v, count) for v in values)
+        task, prospects, places = self._task, [], []
+        for place, experiment in enumerate(experiments):
+            ((x, value),) = experiment.do.items()
+            if likelihood := self._likelihoods.get(x):
+                shares = self._home[x].reading_probabilities(x)
+                count = experiment.sample_count(task)
+                for v in _typical_values(task, x, value):
+                    prospects.append(Prospect(likelihood, shares, v, count))
+                    places.append(place)
+        informations = [0.0] * len(experiments)
+        for place, nats in zip(places, likelihood_type(task).informations(prospects), strict=True):
+            informations[place] = max(informations[place], nats)
+        return informations
 
     def _stakes(self, x: int) -> float:
         """Return how much more a nat is worth at x, where it may settle many edges at once."""

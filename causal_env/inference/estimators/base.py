@@ -18,6 +18,15 @@ from causal_env.graphs.readings import Reading
 _MOST_VALUES_IMAGINED = 32
 
 
+class Question(NamedTuple):
+    """Asks what each reading predicts for so many samples under do(x = value)."""
+
+    x: int
+    readings: Sequence[Reading]
+    value: float
+    sample_count: int
+
+
 class Forecast(NamedTuple):
     """What each of R readings predicts for an experiment's summary, of d numbers.
 
@@ -74,9 +83,13 @@ class Estimator(ABC):
     def summarize(self, y: Floats) -> Floats:
         """Reduce an experiment's samples to the numbers that `forecast` predicts."""
 
-    @abstractmethod
     def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
         """Predict the summary of `count` samples under do(x = value)."""
+        return self.forecast_all([Question(x, readings, value, count)])
+
+    @abstractmethod
+    def forecast_all(self, questions: Sequence[Question]) -> Forecast:
+        """Answer several questions at once: all the first one's readings, then the second's."""
 
     def log_density(self, distance: Floats, covariance: Floats) -> Floats:
         """Return a forecast's log density, up to a constant, at a squared standardized distance."""

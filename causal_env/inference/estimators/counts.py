@@ -16,7 +16,7 @@ from causal_env.errors import InputError
 from causal_env.graphs.equivalence import any_member, essential_graph, local_orientations
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, Readings
-from causal_env.inference.estimators.base import Estimator, Forecast
+from causal_env.inference.estimators.base import Estimator, Forecast, Question
 from causal_env.inference.estimators.table_sums import TableSums
 from causal_env.inference.estimators.tables import DRAWS, count_cells, draw_averaged_tables
 
@@ -37,34 +37,34 @@ class CountsEstimator(Estimator):
         self._answers: dict[tuple[int, Reading], Floats] = {}
 
     def distribution(self, x: int, reading: Reading, value: float) -> tuple[Floats, Floats]:
-        shares = self._draws(x, reading, value).mean(axis=1)
+        shares = self._draws(x, reading, value).mean(axis=0)
         return np.arange(len(shares), dtype=float), shares
 
     def mean_error(self, x: int, reading: Reading, value: float) -> float:
         draws = self._draws(x, reading, value)
-        return float(np.std(np.arange(len(draws)) @ draws, ddof=1))
+        return float(np.std(draws @ np.arange(draws.shape[1]), ddof=1))
 
     def summarize(self, y: Floats) -> Floats:
         """Return the root of each state's share, whose noise is the same for rare and common."""
         counts = np.bincount(y.astype(np.intp), minlength=self._sizes[self.task.response])
         return np.sqrt((counts + 3 / 8) / len(y))  # Anscombe's offset
 
-    def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
-        shares = np.array([self._draws(x, reading, value) for reading in readings])
-        variance = 0.25 / count
-        roots = np.sqrt(shares + variance)
+    def forecast_all(self, questions: Sequence[Question]) -> Forecast:
+        shares = [self._draws(x, r, value) for x, readings, value, _ in questions for r in readings]
+        variances = np.array([[[0.25 / q.sample_count]] for q in questions for _ in q.readings])
+        roots = np.sqrt(np.array(shares).mT + variances)
         mean = roots.mean(axis=2)
-        noise = np.tile(variance * np.eye(mean.shape[1]), (len(readings), 1, 1))
-        return Forecast(mean, noise, (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1))
+        error = (roots - mean[:, :, None]) / np.sqrt(DRAWS - 1)
+        return Forecast(mean, variances * np.eye(mean.shape[1]), error)
 
     def _draws(self, x: int, reading: Reading, value: float) -> Floats:
-        """Return draws of P(Y | do(x = value)), a column each."""
+        """Return draws of P(Y | do(x = value)), a row each."""
         if reading is None:
             return self._tables.table((self.task.response,))
         if (x, reading) not in self._answers:
             answer = self._by_whole_graph(x, reading)
             self._answers[x, reading] = self._by_strata(x, reading) if answer is None else answer
-        return self._answers[x, reading][round(value), :]
+        return self._answers[x, reading][:, round(value)]
 
     def _by_whole_graph(self, x: int, reading: Reading) -> Floats | None:
         y = self.task.response
@@ -95,4 +95,4 @@ class CountsEstimator(Estimator):
             stratum = np.unique(stratum * self._sizes[v] + self._columns[v], return_inverse=True)[1]
         shape = stratum.max() + 1, self._sizes[x], self._sizes[y]
         counts = count_cells([stratum, self._columns[x], self._columns[y]], shape)
-        return np.moveaxis(draw_averaged_tables(counts, rng), 0, -1)
+        return draw_averaged_tables(counts, rng)

@@ -23,7 +23,7 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.graphs.readings import Reading, d_separated
 from causal_env.inference.curves.blocks import Blocks
 from causal_env.inference.curves.smoothing import Smooth, smooth
-from causal_env.inference.estimators.base import Estimator, Forecast
+from causal_env.inference.estimators.base import Estimator, Forecast, Question
 
 _SCORES = 4
 _LARGEST_SCREEN = 4
@@ -69,13 +69,15 @@ class FlexibleEstimator(Estimator):
         """Return the mean of each score: roughly Y's location, spread, skew and tail weight."""
         return np.asarray(self._scores(y).mean(axis=0), float)
 
-    def forecast(self, x: int, readings: Sequence[Reading], value: float, count: int) -> Forecast:
-        for reading in readings:
-            if (x, reading, value) not in self._forecasts:
-                self._forecasts[x, reading, value] = self._forecast(x, reading, value)
-        each = [self._forecasts[x, reading, value] for reading in readings]
-        mean, spread, error = map(np.array, zip(*each, strict=True))
-        return Forecast(mean, spread / count, error)
+    def forecast_all(self, questions: Sequence[Question]) -> Forecast:
+        forecasts = []
+        for x, readings, value, count in questions:
+            for reading in readings:
+                if (x, reading, value) not in self._forecasts:
+                    self._forecasts[x, reading, value] = self._forecast(x, reading, value)
+                mean, spread, error = self._forecasts[x, reading, value]
+                forecasts.append((mean, spread / count, error))
+        return Forecast(*map(np.array, zip(*forecasts, strict=True)))
 
     def _scores(self, y: Floats) -> Floats:
         """Return Legendre polynomials of the ranks among the observations, as in Neyman's test."""

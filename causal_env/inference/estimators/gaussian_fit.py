@@ -7,14 +7,12 @@ Each variable is written as a row of *loadings* on independent standard normal n
 covariance is the product of two rows, and a regression is a projection.
 """
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 
 import numpy as np
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats
-from causal_env.graphs.equivalence import topological_order
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.regression import solve, stacks
 
@@ -23,37 +21,53 @@ _RIDGE = 1e-12
 
 
 class GaussianFit:
-    """The maximum-likelihood fit, which grows by the variables that are asked about.
+    """The maximum-likelihood fit for some variables, which include their own ancestors.
 
     A learned graph may lack true edges, so there the fit keeps the whole sample covariance.
 
-    Attributes
+    Parameters
     ----------
-    loadings
-        A row for each variable, which is 0 until it is included.
+    order
+        The variables, causes first.
     """
 
-    def __init__(self, task: Task, dag: PartialDAG) -> None:
-        self._task, self._dag = task, dag
-        self._included: list[int] = []
-        self.loadings = np.zeros((dag.size, dag.size))
+    def __init__(self, task: Task, dag: PartialDAG, order: Sequence[int]) -> None:
+        self._count, self._rows = len(task.data), np.zeros(dag.size, np.intp)
+        self._rows[order] = range(len(order))
+        parents = [order[:row] if task.learned else dag.parents(v) for row, v in enumerate(order)]
+        families = [(children, self._rows[causes]) for children, causes in stacks(parents)]
+        covariance = task.covariance[np.ix_(order, order)]
+        ridge = _RIDGE * covariance.diagonal() + np.finfo(float).tiny
+
+        weights, ridged = np.zeros(covariance.shape), covariance + np.diag(ridge)
+        for children, causes in families:
+            gram = ridged[causes[:, :, None], causes[:, None]]
+            with_child = covariance[children[:, None], causes]
+            weights[children[:, None], causes] = solve(gram, with_child[:, :, None])[:, :, 0]
+        unexplained = covariance.diagonal() - np.vecdot(weights, covariance)
+        noise_sds = np.sqrt(np.maximum(unexplained, 0) + ridge)
+        self._loadings = np.diag(noise_sds)
+        for row in range(1, len(order)):
+            self._loadings[row] += weights[row, :row] @ self._loadings[:row]
+
         # For each edge, its child and one vector of an orthonormal basis of that child's parents.
         self._children: list[int] = []
-        self._bases = np.zeros((0, dag.size))
+        bases = [self._loadings[:0]]
+        for children, causes in families:
+            self._children += children.repeat(causes.shape[1]).tolist()
+            bases.append(np.linalg.qr(self._loadings[causes].mT).Q.mT.reshape(causes.size, -1))
+        self._bases = np.concatenate(bases)
 
-    def include(self, variables: Iterable[int]) -> None:
-        """Fit these variables and their ancestors, if they are new."""
-        new = set(self._dag.ancestors(*variables)).difference(self._included)
-        if new:
-            bases = [self._add(v) for v in self._order if v in new]
-            self._bases = np.concatenate([self._bases, *bases])
+    def loadings(self, variables: Sequence[Sequence[int]]) -> Floats:
+        """Return a matrix for each list of variables, with a row for each."""
+        return np.asarray(self._loadings[self._rows[np.array(variables)]], float)
 
     def residuals(self, loadings: Floats, regressors: Sequence[Sequence[int]]) -> Floats:
-        """Return, for each list of variables, what a regression on them leaves of the rows."""
-        left = np.tile(loadings, (len(regressors), 1, 1))
+        """Return what is left of each matrix's rows by their regression on some variables."""
+        left = loadings.copy()
         for places, variables in stacks(regressors):
-            causes = self.loadings[variables]
-            left[places] -= solve(causes @ causes.mT, causes @ loadings.T).mT @ causes
+            causes = self._loadings[self._rows[variables]]
+            left[places] -= solve(causes @ causes.mT, causes @ left[places].mT).mT @ causes
         return left
 
     def covariance_error(self, a: Floats, b: Floats) -> Floats:
@@ -61,24 +75,6 @@ class GaussianFit:
 
         This is the delta method, with one normal for each edge weight and each noise variance.
         """
-        count = len(self._task.data)
         weights = a.take(self._children, axis=1) * (b @ self._bases.T)
         weights += weights if b is a else b.take(self._children, axis=1) * (a @ self._bases.T)
-        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / np.sqrt(count), float)
-
-    @cached_property
-    def _order(self) -> list[int]:
-        return topological_order(self._dag)
-
-    def _add(self, v: int) -> Floats:
-        """Regress v on its parents, which are included already, and return their basis."""
-        parents = self._included.copy() if self._task.learned else self._dag.parents(v)
-        covariance = self._task.covariance[np.ix_([*parents, v], [*parents, v])]
-        ridge = _RIDGE * covariance.diagonal() + np.finfo(float).tiny
-        weights = solve((covariance + np.diag(ridge))[:-1, :-1], covariance[-1, :-1])
-        unexplained = covariance[-1, -1] - weights @ covariance[-1, :-1]
-        self.loadings[v] = weights @ self.loadings[parents]
-        self.loadings[v, v] = np.sqrt(max(unexplained, 0) + ridge[-1])
-        self._included.append(v)
-        self._children += [v] * len(parents)
-        return np.asarray(np.linalg.qr(self.loadings[parents].T).Q.T, float)
+        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / np.sqrt(self._count), float)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -9,14 +10,28 @@ from causal_env.agent import Experiment, Result, Task
 from causal_env.arrays import Floats
 from causal_env.graphs.readings import Reading
 from causal_env.graphs.weighted_class import entropy
-from causal_env.inference.estimators.base import Estimator
-from causal_env.inference.evidence import evidence_of_change, nearest_readings, value_groups
+from causal_env.inference.estimators.base import Estimator, Forecast, Question
+from causal_env.inference.evidence import (
+    ValueGroup,
+    evidence_of_change,
+    nearest_readings,
+    value_groups,
+)
 from causal_env.inference.models.rival_readings import Rivals, likeliest, likelihood_ratios
 
 _IMPOSSIBLE = -700.0
 _TIE = 1e-11
 _MOST_EVIDENCE_OF_CHANGE = 6.0
 _ENOUGH_TO_SEE_CHANGE = 100
+
+
+class Prospect(NamedTuple):
+    """Samples that might be taken at one value, and the probability of each reading before."""
+
+    likelihood: Any
+    probabilities: Floats
+    value: float
+    sample_count: int
 
 
 class ReadingLikelihood(ABC):
@@ -37,9 +52,13 @@ class ReadingLikelihood(ABC):
     def observe(self, result: Result) -> None:
         """Take in an experiment on the variable."""
 
+    @classmethod
+    def informations(cls, prospects: Sequence[Prospect]) -> list[float]:
+        """Return the nats that each should tell about its reading. All are of this class."""
+        return [likelihood._information(*asked) for likelihood, *asked in prospects]
+
     @abstractmethod
-    def information(self, probabilities: Floats, value: float, count: int) -> float:
-        """Return the nats that so many samples at a value should tell about the reading."""
+    def _information(self, probabilities: Floats, value: float, count: int) -> float: ...
 
     def _add(self, log_likelihoods: Floats) -> None:
         # Never in place, so that a shallow copy stands alone.
@@ -63,7 +82,7 @@ class ChangeLikelihood(ReadingLikelihood):
         has_effect = np.array([reading is not None for reading in self._readings])
         self._add(has_effect * min(change, _MOST_EVIDENCE_OF_CHANGE))
 
-    def information(self, probabilities: Floats, value: float, count: int) -> float:
+    def _information(self, probabilities: Floats, value: float, count: int) -> float:
         no_effect = dict(zip(self._readings, probabilities, strict=True)).get(None, 0.0)
         return entropy(np.array([no_effect, 1 - no_effect]))
 
@@ -76,7 +95,7 @@ class ExactLikelihood(ReadingLikelihood):
             fitting = set(nearest_readings(self._estimator, self._x, self._readings, [group]))
             self._add(np.array([0 if r in fitting else _IMPOSSIBLE for r in self._readings]))
 
-    def information(self, probabilities: Floats, value: float, count: int) -> float:
+    def _information(self, probabilities: Floats, value: float, count: int) -> float:
         # Readings that predict the same mean, as all do at x's own mean, stay together.
         means = [self._estimator.mean(self._x, reading, value) for reading in self._readings]
         order, y = np.argsort(means), self._task.response
@@ -100,7 +119,7 @@ class ForecastLikelihood(ReadingLikelihood):
     def observe(self, result: Result) -> None:
         self._rivals = {}
         for group in value_groups(self._task, result, self._x):
-            mean, covariance, shared = self._predict(group.value, len(group.y))
+            mean, covariance, shared = self._predict(self._forecast(group))
             gap = self._estimator.summarize(group.y) - mean
             precision = np.linalg.inv(covariance)
             distance = np.einsum("ri,rij,rj->r", gap, precision, gap)
@@ -109,36 +128,56 @@ class ForecastLikelihood(ReadingLikelihood):
             error_mean, error_covariance = self._error or (0, np.eye(shared.shape[2]))
             self._error = error_mean + (gain @ gap[:, :, None]), error_covariance - gain @ shared
 
-    def information(self, probabilities: Floats, value: float, count: int) -> float:
-        places, known = likeliest(probabilities), self._rivals.get((value, count))
-        if not known or known.places != places:
-            mean, covariance, _ = self._predict(value, count, places)
-            ratios = likelihood_ratios(self._estimator, mean, covariance)
-            self._rivals[value, count] = Rivals(places, ratios)
-        return self._rivals[value, count].information(probabilities)
+    @classmethod
+    def informations(cls, prospects: Sequence[Prospect]) -> list[float]:
+        """Imagine the results that are new all together, since each alone is too little work."""
+        new = []
+        for likelihood, probabilities, value, count in prospects:
+            places, known = likeliest(probabilities), likelihood._rivals.get((value, count))
+            if not known or known.places != places:
+                readings = [likelihood._readings[place] for place in places]
+                new.append((likelihood, places, Question(likelihood._x, readings, value, count)))
+        if new:
+            cls._imagine(new)
+        return super().informations(prospects)
 
     def summaries(self, experiment: Experiment) -> tuple[Floats, Floats]:
         """Return the means and variances of its result's summaries, as readings by summaries."""
         (values,) = experiment.assign(self._task, np.random.default_rng).values()
         groups = value_groups(self._task, Result(experiment.do, values, {self._x: values}), self._x)
-        predictions = [self._predict(group.value, len(group.y)) for group in groups]
-        means, covariances, _ = zip(*predictions, strict=True)
+        means, covariances, _ = zip(*map(self._predict, map(self._forecast, groups)), strict=True)
         variances = [each.diagonal(axis1=1, axis2=2) for each in covariances]
         return np.hstack(means), np.hstack(variances)
 
-    def _predict(
-        self, value: float, count: int, places: Sequence[int] = ()
-    ) -> tuple[Floats, Floats, Floats]:
-        """Return the summary's mean and covariance, and its covariance with the tracked error.
+    def _information(self, probabilities: Floats, value: float, count: int) -> float:
+        return self._rivals[value, count].information(probabilities)
 
-        Each has a row for every reading, or only for those at the `places`.
-        """
-        rows = list(places or range(len(self._readings)))
-        readings = [self._readings[row] for row in rows]
-        mean, noise, loadings = self._estimator.forecast(self._x, readings, value, count)
+    @classmethod
+    def _imagine(cls, new: Sequence[tuple[Self, list[int], Question]]) -> None:
+        """Give each likelihood the `Rivals` of its question, among the readings at some places."""
+        likelihoods, places, questions = zip(*new, strict=True)
+        estimator, predictions, first = likelihoods[0]._estimator, [], 0
+        mean, noise, error = estimator.forecast_all(questions)
+        for likelihood, readings in zip(likelihoods, places, strict=True):
+            rows = slice(first, first + len(readings))
+            own = Forecast(mean[rows], noise[rows], error[rows])
+            predictions.append(likelihood._predict(own, readings)[:2])
+            first = rows.stop
+        for i, ratios in likelihood_ratios(estimator, predictions):
+            _, _, value, count = questions[i]
+            likelihoods[i]._rivals[value, count] = Rivals(places[i], ratios)
+
+    def _forecast(self, group: ValueGroup) -> Forecast:
+        return self._estimator.forecast(self._x, self._readings, group.value, len(group.y))
+
+    def _predict(
+        self, forecast: Forecast, readings: list[int] | slice = slice(None)
+    ) -> tuple[Floats, Floats, Floats]:
+        """Return the summary's mean and covariance, and its covariance with the tracked error."""
+        mean, noise, loadings = forecast
         shared = loadings
         if self._error:
             error_mean, error_covariance = self._error
-            mean = mean + (loadings @ error_mean[rows])[:, :, 0]
-            shared = loadings @ error_covariance[rows]
+            mean = mean + (loadings @ error_mean[readings])[:, :, 0]
+            shared = loadings @ error_covariance[readings]
         return mean, noise + shared @ loadings.mT, shared

@@ -1,5 +1,7 @@
 """How much an experiment should tell about one variable's reading, from imagined results."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from causal_env.inference.estimators.base import Estimator
 
 _IMAGINED_RESULTS = 32
 _MOST_COMPARED = 48
+_MOST_CELLS = 100_000
 
 
 class Rivals(NamedTuple):
@@ -37,19 +40,31 @@ def likeliest(probabilities: Floats) -> list[int]:
     return sorted(np.argsort(-probabilities, kind="stable")[:_MOST_COMPARED].tolist())
 
 
-def likelihood_ratios(estimator: Estimator, mean: Floats, covariance: Floats) -> Floats:
+def likelihood_ratios(
+    estimator: Estimator, predictions: Sequence[tuple[Floats, Floats]]
+) -> Iterator[tuple[int, Floats]]:
     """Imagine results under each reading, and compare every reading's density with its own.
 
-    The answer has a row for each reading, and a column for each imagined result.
+    For each experiment's means and covariances, this yields its place and its ratios, as readings
+    by imagined results. Experiments with equally many readings are worked out as one array.
     """
-    count, width = mean.shape
-    roots = np.linalg.cholesky(covariance)
-    imagined = np.concatenate(mean[:, :, None] + roots @ _standard_draws(width).T, axis=1)
-    whitened = np.linalg.inv(roots) @ (imagined - mean[:, :, None])
-    distance = np.einsum("rdi,rdi->ri", whitened, whitened)
-    logs = estimator.log_density(distance, covariance[:, None])
-    own = np.einsum("rri->ri", logs.reshape(count, count, -1)).ravel()
-    return np.asarray(np.exp(np.minimum(logs - own, 300)), float)
+    alike = defaultdict(list)
+    for place, (mean, _) in enumerate(predictions):
+        alike[mean.shape].append(place)
+    for (count, width), places in alike.items():
+        draws = _standard_draws(width)
+        at_once = _MOST_CELLS // (count**2 * draws.size) + 1
+        for some in (places[first : first + at_once] for first in range(0, len(places), at_once)):
+            mean = np.array([predictions[place][0] for place in some])[..., None]
+            covariance = np.array([predictions[place][1] for place in some])
+            roots = np.linalg.cholesky(covariance)
+            imagined = (mean + roots @ draws.T).swapaxes(1, 2).reshape(len(some), 1, width, -1)
+            whitened = np.linalg.inv(roots) @ (imagined - mean)
+            distance = np.einsum("erdi,erdi->eri", whitened, whitened)
+            logs = estimator.log_density(distance, covariance[:, :, None])
+            own = np.einsum("errd->erd", logs.reshape(len(some), count, count, -1))
+            ratios = np.exp(np.minimum(logs - own.reshape(len(some), 1, -1), 300))
+            yield from zip(some, ratios, strict=True)
 
 
 @cache
