@@ -27,7 +27,7 @@ from causal_env.inference.belief.imagining import imagined
 AgentSource = str | type[Agent] | Agent
 
 DEFAULT_SAMPLES = 10
-MOST_BATCHES = 3
+MOST_BATCHES = 4
 _COST_WEIGHT = 0.06
 """A lab cares more for the answer than the game does, whose weight is 0.25."""
 _COST_EXPONENT = 0.7

@@ -72,8 +72,8 @@ def on_their_scales(columns: Mapping[str, Column]) -> dict[str, Column]:
     """Model by its logarithm each amount that is better explained so.
 
     As in Box and Cox (1964), a scale explains a column by the normal likelihood of its values. The
-    log must win twice: for the column alone, and given the other columns. The second keeps a skewed
-    column linear where its relations are straight.
+    log must win twice: for the column alone, and given the other columns. Skew by itself can win
+    both, so the log must also not clearly weaken the column's relations to the others.
     """
     linear = [column for column in columns.values() if not column.is_grouping]
     tried = [replace(column, log=_suits_logs(column)) for column in linear]
@@ -81,7 +81,9 @@ def on_their_scales(columns: Mapping[str, Column]) -> dict[str, Column]:
         return dict(columns)
     before, after = (np.array([_comparable(c, c.values) for c in each]) for each in (linear, tried))
     left = [rows.var(axis=1) * unexplained_shares(rows) for rows in (before, after)]
-    wins = before.shape[1] / 2 * np.log(left[0] / left[1]) > _LOG_MARGIN
+    gains = before.shape[1] / 2 * np.log(left[0] / left[1])
+    weakening = np.log(unexplained_shares(after) / _unexplained_in_place(before, after))
+    wins = (gains > _LOG_MARGIN) & (before.shape[1] / 2 * weakening < _LOG_MARGIN)
     chosen = [c for c, won in zip(tried, wins, strict=True) if won or c.declared.scale == "log"]
     return {**columns, **{column.name: column for column in chosen}}
 
@@ -115,3 +117,14 @@ def _comparable(column: Column, values: Floats) -> Floats:
 def unexplained_shares(rows: Floats) -> Floats:
     """Return the share of each row's variance that its regression on all the others leaves."""
     return np.asarray(1 / np.linalg.inv(np.corrcoef(rows) + 1e-12 * np.eye(len(rows))).diagonal())
+
+
+def _unexplained_in_place(substitutes: Floats, rows: Floats) -> Floats:
+    """Return each row's unexplained share, if it alone were replaced by its substitute."""
+    count = len(rows)
+    correlation = np.corrcoef(rows, substitutes)
+    precision = np.linalg.inv(correlation[:count, :count] + 1e-12 * np.eye(count))
+    slopes = precision @ correlation[:count, count:]
+    explained_by_all = (slopes * correlation[:count, count:]).sum(axis=0)
+    only_by_own_row = slopes.diagonal() ** 2 / precision.diagonal()
+    return np.asarray(1 - explained_by_all + only_by_own_row, float).clip(1e-12)

@@ -55,8 +55,8 @@ _DOSES = [(1.0, 0.0, 0.75), (0.65, 0.15, 0.25)]
 """A dose, its sd and their prior."""
 _FITS = [
     Conditions(prior=0.88),
-    Conditions(misfit=1.0, freedom=3, prior=0.08),
-    Conditions(off_target=0.2, prior=0.04),
+    Conditions(misfit=1.0, freedom=3, prior=0.04),
+    Conditions(off_target=0.22, prior=0.08),
 ]
 """Experiments may bear the observations out, or overrule them, or also move other variables."""
 

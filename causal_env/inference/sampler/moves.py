@@ -33,6 +33,7 @@ FORWARD, BACKWARD, HIDDEN = 1, 2, 4
 LARGEST_DISTRICT = 8
 """The most variables that hidden causes of pairs may link. Fitting more would be very slow."""
 _SAVED_A, _SAVED_B, _SEEN, _SHARED = (ZERO + row for row in range(4))
+"""The rows of ``Space.masks``. numba would compile a function anew for each plain literal."""
 
 
 @record
