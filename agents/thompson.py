@@ -12,7 +12,7 @@ observations, and its regret is no part of ``cumulative_regret``.
 import numpy as np
 
 from causal_env.agent import Result, Task
-from causal_env.errors import InputError, unknown
+from causal_env.errors import one_of
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.models.forecasts import Setting
 from causal_env.inference.optimizers.arms import BetaArms, SlopeArms
@@ -40,9 +40,7 @@ class Thompson(OptimizingAgent):
 
     def __init__(self, arms: str = "possibly-optimal", trials: int = 20) -> None:
         super().__init__(trials)
-        if arms not in list(ARMS):
-            raise InputError(unknown("arms", str(arms), ARMS))
-        self.arms = arms
+        self.arms = one_of("arms", str(arms), ARMS)
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)

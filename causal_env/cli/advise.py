@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 
 if TYPE_CHECKING:
     from causal_env.formats.graph import MatrixDirection
@@ -19,64 +20,51 @@ _OBJECTS_PER_COLLECTION = 100_000
 """Advice makes many objects and few cycles. Python's usual 700 would cost a tenth of its time."""
 
 
-def _file_option(text: str) -> object:
-    return typer.Option(metavar="FILE", help=text)
-
-
 def command(
     data: Annotated[
         Path, typer.Argument(metavar="DATA", help="The observations: a column for each variable.")
     ],
-    response: Annotated[
-        str, typer.Option(metavar="Y", help="The column that experiments measure.")
-    ],
+    response: Annotated[str, option("Y", "The column that experiments measure.")],
     graph: Annotated[
-        Path | None, _file_option("The edges, directed where known. By default all are weighed.")
+        Path | None, option("FILE", "The edges, directed where known. By default all are weighed.")
     ] = None,
     costs: Annotated[
-        Path | None, _file_option("A table of variable,cost. By default each costs 1.")
+        Path | None, option("FILE", "A table of variable,cost. By default each costs 1.")
     ] = None,
     variables: Annotated[
         Path | None,
-        _file_option("A table of variable and any of cost, kind, scale, values and missing."),
+        option("FILE", "A table of variable and any of cost, kind, scale, values and missing."),
     ] = None,
     experiments: Annotated[
         Path | None,
-        _file_option("The results so far: target,value,batch,Y with a row for each sample."),
+        option("FILE", "The results so far: target,value,batch,Y with a row for each sample."),
     ] = None,
     budget: Annotated[
-        float | None,
-        typer.Option(metavar="B", help="The most to spend in all, the results so far included."),
+        float | None, option("B", "The most to spend in all, the results so far included.")
     ] = None,
     agent: Annotated[
         str | None,
-        typer.Option(
-            metavar="A",
-            help="Who chooses: a name, or ./file.py:Class. By default bayes, or with --optimize "
+        option(
+            "A",
+            "Who chooses: a name, or ./file.py:Class. By default bayes, or with --optimize "
             "knowledge-gradient.",
         ),
     ] = None,
     samples: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", help="Samples in the next experiment. By default as before, or 10."
-        ),
+        int | None, option("N", "Samples in the next experiment. By default as before, or 10.")
     ] = None,
-    plan: Annotated[
-        int, typer.Option(metavar="N", help="Advise up to N experiments, to run together.")
-    ] = 1,
+    plan: Annotated[int, option("N", "Advise up to N experiments, to run together.")] = 1,
     matrix: options.Matrix = None,
     ideal: Annotated[
         bool,
         typer.Option("--ideal", help="Assume faultless data, full doses and no hidden causes."),
     ] = False,
     optimize: Annotated[
-        str | None,
-        typer.Option(metavar="max|min", help="Say what to set, to make Y highest or lowest."),
+        str | None, option("max|min", "Say what to set, to make Y highest or lowest.")
     ] = None,
-    ignore: Annotated[str, typer.Option(metavar="A,B", help="Columns to leave out.")] = "",
+    ignore: Annotated[str, option("A,B", "Columns to leave out.")] = "",
     draw: Annotated[
-        Path | None, _file_option("Draw the graph and the effects: .png, .svg or .pdf.")
+        Path | None, option("FILE", "Draw the graph and the effects: .png, .svg or .pdf.")
     ] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 
 
 def command(
@@ -12,15 +13,11 @@ def command(
         str, typer.Argument(metavar="AGENT", help=f"Who is checked: {options.AGENT_FORMS}.")
     ],
     scenario: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Check in this scenario, not in small built-in worlds."),
+        str | None, option("NAME", "Check in this scenario, not in small built-in worlds.")
     ] = None,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The time allowed for one episode.")
-    ] = 20,
+    timeout: Annotated[float, option("SECONDS", "The time allowed for one episode.")] = 20,
     only: Annotated[
-        str | None,
-        typer.Option(metavar="CHECK", help="Repeat one check, by the name that its failure gave."),
+        str | None, option("CHECK", "Repeat one check, by the name that its failure gave.")
     ] = None,
 ) -> None:
     """Check that an agent keeps the rules.

@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
+from causal_env.cli.options import option
+
 
 def command(
     a: Annotated[Path, typer.Argument(metavar="A", help="A results folder that run wrote.")],
     b: Annotated[Path, typer.Argument(metavar="B", help="Another, played with the same seed.")],
     measure: Annotated[
-        str,
-        typer.Option(
-            metavar="NAME", help="What to compare: a column of the leaderboard, or your own metric."
-        ),
+        str, option("NAME", "What to compare: a column of the leaderboard, or your own metric.")
     ] = "score",
 ) -> None:
     """Compare two studies, agent by agent.

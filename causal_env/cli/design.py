@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 from causal_env.errors import InputError, unknown
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher
@@ -20,10 +21,6 @@ if TYPE_CHECKING:
     from causal_env.drawing.picture import Picture
     from causal_env.formats.graph import GraphFile, MatrixDirection
     from causal_env.graphs.diagram import Diagram
-
-
-def _names_option(text: str) -> object:
-    return typer.Option(metavar="A,B", help=text)
 
 
 def command(
@@ -36,35 +33,32 @@ def command(
     ],
     treatment: Annotated[
         list[str] | None,
-        _names_option("The variables whose effect is wanted. By default the file's exposures."),
+        option("A,B", "The variables whose effect is wanted. By default the file's exposures."),
     ] = None,
     outcome: Annotated[
         list[str] | None,
-        _names_option("The variables that they act on. By default the file's outcomes."),
+        option("A,B", "The variables that they act on. By default the file's outcomes."),
     ] = None,
     costs: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A table of variable,cost. By default each costs 1."),
+        Path | None, option("FILE", "A table of variable,cost. By default each costs 1.")
     ] = None,
     latent: Annotated[
-        list[str] | None, _names_option("Unmeasured variables, besides those that the file marks.")
+        list[str] | None, option("A,B", "Unmeasured variables, besides those that the file marks.")
     ] = None,
     matrix: options.Matrix = None,
     method: Annotated[
         str,
-        typer.Option(
-            metavar="M",
-            help="How to search: exact, hitting-set, approximate, bidirected-cut, directed-cut, "
+        option(
+            "M",
+            "How to search: exact, hitting-set, approximate, bidirected-cut, directed-cut, "
             "greedy, tree or dominant-costs.",
         ),
     ] = "exact",
     time_limit: Annotated[
-        float,
-        typer.Option(metavar="SECONDS", help="When to stop, and give the best design so far."),
+        float, option("SECONDS", "When to stop, and give the best design so far.")
     ] = 60,
     draw: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Draw the diagram and the design: .png, .svg or .pdf."),
+        Path | None, option("FILE", "Draw the diagram and the design: .png, .svg or .pdf.")
     ] = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,

@@ -6,14 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 
 
 def command(
     folder: options.Folder,
-    to: Annotated[
-        Path,
-        typer.Option(metavar="FILE", help="The file to write. Its name ends in .csv or .jsonl."),
-    ],
+    to: Annotated[Path, option("FILE", "The file to write. Its name ends in .csv or .jsonl.")],
     table: Annotated[
         Literal["episodes", "steps"], typer.Option(case_sensitive=False, help="What each row is.")
     ] = "episodes",

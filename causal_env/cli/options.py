@@ -12,13 +12,16 @@ from causal_env.errors import InputError
 AGENT_FORMS = "a name from causal-env list, ./file.py:Class or package.module:Class"
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()]*\))")
 
+
+def option(metavar: str, text: str) -> Any:
+    """Declare an option that takes a value, with the word that stands for it and its help."""
+    return typer.Option(metavar=metavar, help=text)
+
+
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The results folder that run wrote.")]
 Matrix = Annotated[
     str | None,
-    typer.Option(
-        metavar="DIRECTION",
-        help="Which way a matrix's edges point: row-to-column or column-to-row.",
-    ),
+    option("DIRECTION", "Which way a matrix's edges point: row-to-column or column-to-row."),
 ]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Let --draw replace a file that it did not write.")

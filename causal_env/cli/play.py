@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 from causal_env.errors import InputError, LabError, unknown
 from causal_env.wording import count, plain, plain_lines
 
@@ -31,24 +32,17 @@ def command(
             metavar="SCENARIO|DIR", help="A scenario's name or file, or a folder that run wrote."
         ),
     ],
-    agent: Annotated[str, typer.Option(metavar="A", help=f"Who plays: {options.AGENT_FORMS}.")],
-    episode: Annotated[int, typer.Option(metavar="K", help="Which world, counting from 0.")] = 0,
+    agent: Annotated[str, option("A", f"Who plays: {options.AGENT_FORMS}.")],
+    episode: Annotated[int, option("K", "Which world, counting from 0.")] = 0,
     seed: Annotated[
-        int | None,
-        typer.Option(
-            metavar="S", help="The seed that the worlds are drawn from. By default 0, or DIR's."
-        ),
+        int | None, option("S", "The seed that the worlds are drawn from. By default 0, or DIR's.")
     ] = None,
     changes: options.Changes = None,
     scenario: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Which scenario to replay, if DIR has several."),
+        str | None, option("NAME", "Which scenario to replay, if DIR has several.")
     ] = None,
     variant: Annotated[
-        str | None,
-        typer.Option(
-            metavar="POINT", help="Which point of DIR's sweep to replay, such as lab.budget=2."
-        ),
+        str | None, option("POINT", "Which point of DIR's sweep to replay, such as lab.budget=2.")
     ] = None,
     live: Annotated[
         bool,
@@ -60,9 +54,7 @@ def command(
     trust: Annotated[
         bool, typer.Option("--trust", help="Allow the Python world file that DIR holds to run.")
     ] = False,
-    draw: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also draw the steps, as PNG, SVG or PDF.")
-    ] = None,
+    draw: Annotated[Path | None, option("FILE", "Also draw the steps, as PNG, SVG or PDF.")] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Tell the story of one episode, step by step.

@@ -2,15 +2,14 @@
 
 from typing import Annotated
 
-import typer
-
 from causal_env.cli import options
+from causal_env.cli.options import option
 
 
 def command(
     folder: options.Folder,
     baseline: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Also test each agent against this one.")
+        str | None, option("NAME", "Also test each agent against this one.")
     ] = None,
 ) -> None:
     """Write a study's report page, figures and tables.

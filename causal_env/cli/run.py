@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 
 
 def command(
@@ -15,61 +16,51 @@ def command(
     ] = "quickstart",
     agents: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="A,B",
-            help=f"Who plays. Each is {options.AGENT_FORMS}. To rename one, put NAME= before it.",
+        option(
+            "A,B", f"Who plays. Each is {options.AGENT_FORMS}. To rename one, put NAME= before it."
         ),
     ] = None,
     changes: options.Changes = None,
     sweep: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="KEY=A,B",
-            help="Play each of these values, as in lab.budget=2,4,8. Repeat it for every "
+        option(
+            "KEY=A,B",
+            "Play each of these values, as in lab.budget=2,4,8. Repeat it for every "
             "combination of several keys.",
         ),
     ] = None,
     metrics: Annotated[
-        list[str] | None,
-        typer.Option(metavar="F,G", help="Add your own measures, each as ./file.py:function."),
+        list[str] | None, option("F,G", "Add your own measures, each as ./file.py:function.")
     ] = None,
     episodes: Annotated[
         int | None,
-        typer.Option(
-            metavar="N", help="How many worlds of each scenario each agent plays. By default 100."
-        ),
+        option("N", "How many worlds of each scenario each agent plays. By default 100."),
     ] = None,
     seed: Annotated[
-        int | None,
-        typer.Option(metavar="S", help="The seed that the worlds are drawn from. By default 0."),
+        int | None, option("S", "The seed that the worlds are drawn from. By default 0.")
     ] = None,
     timeout: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="The time allowed for one episode. By default 60."),
+        float | None, option("SECONDS", "The time allowed for one episode. By default 60.")
     ] = None,
     workers: Annotated[
-        int | None,
-        typer.Option(metavar="N", help="How many processes play. By default one for each core."),
+        int | None, option("N", "How many processes play. By default one for each core.")
     ] = None,
     out: Annotated[
         Path | None,
-        typer.Option(
-            metavar="DIR",
-            help="Where the results go. By default a new folder under results/. If DIR holds a "
+        option(
+            "DIR",
+            "Where the results go. By default a new folder under results/. If DIR holds a "
             "study already, only the missing episodes are played.",
         ),
     ] = None,
     replace: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="Drop this agent's episodes in DIR, and play them again."
-        ),
+        list[str] | None, option("NAME", "Drop this agent's episodes in DIR, and play them again.")
     ] = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Play the failed episodes in DIR again.")
     ] = False,
     scheduler: Annotated[
-        str | None, typer.Option(metavar="URL", help="Play on the Dask cluster at this address.")
+        str | None, option("URL", "Play on the Dask cluster at this address.")
     ] = None,
 ) -> None:
     """Play a tournament or a scenario, and rank the agents.

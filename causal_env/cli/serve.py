@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from causal_env.cli import options
+from causal_env.cli.options import option
 from causal_env.errors import import_extra
 
 
@@ -16,24 +17,21 @@ def command(
     ],
     out: Annotated[
         Path,
-        typer.Option(
-            metavar="DIR",
-            help="Where the results go. A study there is resumed. It holds the truth, so keep it "
+        option(
+            "DIR",
+            "Where the results go. A study there is resumed. It holds the truth, so keep it "
             "out of the model's reach.",
         ),
     ],
     episodes: Annotated[
-        int | None, typer.Option(metavar="N", help="How many worlds. By default 100, or DIR's.")
+        int | None, option("N", "How many worlds. By default 100, or DIR's.")
     ] = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The model's name in the results.")
-    ] = None,
+    agent: Annotated[str | None, option("NAME", "The model's name in the results.")] = None,
     assisted: Annotated[
         bool, typer.Option("--assisted", help="Add the tool belief, and rank the model apart.")
     ] = False,
     seed: Annotated[
-        int | None,
-        typer.Option(metavar="S", help="The worlds' seed. By default a secret one, or DIR's."),
+        int | None, option("S", "The worlds' seed. By default a secret one, or DIR's.")
     ] = None,
     changes: options.Changes = None,
     http: Annotated[

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import one_of
 from causal_env.goals.claims import EDGE_STEP_COLUMNS
 from causal_env.goals.goal import Goal
 from causal_env.goals.measure import SCORE, SPENDING, Measure
@@ -33,9 +33,7 @@ def step_columns() -> dict[str, type]:
 
 def goal_named(name: str) -> type[Goal]:
     """Return a goal, or refuse its name."""
-    if name not in all_goals():
-        raise InputError(unknown("goal", name, all_goals()))
-    return all_goals()[name]
+    return all_goals()[one_of("goal", name, all_goals())]
 
 
 def goals_among(names: Iterable[str]) -> list[type[Goal]]:

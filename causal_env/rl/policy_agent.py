@@ -5,7 +5,7 @@ from numbers import Integral
 import numpy as np
 
 from causal_env.agent import Experiment
-from causal_env.errors import IllegalChoiceError, InputError, unknown
+from causal_env.errors import IllegalChoiceError, InputError, one_of
 from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.rl.menu import STOP, Mask, Menu, Observation, build_menu
@@ -37,11 +37,9 @@ class PolicyAgent(InferringAgent):
 
     def __init__(self, inference: str = "belief", slots: int = DEFAULT_SLOTS) -> None:
         super().__init__()
-        if inference not in list(INFERENCES):
-            raise InputError(unknown("inference", str(inference), INFERENCES))
         if not isinstance(slots, Integral) or not 1 <= slots <= MAX_SLOTS:
             raise InputError(f"slots: give a whole number from 1 to {MAX_SLOTS:,}, not {slots!r}")
-        self.inference_name: str = inference
+        self.inference_name = one_of("inference", str(inference), INFERENCES)
         self.slots: int = int(slots)
 
     def act(self, observation: Observation, mask: Mask) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from causal_env.agent import Agent
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError, one_of
 from causal_env.lab.scenario import Scenario, load_scenario
 from causal_env.settings import parse
 from causal_env.testing.agent_under_test import AgentUnderTest
@@ -83,9 +83,7 @@ def run_checks(
     """Yield a verdict for each check, as it ends. The arguments are those of `check_agent`."""
     if not timeout > 0:
         raise InputError(f"timeout: give a positive number of seconds, not {timeout!r}")
-    if only is not None and only not in CHECKS:
-        raise InputError(unknown("check", only, CHECKS))
-    checks = CHECKS if only is None else {only: CHECKS[only]}
+    checks = CHECKS if only is None else {only: CHECKS[one_of("check", only, CHECKS)]}
     table = parse(AgentTable, {"use": agent, "options": options or {}}, "check_agent")
     chosen = None if scenario is None else load_scenario(scenario)
     with WorkerProcess(quiet=True) as process:

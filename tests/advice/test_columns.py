@@ -401,3 +401,12 @@ def test_a_small_dose_never_counts_as_less_than_none(lab):
     seen = read(lab.assign(dose=cycled(0, 50, 100)), variables=declared("dose", scale="log"))
     none, small, usual = seen.columns["dose"].modelled(np.array([0, 10, 50]))
     assert none <= small < usual
+
+
+def test_a_skewed_dose_with_a_weak_straight_effect_keeps_its_slope():
+    rng = np.random.default_rng(0)
+    dose = rng.exponential(size=2000)
+    data = pd.DataFrame({"dose": dose, "y": 0.3 * dose + rng.normal(size=2000)})
+    advice = advise(data, "y", [("dose", "y")], ideal=True)
+    assert advice.columns["dose"].scale == "linear"
+    assert advice.effects["dose"].estimate == pytest.approx(0.3, abs=0.06)

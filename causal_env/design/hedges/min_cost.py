@@ -19,7 +19,7 @@ from causal_env.design.solver.exact import exact
 from causal_env.design.solver.requirement import pruned
 from causal_env.design.solver.search_limit import SearchLimit
 from causal_env.design.solver.sharing import Design, SharedExperiment, combined, total_cost
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError, one_of
 from causal_env.graphs.bits import mask_of, union
 from causal_env.graphs.diagram import Diagram, Node, braces
 from causal_env.graphs.hedges import Hedges
@@ -131,8 +131,7 @@ def min_cost_design(
 
 def check_method(method: str, time_limit: float | None, max_steps: int | None) -> None:
     """Refuse a method or a limit that `min_cost_design` does not take."""
-    if method not in METHODS:
-        raise InputError(unknown("method", str(method), METHODS))
+    one_of("method", str(method), METHODS)
     for name, limit in ("time limit", time_limit), ("step limit", max_steps):
         if limit is not None and not (isinstance(limit, numbers.Real) and float(limit) >= 0):
             raise InputError(f"the {name} is {limit!r}; give a number that is zero or more")

@@ -1,7 +1,7 @@
 """The estimators by name, and the one that suits a task."""
 
 from causal_env.agent import Task
-from causal_env.errors import InputError, unknown
+from causal_env.errors import one_of
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.curves.linearity import looks_linear
 from causal_env.inference.estimators.base import Estimator
@@ -18,9 +18,7 @@ ESTIMATORS: dict[str, type[Estimator]] = {
 
 def check_estimator(name: str) -> str:
     """Refuse an unknown estimator's name."""
-    if name != "auto" and name not in ESTIMATORS:
-        raise InputError(unknown("estimator", str(name), ["auto", *ESTIMATORS]))
-    return name
+    return one_of("estimator", str(name), ["auto", *ESTIMATORS])
 
 
 def estimator_for(task: Task, member: PartialDAG, name: str = "auto") -> Estimator:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from causal_env.arrays import Floats
-from causal_env.errors import InputError, LimitError, unknown
+from causal_env.errors import InputError, LimitError, one_of, unknown
 from causal_env.files import UserFile
 from causal_env.formats.names import matcher
 from causal_env.worlds.models.mechanisms import MAX_TABLE_CELLS
@@ -161,10 +161,8 @@ def _row_index(text: str, axes: list[list[str]]) -> tuple[int, ...]:
     given = [text.strip().strip('"')] if len(axes) == 1 else _words(text)
     if len(given) != len(axes):
         raise InputError(f"give a state for each of the {len(axes)} parents, not {len(given)}")
-    for state, axis in zip(given, axes, strict=True):
-        if state not in axis:
-            raise InputError(unknown("state", state, axis))
-    return tuple(axis.index(state) for state, axis in zip(given, axes, strict=True))
+    pairs = zip(given, axes, strict=True)
+    return tuple(axis.index(one_of("state", state, axis)) for state, axis in pairs)
 
 
 def _numbers(text: str, count: int) -> Floats:

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from causal_env.errors import InputError, unknown
+from causal_env.errors import InputError, one_of
 from causal_env.files import UserFile
 from causal_env.worlds.sources.download import Download
 
@@ -45,9 +45,8 @@ def published_network(path: Any) -> Any:
     if (name := _published_name(path)) is None:
         return path
     networks = _networks()
-    if name not in networks:
-        raise InputError(unknown("published network", name, networks))
-    return UserFile(path, UserFile.read(networks[name]).content)
+    found = networks[one_of("published network", name, networks)]
+    return UserFile(path, UserFile.read(found).content)
 
 
 def published_table(path: Any) -> Any:
@@ -55,9 +54,7 @@ def published_table(path: Any) -> Any:
     if (name := _published_name(path)) is None:
         return path
     tables = {"sachs": _sachs, "light-tunnel": _light_tunnel}
-    if name not in tables:
-        raise InputError(unknown("published table", name, tables))
-    return UserFile(path, tables[name]().encode())
+    return UserFile(path, tables[one_of("published table", name, tables)]().encode())
 
 
 def _sachs() -> str:
