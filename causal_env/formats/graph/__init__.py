@@ -84,7 +84,8 @@ def read_graph(
     ``parent,child`` or ``tail,head``. The column ``type`` may hold ``->``, ``<-``, ``<->``, ``--``,
     ``directed``, ``bidirected`` or ``undirected``. A row is no edge if its ``weight``, ``value``,
     ``present``, bnlearn's ``strength`` or the like is 0 or false. Other columns are ignored, unless
-    they may give an edge's kind or switch it off. An edge that is listed both ways is a cycle.
+    they may give an edge's kind or switch it off. An edge that is listed both ways stays two
+    arrows, which a world or a design refuses as a cycle, and `advise` reads as undirected.
 
     **Matrices** hold weights, or true and false. Rows have labels, or follow the header's order.
     Save causal-learn's edge-mark codes as Tetrad text instead.

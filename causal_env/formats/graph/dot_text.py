@@ -35,7 +35,8 @@ _STRING = re.compile(rf"(?s){_QUOTED}")
 _WORD = re.compile(rf"-?[\d.]+[eE][-+]\d+|{_BARE}")
 _HTML_START = re.compile(r"<(?!-)")
 _ANGLE = re.compile("[<>]")
-_NEXT_WORD = re.compile(r"([ \t]+)(?!(?:node|edge|(?:sub)?graph)\b)([\w.]++)(?!\s*=)")
+_NEXT_WORD = re.compile(r"([ \t\xa0]+)([\w.]++)(?!\s*=)")
+_DOT_KEYWORDS = ("node", "edge", "graph", "subgraph")
 _NEXT_IN_LIST = re.compile(rf" *, *([\w.]++|{_QUOTED})")
 _SYMBOLS = re.compile(r"[^\W\d]_?\d* [^\W\d]_?\d*|\d+ \d+")  # "b c", "x1 x2" or "2 3"
 
@@ -132,15 +133,12 @@ class Tokens:
         To the grammar, ``a -> heart rate -> y`` is two edges, just as ``u -> x u -> y`` is. And in
         dagitty, ``a -> b, c`` is an edge and a variable.
         """
-        is_bare = self.text[self.at - 1] not in '">'
-        if is_bare and (word := _NEXT_WORD.match(self.text, self.at)):
-            rest, joined = Tokens(self.name, self.text, word.end()), f"{name} {word[2]}"
-            runs_on = word[1] == " " if after_arrow else rest.take(ARROW) or rest.sees("[")
-            if runs_on and not _SYMBOLS.fullmatch(joined):
-                raise InputError(
-                    f'{self.place()}: "{joined[:60]}" may belong to one name; put such a name in '
-                    "double quotes, or a semicolon between two names. Start a note with #"
-                )
+        word = _NEXT_WORD.match(self.text, self.at)
+        if word and self._runs_on(name, word, after_arrow):
+            raise InputError(
+                f'{self.place()}: "{name[:30]} {word[2][:30]}" may belong to one name; put such a '
+                "name in double quotes, or a semicolon between two names. Start a note with #"
+            )
         if self.dagitty and (listed := _NEXT_IN_LIST.match(self.text, self.at)):
             before_arrow = bool(Tokens(self.name, self.text, listed.end()).take(ARROW))
             if after_arrow != before_arrow:
@@ -155,6 +153,18 @@ class Tokens:
         if found := self.text[self.at : self.at + 30].partition("\n")[0]:
             return InputError(f"{self.place()}: expected {description}, but found {found!r}")
         return InputError(f"{self.place()}: the file ends inside the graph; close it with '}}'")
+
+    def _runs_on(self, name: str, word: re.Match[str], after_arrow: bool) -> bool:
+        gap, following = word.groups()
+        is_quoted = self.text[self.at - 1] in '">'
+        if is_quoted or (not self.dagitty and following.lower() in _DOT_KEYWORDS):
+            return False
+        rest = Tokens(self.name, self.text, word.end())
+        before_arrow = bool(rest.take(ARROW))
+        if rest.sees("[") or (after_arrow and before_arrow):  # two statements, if clearly parted
+            is_wide = after_arrow and gap not in (" ", "\xa0")
+            return not (is_wide or _SYMBOLS.fullmatch(f"{name} {following}"))
+        return after_arrow or before_arrow  # a lone word beside an edge
 
     def _html(self) -> str:
         start, depth = self.at, 1
