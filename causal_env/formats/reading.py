@@ -5,6 +5,7 @@ with its line number.
 """
 
 import io
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -33,7 +34,9 @@ def is_text(file: UserFile) -> bool:
     return not is_workbook(file) and file.suffix not in _FRAME_FORMATS
 
 
-def read_table(file: UserFile, expect: Expected = (), fewest_rows: int = 0) -> Table:
+def read_table(
+    file: UserFile, expect: Iterable[str | Sequence[str]] = (), fewest_rows: int = 0
+) -> Table:
     r"""Read a workbook, a Parquet, Stata or SPSS file, or text with any usual separator.
 
     Parameters
@@ -64,6 +67,7 @@ def read_table(file: UserFile, expect: Expected = (), fewest_rows: int = 0) -> T
     >>> table.columns, table.numbers("dose").tolist(), table.place(1, "yield")
     (('Dose', 'Yield'), [1.5, 2.0], "lab.csv, line 5, column 'Yield'")
     """
+    expect = list(expect)
     if file.suffix in _FRAME_FORMATS:
         return frame_table(_read_frame(file), file.name, expect)
     separator, sheet = ",", None

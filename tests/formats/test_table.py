@@ -44,6 +44,12 @@ def test_a_table_reads_the_same_however_it_was_saved(text, expect):
     assert table.array(["x", "y"]).tolist() == [[1.5, 2], [-3, 4.25]]
 
 
+@pytest.mark.parametrize("listed", [pd.Index, iter])
+def test_expected_columns_may_come_from_any_iterable(listed):
+    with pytest.raises(InputError, match="no column is named 'z'"):
+        read_table(file("x,y\n1,2\n"), listed(["x", "z"]))
+
+
 def test_known_names_tell_the_header_from_a_title_as_wide():
     assert read_table(file("Plate A, final\nx,y\n1,2\n"), ["y"]).columns == ("x", "y")
 
