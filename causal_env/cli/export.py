@@ -28,6 +28,6 @@ def command(
     results = load_results(folder)
     rows = getattr(results, table)
     for column in {"traceback", "notes"}.intersection(rows):
-        rows[column] = rows[column].map(secrets_in(results.config).hidden, "ignore")
+        rows[column] = rows[column].map(secrets_in(results.config, column).hidden, "ignore")
     export_table(rows, to, overwrite=overwrite)
     print(f"Wrote {count(len(rows), 'row')} to {to}")

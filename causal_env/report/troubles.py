@@ -35,7 +35,7 @@ def worst_episodes(rows: pd.DataFrame) -> pd.DataFrame:
 def failures(results: StoredResults, by: list[str]) -> pd.DataFrame:
     """Keep the first failed episode of each kind, with its ``cause`` and how many ``times``."""
     failed = results.outcomes.query("status != 'ok'")
-    texts = failed["traceback"].fillna("").map(secrets_in(results.config).hidden)
+    texts = failed["traceback"].fillna("").map(secrets_in(results.config, "traceback").hidden)
     failed = failed.assign(traceback=texts, cause=[cause(text)[:400] for text in texts])
     times = failed.groupby(by, observed=True)["episode"].transform("size")
     return failed.assign(times=times).drop_duplicates(by)

@@ -108,8 +108,9 @@ def find_logged(
         )
     with one_thread():
         setup = set_up(_restored(variants[variant], files, trust, folder), config["seed"], episode)
-    log = Log(secrets_in(config).hidden_in(row), results.steps_of(*key))
-    return Logged(setup, log, config["agents"][agent])
+    for column in filter(row.get, ("traceback", "notes")):
+        row[column] = secrets_in(config, column).hidden(row[column])
+    return Logged(setup, Log(row, results.steps_of(*key)), config["agents"][agent])
 
 
 def _restored(variant: Config, files: list[UserFile], trust: bool, folder: Path) -> Scenario:

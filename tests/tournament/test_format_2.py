@@ -49,6 +49,15 @@ def test_its_export_strikes_a_text_option_that_a_traceback_kept():
     assert "401 for <secret>," in Path("rows.csv").read_text()
 
 
+def test_its_notes_stay_whole_though_they_share_words_with_an_option():
+    with closing(sqlite3.connect("study/results.sqlite")) as database, database:
+        database.execute("UPDATE episodes SET notes = 'see https://y.invalid/'")
+    CliRunner().invoke(app, ["export", "study", "--to", "rows.csv"], catch_exceptions=False)
+    told = CliRunner().invoke(app, ["play", "study", "--agent=Mine", "--scenario=own", "--trust"])
+    assert "see https://y.invalid/" in Path("rows.csv").read_text()
+    assert "see https://y.invalid/" in told.output
+
+
 def test_it_takes_no_more_episodes():
     before = Path("study/results.sqlite").read_bytes()
     with pytest.raises(InputError, match=r"another version of causal-env.*--out"):

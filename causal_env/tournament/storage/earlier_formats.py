@@ -18,8 +18,14 @@ def shown_config(config: Config) -> Config:
     return config | {"agents": agents}
 
 
-def secrets_in(config: Config) -> Secrets:
-    """Return what to strike from tracebacks and notes. Later formats did so before storing them."""
+def secrets_in(config: Config, column: str) -> Secrets:
+    """Return what to strike from a ``traceback`` or from ``notes``, as format 3 does on storing.
+
+    Format 2 struck its named secrets itself. Its notes stay whole, since a transcript may share
+    most of its words with an option, such as a prompt.
+    """
+    if column == "notes" and "python_files" in config:  # format 1 lacks that key
+        return Secrets()
     entries = config.get("agents", {}).items()
     return Secrets.among({name: [*_doubtful(config, entry).values()] for name, entry in entries})
 
