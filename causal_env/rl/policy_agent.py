@@ -39,7 +39,7 @@ class PolicyAgent(InferringAgent):
         super().__init__()
         if not isinstance(slots, Integral) or not 1 <= slots <= MAX_SLOTS:
             raise InputError(f"slots: give a whole number from 1 to {MAX_SLOTS:,}, not {slots!r}")
-        self.inference_name = one_of("inference", str(inference), INFERENCES)
+        self.inference_name: str = one_of("inference", str(inference), INFERENCES)
         self.slots: int = int(slots)
 
     def act(self, observation: Observation, mask: Mask) -> int:
