@@ -410,3 +410,9 @@ def test_a_skewed_dose_with_a_weak_straight_effect_keeps_its_slope():
     advice = advise(data, "y", [("dose", "y")], ideal=True)
     assert advice.columns["dose"].scale == "linear"
     assert advice.effects["dose"].estimate == pytest.approx(0.3, abs=0.06)
+
+
+def test_unrelated_skewed_columns_of_a_wide_table_all_get_the_log_scale():
+    data = pd.DataFrame(np.random.default_rng(0).lognormal(size=(400, 60))).add_prefix("c")
+    seen, _ = read_observations(frame_table(data, "data"), "c0", None, (), None, None)
+    assert all(column.log for column in seen.columns.values())
