@@ -83,7 +83,7 @@ def on_their_scales(columns: Mapping[str, Column]) -> dict[str, Column]:
     left = [rows.var(axis=1) * unexplained_shares(rows) for rows in (before, after)]
     gains = before.shape[1] / 2 * np.log(left[0] / left[1])
     weakening = np.log(unexplained_shares(after) / _unexplained_in_place(before, after))
-    by_chance = _LOG_MARGIN + 2 * np.sqrt(len(linear))  # each other column adds to its noise
+    by_chance = 2.5 * np.sqrt(len(linear))  # each other column adds to its noise
     wins = (gains > _LOG_MARGIN) & (before.shape[1] / 2 * weakening < by_chance)
     chosen = [c for c, won in zip(tried, wins, strict=True) if won or c.declared.scale == "log"]
     return {**columns, **{column.name: column for column in chosen}}
