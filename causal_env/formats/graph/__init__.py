@@ -75,17 +75,15 @@ def read_graph(
     JSON nodes go by their id or, if all ids are numbers, by their label. A group is no variable.
 
     **dagitty and DOT** each follow their own grammar, and text around the graph is passed over.
-    Among bare arrows, start a note with ``#``. One space may part two edges only between symbols,
-    as in ``u -> x u -> y``, since two words may be one name. As in Graphviz, ``strict`` merges the
-    edges of a pair, so leave it out to keep both an arrow and a confounder. ``style=invis`` is no
-    edge, and ``style=dashed`` is an ordinary one.
+    Among bare arrows, start a note with ``#``. As in Graphviz, ``strict`` merges the edges of a
+    pair, so leave it out to keep both an arrow and a confounder. ``style=invis`` is no edge, and
+    ``style=dashed`` is an ordinary one.
 
     **Edge lists** have the header ``from,to``, ``source,target``, ``cause,effect``,
     ``parent,child`` or ``tail,head``. The column ``type`` may hold ``->``, ``<-``, ``<->``, ``--``,
     ``directed``, ``bidirected`` or ``undirected``. A row is no edge if its ``weight``, ``value``,
     ``present``, bnlearn's ``strength`` or the like is 0 or false. Other columns are ignored, unless
-    they may give an edge's kind or switch it off. An edge that is listed both ways stays two
-    arrows, which a world or a design refuses as a cycle, and `advise` reads as undirected.
+    they may give an edge's kind or switch it off. An edge that is listed both ways is a cycle.
 
     **Matrices** hold weights, or true and false. Rows have labels, or follow the header's order.
     Save causal-learn's edge-mark codes as Tetrad text instead.

@@ -21,6 +21,7 @@ from causal_env.formats.graph.graph_file import (
     circle_mark,
 )
 from causal_env.formats.graph.markup import shown_text
+from causal_env.formats.graph.split_names import Mention, refuse_split_names
 
 _DOT_KEYWORD = re.compile(r"(?i)(?:node|edge|graph)(?![\w.])")
 _DAGITTY_KEYWORD = re.compile(r"(?:node|graph)(?![\w.])")
@@ -61,12 +62,7 @@ def read_dot(name: str, text: str) -> GraphFile:
         )
     parser = _Parser(tokens, GraphBuilder(name), strict=bool(opening and opening["strict"]))
     parser.block(_Subgraph(), braced=bool(opening))
-    joined = {node for edge in parser.edges.values() for node in (edge.tail, edge.head)}
-    if not opening and (strays := [node for node in parser.graph.nodes if node not in joined]):
-        raise InputError(
-            f"{name}: no arrow touches {strays[0]!r}; if it is in a title, start that with #, and "
-            "if it is a variable, put the whole graph inside dag { }"
-        )
+    refuse_split_names(tokens, parser.mentions, braced=bool(opening))
     more = find_more_graph(text[tokens.at :])
     if more is not None:
         raise InputError(
@@ -106,6 +102,7 @@ class _Parser:
     tokens: Tokens
     graph: GraphBuilder
     strict: bool
+    mentions: list[Mention] = field(default_factory=list)
     edges: dict[Hashable, _Edge] = field(default_factory=dict)
     ports: dict[tuple[str, str], int] = field(default_factory=dict)
 
@@ -147,12 +144,14 @@ class _Parser:
         return False
 
     def _nodes_or_edges(self, scope: _Subgraph) -> None:
-        ends, arrows = [self._end(scope, after_arrow=False)], []
+        own: list[tuple[str, int, int]] = []
+        ends, arrows = [self._end(scope, own)], []
         while arrow := self.tokens.take(ARROW):
             if "@" in arrow:
                 raise circle_mark(self.tokens.place())
             arrows.append(ARROW_OF[arrow])
-            ends.append(self._end(scope, after_arrow=True))
+            ends.append(self._end(scope, own))
+        self.mentions += [Mention(*mention, in_edge=bool(arrows)) for mention in own]
         attributes = self._attributes(of_nodes=not arrows)
         if not arrows:
             for node in ends[0]:
@@ -170,7 +169,7 @@ class _Parser:
         ends = frozenset(pair) if edge.arrow in ("--", "<->") else pair
         return self.edges.setdefault((ends, edge.arrow, self.strict or key), edge)
 
-    def _end(self, scope: _Subgraph, *, after_arrow: bool) -> Collection[str]:
+    def _end(self, scope: _Subgraph, own: list[tuple[str, int, int]]) -> Collection[str]:
         """Read one end of an edge: a node, a list of nodes, or a subgraph."""
         tokens = self.tokens
         keyword = tokens.take(_SUBGRAPH)
@@ -186,9 +185,10 @@ class _Parser:
         nodes: list[str] = []
         # In DOT a comma joins nodes; in dagitty it parts statements.
         while not nodes or (not tokens.dagitty and tokens.take(",")):
+            start = tokens.ahead()
             node = self._node()
-            tokens.refuse_run_on(node, after_arrow=after_arrow)
             nodes.append(node)
+            own.append((node, start, tokens.at))
             scope.members[node] = None
             if node not in self.graph.nodes:
                 self.graph.add_node(node, scope.node)

@@ -35,10 +35,6 @@ _STRING = re.compile(rf"(?s){_QUOTED}")
 _WORD = re.compile(rf"-?[\d.]+[eE][-+]\d+|{_BARE}")
 _HTML_START = re.compile(r"<(?!-)")
 _ANGLE = re.compile("[<>]")
-_NEXT_WORD = re.compile(r"([ \t\xa0]+)([\w.]++)(?!\s*=)")
-_DOT_KEYWORDS = ("node", "edge", "graph", "subgraph")
-_NEXT_IN_LIST = re.compile(rf" *, *([\w.]++|{_QUOTED})")
-_SYMBOLS = re.compile(r"[^\W\d]_?\d* [^\W\d]_?\d*|\d+ \d+")  # "b c", "x1 x2" or "2 3"
 
 
 def find_opening(text: str) -> re.Match[str] | None:
@@ -127,44 +123,12 @@ class Tokens:
             raise self.expected(description)
         return found
 
-    def refuse_run_on(self, name: str, *, after_arrow: bool) -> None:
-        """Refuse a name that seems to go on, where the grammar would start another statement.
-
-        To the grammar, ``a -> heart rate -> y`` is two edges, just as ``u -> x u -> y`` is. And in
-        dagitty, ``a -> b, c`` is an edge and a variable.
-        """
-        word = _NEXT_WORD.match(self.text, self.at)
-        if word and self._runs_on(name, word, after_arrow):
-            raise InputError(
-                f'{self.place()}: "{name[:30]} {word[2][:30]}" may belong to one name; put such a '
-                "name in double quotes, or a semicolon between two names. Start a note with #"
-            )
-        if self.dagitty and (listed := _NEXT_IN_LIST.match(self.text, self.at)):
-            before_arrow = bool(Tokens(self.name, self.text, listed.end()).take(ARROW))
-            if after_arrow != before_arrow:
-                raise InputError(
-                    f"{self.place()}: write {{{name} {listed[1]}}} if the edge is meant for both, "
-                    "or put a semicolon between them"
-                )
-
     def expected(self, description: str) -> InputError:
         """Make the error for an unexpected token."""
         self.at = self.ahead()
         if found := self.text[self.at : self.at + 30].partition("\n")[0]:
             return InputError(f"{self.place()}: expected {description}, but found {found!r}")
         return InputError(f"{self.place()}: the file ends inside the graph; close it with '}}'")
-
-    def _runs_on(self, name: str, word: re.Match[str], after_arrow: bool) -> bool:
-        gap, following = word.groups()
-        is_quoted = self.text[self.at - 1] in '">'
-        if is_quoted or (not self.dagitty and following.lower() in _DOT_KEYWORDS):
-            return False
-        rest = Tokens(self.name, self.text, word.end())
-        before_arrow = bool(rest.take(ARROW))
-        if rest.sees("[") or (after_arrow and before_arrow):  # two statements, if clearly parted
-            is_wide = after_arrow and gap not in (" ", "\xa0")
-            return not (is_wide or _SYMBOLS.fullmatch(f"{name} {following}"))
-        return after_arrow or before_arrow  # a lone word beside an edge
 
     def _html(self) -> str:
         start, depth = self.at, 1
