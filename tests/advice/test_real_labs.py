@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.advice import Lab, Troubles, follow_tunnel, tunnel_table
 from causal_env import InputError, advise
+from causal_env.advice.choosing import MOST_BATCHES
 from causal_env.cli.advice_text import explain
 
 CHAIN = nx.path_graph("aby")
@@ -51,7 +52,7 @@ def test_free_experiments_that_tell_little_still_come_to_an_end(value_only):
     lab = lab_of([("a", "b", 0.5), ("b", "y", 0.5)], value_only=value_only)
     lab.costs = {"a": 0, "b": 0}
     chosen = [advice.next for advice in lab.follow(100, 2)[:-1]]
-    assert 2 <= len(chosen) <= (len(set(chosen)) if value_only else 6)
+    assert 2 <= len(chosen) <= (len(set(chosen)) if value_only else 2 * MOST_BATCHES)
 
 
 def test_experiments_correct_a_slope_that_a_hidden_cause_fakes():
