@@ -90,7 +90,7 @@ def from_observations(
     prior = prior.fitted_to(optima[0].arrows, scores.rows)
 
     small = prior.size <= FEW_VARIABLES
-    share, sweeps, spells = 1.0, _FIRST_SWEEPS, 4 if small and prior.addable.any() else 2
+    share, sweeps, spells = 1.0, _FIRST_SWEEPS, 3 if small and prior.addable.any() else 2
     if small and prior.confoundable.any():
         # Few variables make short sweeps, and say little about a factor, which then moves slowly.
         sweeps *= max(1, 4 / prior.size) ** 4

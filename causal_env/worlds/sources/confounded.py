@@ -11,7 +11,6 @@ from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.confounded.path_model import PathModel, check_parameters
 from causal_env.worlds.models.linear import LinearGaussian
 from causal_env.worlds.sources.random_graphs import (
-    MAX_DRAWS,
     Edges,
     RandomGraphSource,
     with_hidden_pairs,
@@ -19,6 +18,8 @@ from causal_env.worlds.sources.random_graphs import (
 from causal_env.worlds.sources.sealing import with_unit_variances
 from causal_env.worlds.world import World
 
+_MOST_DRAWS = 20_000
+"""Among 35 variables, only about one draw in 1,500 leaves a linear effect open."""
 LEAST_OPEN = 0.1
 """How far an open effect moves, per unit of a change that the observations cannot show."""
 _UNSEEN = 1e-12
@@ -59,7 +60,7 @@ class ConfoundedWorlds(RandomGraphSource):
 
     def draw(self, episode: int, rng: np.random.Generator) -> World:
         size, response, names = self.variables, self.variables - 1, self.variable_names()
-        for _ in range(10 * MAX_DRAWS):
+        for _ in range(_MOST_DRAWS):
             edges = self.draw_edges(rng)
             dag = PartialDAG.from_matrix(edges)
             shared = np.triu(rng.random((size, size)) < self.confounding_probability, 1)
