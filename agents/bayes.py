@@ -5,10 +5,8 @@ the observational estimates allowed for. The same sum picks the variable, the va
 of samples, repeats a close call, and decides when to stop.
 """
 
-from numbers import Integral
-
 from causal_env.agent import Experiment
-from causal_env.errors import InputError
+from causal_env.errors import InputError, whole_number
 from causal_env.inference.belief.belief import Belief
 from causal_env.inference.belief.offers import best_of_each, rounded
 from causal_env.inference.belief.posterior import Offer
@@ -54,8 +52,8 @@ class Bayes(InferringAgent):
             raise InputError(f"confidence lies from 0.5 to below 1, unlike {confidence!r}")
         if not edges_per_nat > 0:
             raise InputError(f"edges_per_nat must be positive, unlike {edges_per_nat!r}")
-        if samples is not None and not (isinstance(samples, Integral) and samples > 0):
-            raise InputError(f"samples: give a whole number from 1 up, not {samples!r}")
+        if samples is not None:
+            whole_number("samples", samples, 1)
         self.confidence, self.edges_per_nat, self.samples = confidence, edges_per_nat, samples
 
     def start_inference(self) -> Belief:

@@ -4,7 +4,7 @@ import numpy as np
 
 from causal_env.agent import Agent, Choice, Result, Task
 from causal_env.arrays import Floats
-from causal_env.errors import InputError
+from causal_env.errors import whole_number
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.confounded.path_fits import PathFits
 
@@ -22,9 +22,7 @@ class FitOnly(Agent):
     goals = frozenset({"identify", "estimate"})
 
     def __init__(self, starts: int = 12) -> None:
-        if not isinstance(starts, int) or not 1 <= starts <= 100:
-            raise InputError(f"starts: give a whole number from 1 to 100, not {starts!r}")
-        self.starts = starts
+        self.starts = whole_number("starts", starts, 1, 100)
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)

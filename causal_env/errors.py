@@ -2,7 +2,9 @@
 
 import difflib
 import importlib
+import math
 from collections.abc import Iterable
+from numbers import Integral
 from types import ModuleType
 
 from causal_env.wording import some
@@ -61,6 +63,14 @@ def one_of(kind: str, given: str | None, known: Iterable[str]) -> str:
     if given is not None and given not in names:
         raise InputError(unknown(kind, given, filter(None, names)))
     return names[0] if given is None else given
+
+
+def whole_number(name: str, given: object, least: int, most: float = math.inf) -> int:
+    """Check an argument that counts something."""
+    if not isinstance(given, Integral) or not least <= int(given) <= most:
+        span = "up" if most == math.inf else f"to {most:,}"
+        raise InputError(f"{name}: give a whole number from {least} {span}, not {given!r:.60}")
+    return int(given)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

@@ -6,7 +6,7 @@ one posterior, `causal_env.inference.belief.Belief`. Nothing is kept between cal
 
 import math
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
+from numbers import Real
 
 from causal_env.advice.believing import IDENTIFIED_ABOVE, believe
 from causal_env.advice.choosing import AgentSource, chooser, lab_task, next_experiments
@@ -26,7 +26,7 @@ from causal_env.advice.table_reading import (
     table_from,
 )
 from causal_env.advice.troubles import troubles
-from causal_env.errors import InputError
+from causal_env.errors import InputError, whole_number
 from causal_env.formats.graph import GraphSource, MatrixDirection
 from causal_env.graphs.partial_dag import named
 
@@ -105,10 +105,9 @@ def advise(
     """
     if budget is not None and not (isinstance(budget, Real) and budget >= 0):
         raise InputError(f"the budget is a number, 0 or more, unlike {budget!r}")
-    if samples is not None and not (isinstance(samples, Integral) and 1 <= samples <= 10**9):
-        raise InputError(f"samples is a whole number from 1 to a billion, unlike {samples!r}")
-    if not (isinstance(plan, Integral) and plan >= 1):
-        raise InputError(f"plan is a whole number from 1 up, unlike {plan!r}")
+    if samples is not None:
+        whole_number("samples", samples, 1, 10**9)
+    whole_number("plan", plan, 1)
     if optimize not in (None, "max", "min"):
         raise InputError(f"optimize is 'max' or 'min', unlike {optimize!r}")
     goal, usual = ("optimize", "knowledge-gradient") if optimize else ("orient", "bayes")

@@ -18,6 +18,7 @@ from causal_env.formats.table import Table
 from causal_env.graphs.equivalence import any_member, topological_order
 from causal_env.graphs.partial_dag import PartialDAG, named
 from causal_env.inference.belief.knowledge import Knowledge
+from causal_env.inference.regression import unmixing
 from causal_env.wording import some
 
 _FALSE_ALARM_RATE = 1e-4
@@ -79,11 +80,7 @@ def read_drawn(file: GraphFile, seen: Observations) -> Drawn:
 def unexplained_by(graph: PartialDAG, seen: Observations) -> tuple[Pair, ...]:
     """List the pairs with no edge whose residuals, each given its parents, are correlated."""
     dag, correlation = any_member(graph), np.asarray(np.corrcoef(seen.data.T))
-    weights = np.eye(dag.size)
-    for v in range(dag.size):
-        parents = dag.parents(v)
-        among = correlation[np.ix_(parents, parents)]
-        weights[parents, v] = -np.linalg.solve(among, correlation[parents, v])
+    weights = unmixing(correlation, dag.to_matrix().astype(bool))
     left = weights.T @ correlation @ weights
     degrees_of_freedom = len(seen.data) - np.count_nonzero(weights, axis=0).max() - 1
     limit = betainccinv(0.5, degrees_of_freedom / 2, _FALSE_ALARM_RATE / dag.size**2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from causal_env.arrays import Floats, Integers
+from causal_env.arrays import Bools, Floats, Integers
 
 _MOST_CELLS = 2**20
 """Bounds the memory of the systems that are solved in one call."""
@@ -21,6 +21,15 @@ def slopes(covariance: Floats, outcome: int, regressors: Sequence[int]) -> Float
     """
     rows = covariance.take(regressors, axis=0)
     return solve(rows.take(regressors, axis=1), rows[:, outcome])
+
+
+def unmixing(covariance: Floats, arrows: Bools) -> Floats:
+    """Return the matrix that turns samples into each variable's residual on its parents."""
+    weights = np.eye(len(arrows))
+    for v in range(len(arrows)):
+        parents = np.flatnonzero(arrows[:, v]).tolist()
+        weights[parents, v] = -slopes(covariance, v, parents)
+    return weights
 
 
 def first_slopes(covariance: Floats, outcome: int, regressors: Sequence[Sequence[int]]) -> Floats:

@@ -1,12 +1,9 @@
 """The adapter that enters a policy in a tournament, with the menu that it was trained on."""
 
-from numbers import Integral
-
 import numpy as np
 
 from causal_env.agent import Experiment
-from causal_env.errors import IllegalChoiceError, InputError, one_of
-from causal_env.inference.inference import Inference
+from causal_env.errors import IllegalChoiceError, one_of, whole_number
 from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
 from causal_env.rl.menu import STOP, Mask, Menu, Observation, build_menu
 
@@ -37,17 +34,13 @@ class PolicyAgent(InferringAgent):
 
     def __init__(self, inference: str = "belief", slots: int = DEFAULT_SLOTS) -> None:
         super().__init__()
-        if not isinstance(slots, Integral) or not 1 <= slots <= MAX_SLOTS:
-            raise InputError(f"slots: give a whole number from 1 to {MAX_SLOTS:,}, not {slots!r}")
         self.inference_name: str = one_of("inference", str(inference), INFERENCES)
-        self.slots: int = int(slots)
+        self.inference_type = INFERENCES[inference]
+        self.slots: int = whole_number("slots", slots, 1, MAX_SLOTS)
 
     def act(self, observation: Observation, mask: Mask) -> int:
         """Return an action that the mask allows. Unless overridden, take the first offer."""
         return 1 if mask[1] else STOP
-
-    def start_inference(self) -> Inference:
-        return INFERENCES[self.inference_name](self.task, self.graph)
 
     def menu(self, budget: float) -> Menu:
         """Describe the next decision."""

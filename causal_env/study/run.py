@@ -5,12 +5,11 @@ import shlex
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, closing
 from functools import partial
-from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from causal_env.agent import Agent
-from causal_env.errors import InputError
+from causal_env.errors import InputError, whole_number
 from causal_env.study.results import Results
 from causal_env.tournament.execution.cluster import connected, play_on_cluster
 from causal_env.tournament.execution.jobs import Backlog, Play, missing_from
@@ -92,8 +91,8 @@ def run_tournament(
     ...     results.episodes.groupby("agent").size().to_dict()
     {'aci': 3, 'random': 3}
     """
-    if workers is not None and (not isinstance(workers, Integral) or workers < 1):
-        raise InputError(f"workers: give a whole number, 1 or more, not {workers!r}")
+    if workers is not None:
+        whole_number("workers", workers, 1)
     if workers and scheduler:
         raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
     if out is None and (replace or retry_failed):

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from causal_env.agent import Experiment, Result, Task
-from causal_env.errors import IllegalChoiceError, InputError, unknown
+from causal_env.errors import IllegalChoiceError, InputError, one_of, whole_number
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.inference.inference import Inference
 from causal_env.inference.inferring_agent import INFERENCES, InferringAgent
@@ -70,20 +70,14 @@ class TextAgent(InferringAgent):
                 f"respond: give a function from a prompt to a reply, not {respond!r:.60}; for a "
                 "tournament file, subclass TextAgent in a Python file"
             )
-        if inference not in list(_INFERENCES):
-            raise InputError(unknown("inference", str(inference), _INFERENCES))
-        if not isinstance(retries, int) or retries < 0:
-            raise InputError(f"retries: give a whole number, 0 or more, not {retries!r}")
-        self.respond, self.inference_name, self.retries = respond, inference, retries
+        self.respond, self.retries = respond, whole_number("retries", retries, 0)
+        self.inference_type = _INFERENCES[one_of("inference", str(inference), _INFERENCES)]
         self._orients = inference == "responder"
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)
         self.notebook = ()
         self._transcript: list[str] = []
-
-    def start_inference(self) -> Inference:
-        return _INFERENCES[self.inference_name](self.task, self.graph)
 
     def prompt(self, budget: float) -> str:
         """Describe the whole episode so far. Override this to change or add to the wording."""

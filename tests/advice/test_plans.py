@@ -59,5 +59,5 @@ def test_the_command_lists_the_plan(cli, data, tmp_path):
 
 
 def test_a_plan_of_nothing_is_refused(data):
-    with pytest.raises(InputError, match="plan is a whole number"):
+    with pytest.raises(InputError, match="plan: give a whole number"):
         advise(data, "y", plan=0)

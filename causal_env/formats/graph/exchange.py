@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from causal_env.errors import InputError
-from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
+from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, text_attributes
 from causal_env.formats.graph.markup import shown_text
 from causal_env.formats.graph.yed_live import LiveStyles, live_labels
 
@@ -38,7 +38,7 @@ def read_gml(name: str, text: str) -> GraphFile:
         label = attributes.get("label", "")
         if label == "":
             label = _part(attributes, "LabelGraphics").get("text", "")
-        graph.add_node(str(node), as_text(attributes) | {"label": _plain(str(label))})
+        graph.add_node(str(node), text_attributes(attributes) | {"label": _plain(str(label))})
     # yEd leaves out the arrowheads that it does not draw, where other programs never list any.
     from_yed = bool(_YED_CREATOR.search(text)) or any(
         _part(attributes, "graphics").keys() & {"sourceArrow", "targetArrow"}
@@ -46,7 +46,7 @@ def read_gml(name: str, text: str) -> GraphFile:
     )
     default = "->" if parsed.is_directed() else "--"
     for tail, head, attributes in parsed.edges(data=True):
-        drawn, stated = _part(attributes, "graphics"), as_text(attributes)
+        drawn, stated = _part(attributes, "graphics"), text_attributes(attributes)
         if from_yed and "graphics" in attributes and "arrow" not in drawn:
             stated |= _drawn_ends(drawn.get("sourceArrow"), drawn.get("targetArrow"))
         usual = _GML_HEADS.get(str(drawn.get("arrow")), default)
@@ -126,4 +126,4 @@ def _data(
         attributes["label"] = label
     if (arrows := element.find(".//{*}Arrows")) is not None:
         attributes |= _drawn_ends(arrows.get("source"), arrows.get("target"))
-    return as_text(attributes)
+    return text_attributes(attributes)

@@ -156,7 +156,7 @@ class GraphBuilder:
         return roles
 
 
-def as_text(attributes: Mapping[Any, Any]) -> dict[str, str]:
+def text_attributes(attributes: Mapping[Any, Any]) -> dict[str, str]:
     """Turn a node's or an edge's attributes into text, with the keys in lower case."""
     return {str(key).lower(): str(value) for key, value in attributes.items() if value is not None}
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from causal_env.errors import InputError
-from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, as_text
+from causal_env.formats.graph.graph_file import GraphBuilder, GraphFile, arrow_from, text_attributes
 
 JSON_OPENING = re.compile(r'\A\s*\{\s*"[^"]*"\s*:')
 
@@ -31,12 +31,12 @@ def read_node_link(name: str, text: str) -> GraphFile:
         )
     graph = GraphBuilder(name)
     for position, node in enumerate(nodes):  # d3 may refer to nodes by their position
-        graph.add_new_node(str(node.get("id", position)), as_text(node))
-    default = arrow_from(as_text({"directed": content.get("directed")}), "--", name)
+        graph.add_new_node(str(node.get("id", position)), text_attributes(node))
+    default = arrow_from(text_attributes({"directed": content.get("directed")}), "--", name)
     for edge in edges:
         tail, head = str(edge["source"]), str(edge["target"])
         place = f"{name}, edge from {tail} to {head}"
-        graph.join(tail, arrow_from(as_text(edge), default, place), head, place)
+        graph.join(tail, arrow_from(text_attributes(edge), default, place), head, place)
     return graph.finish(labelled=all(map(str.isdecimal, graph.nodes)))
 
 

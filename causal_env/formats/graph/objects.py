@@ -13,9 +13,9 @@ from causal_env.formats.graph.graph_file import (
     GraphBuilder,
     GraphFile,
     arrow_from,
-    as_text,
     is_no_plain_arrow,
     no_graph,
+    text_attributes,
 )
 from causal_env.formats.graph.matrix import MatrixDirection, read_matrix
 from causal_env.formats.names import fold
@@ -58,7 +58,7 @@ def _about_role(attributes: Mapping[Any, Any]) -> dict[str, str]:
     """Leave out a user's own notes, such as ``treatment="aspirin"``."""
     return {
         key: word
-        for key, word in as_text(attributes).items()
+        for key, word in text_attributes(attributes).items()
         if key not in ("exposure", "treatment", "outcome") or fold(word) in TRUTH
     }
 
@@ -67,7 +67,7 @@ def _about_kind(attributes: Mapping[Any, Any]) -> dict[str, str]:
     """Leave out a user's own notes, such as ``type="inhibits"``."""
     return {
         key: word
-        for key, word in as_text(attributes).items()
+        for key, word in text_attributes(attributes).items()
         if key not in ARROW_KEYS
         or fold(word) in ARROW_OF
         or is_no_plain_arrow(word)

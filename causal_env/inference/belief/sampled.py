@@ -16,7 +16,7 @@ from causal_env.inference.belief.hypothesis import Hypothesis
 from causal_env.inference.belief.imagining import Singles, imagined
 from causal_env.inference.belief.posterior import Mixture, Offer, Posterior
 from causal_env.inference.models.forecasts import Outlook, Setting
-from causal_env.inference.models.full_readout import forecast_all
+from causal_env.inference.models.full_readout import forecast_readouts
 from causal_env.inference.models.model import LabModel
 from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
@@ -176,7 +176,7 @@ class SampledPosterior(Posterior):
         states = states[:, :, doubtful] * pairs.weights[:, None] * stakes[doubtful]
         states = np.ascontiguousarray(states * len(some))
         if self.model.task.readout == "all":
-            forecasts = forecast_all(self.model, some, experiments, self._samples_so_far())
+            forecasts = forecast_readouts(self.model, some, experiments, self._samples_so_far())
         else:
             forecasts = self.model.forecast(some, experiments)
         offers = []
@@ -209,7 +209,7 @@ class SampledPosterior(Posterior):
         outlook = self.model.outlook(some, settings, experiments)
         if self.model.task.readout != "all" or not experiments:
             return outlook
-        of_all = forecast_all(self.model, some, experiments, self._samples_so_far())
+        of_all = forecast_readouts(self.model, some, experiments, self._samples_so_far())
         pairs = zip(outlook.forecasts, of_all, strict=True)
         return outlook._replace(forecasts=[of_y.followed_by(others) for of_y, others in pairs])
 

@@ -24,7 +24,7 @@ _TELLING_SAMPLES = 50
 """Where only the usual weight is known, so many earlier samples halve what more are worth."""
 
 
-def forecast_all(
+def forecast_readouts(
     model: LabModel,
     population: Population,
     experiments: Sequence[Experiment],

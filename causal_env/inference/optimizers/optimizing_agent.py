@@ -3,13 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
-from numbers import Integral
 
 import numpy as np
 
 from causal_env.agent import Agent, Experiment, Result, Task
 from causal_env.arrays import Bools, Floats
-from causal_env.errors import InputError, LimitError
+from causal_env.errors import LimitError, whole_number
 from causal_env.graphs.intervention_sets import MAX_SETS, minimal_sets, possibly_optimal_sets
 from causal_env.graphs.partial_dag import PartialDAG
 
@@ -29,9 +28,7 @@ class OptimizingAgent(Agent):
     goals = frozenset({"optimize"})
 
     def __init__(self, trials: int = 20) -> None:
-        if not isinstance(trials, Integral) or trials < 0:
-            raise InputError(f"trials: give a whole number from 0 up, not {trials!r}")
-        self.trials: int = int(trials)
+        self.trials: int = whole_number("trials", trials, 0)
 
     def reset(self, task: Task, graph: PartialDAG, rng: np.random.Generator) -> None:
         super().reset(task, graph, rng)

@@ -13,7 +13,7 @@ from causal_env.discovery.masks import packed
 from causal_env.discovery.order_search import search
 from causal_env.discovery.scored_data import number_scores, with_constant
 from causal_env.discovery.scores import Scores
-from causal_env.inference.regression import slopes
+from causal_env.inference.regression import unmixing
 from causal_env.inference.sampler.families import FACTOR_SD, LEAST_FACTOR
 from causal_env.inference.sampler.population import Population
 
@@ -51,10 +51,7 @@ def _loadings(covariance: Floats, explained: Floats) -> Floats:
 
 def _fitted(arrows: Bools, covariance: Floats) -> Floats:
     """Return the covariance of the DAG's linear model that fits best."""
-    unmix = np.eye(len(arrows))
-    for v in range(len(arrows)):
-        parents = np.flatnonzero(arrows[:, v]).tolist()
-        unmix[parents, v] = -slopes(covariance, v, parents)
+    unmix = unmixing(covariance, arrows)
     effects, noises = np.linalg.inv(unmix), (unmix.T @ covariance @ unmix).diagonal()
     return np.asarray(effects.T * noises @ effects, float)
 

@@ -19,7 +19,7 @@ from causal_env.worlds.models.mechanisms import (
     ProbabilityTable,
     Resampled,
 )
-from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
+from causal_env.worlds.sources.measurements import MeasuredSource, read_columns, read_dag
 from causal_env.worlds.sources.named_model import KEPT_MODELS, Equation, NamedModel, check_varies
 from causal_env.worlds.sources.table_extract import TableExtract, WholeTable, extract_of, open_table
 
@@ -47,7 +47,7 @@ def _fit(
     graph: UserFile, matrix: MatrixDirection | None, whole: WholeTable, family: MechanismFamily
 ) -> tuple[TableExtract, NamedModel]:
     names, dag = read_dag(graph, matrix)
-    data = read_variables(open_table(whole, names), names, family == "discrete")
+    data = read_columns(open_table(whole, names), names, family == "discrete")
     check_varies(whole.name, names, data)
     equations = {}
     for v, name in enumerate(names):

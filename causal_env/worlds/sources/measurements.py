@@ -88,7 +88,7 @@ def read_dag(file: UserFile, matrix: MatrixDirection | None) -> tuple[tuple[str,
     return checked_dag(file.name, graph.nodes, graph.directed)
 
 
-def read_variables(table: Table, names: Sequence[str], discrete: bool) -> Floats:
+def read_columns(table: Table, names: Sequence[str], discrete: bool) -> Floats:
     """Read a column for each variable: numbers, or the number of each cell's state."""
     if not discrete:
         return table.array(names)

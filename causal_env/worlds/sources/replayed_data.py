@@ -20,7 +20,7 @@ from causal_env.files import UserFile
 from causal_env.formats.graph import MatrixDirection
 from causal_env.formats.names import fold, matcher
 from causal_env.formats.table import Table
-from causal_env.worlds.sources.measurements import MeasuredSource, read_dag, read_variables
+from causal_env.worlds.sources.measurements import MeasuredSource, read_columns, read_dag
 from causal_env.worlds.sources.named_model import KEPT_MODELS, NamedModel, check_varies, position
 from causal_env.worlds.sources.table_extract import TableExtract, WholeTable, extract_of, open_table
 from causal_env.worlds.world import Model, Request, Samples, World
@@ -154,7 +154,7 @@ def _read(
     # Of an ignored row only the label is read.
     data = np.full((len(table), len(names)), np.nan)
     kept = np.flatnonzero(targets != _IGNORED)
-    data[kept] = read_variables(table.with_rows(kept.tolist()), names, scale == "discrete")
+    data[kept] = read_columns(table.with_rows(kept.tolist()), names, scale == "discrete")
     check_varies(table.name, names, data[targets == _OBSERVED])
     cells = np.array(table.text(labels.column, gaps=True))
     extract = extract_of(whole, {labels.column: cells, **dict(zip(names, data.T, strict=True))})
