@@ -30,6 +30,12 @@ _FLATTENING = 3
 """The searches' optima start with their scores divided by this, so that close rivals survive."""
 _FIRST_ROWS = 100
 """Where causes may be hidden, the observations at first count for no more rows than this."""
+_ISLANDS = 20
+"""The rest of those rows are let in by so many separate parts of the population.
+
+Where the chain mixes slowly, a whole population soon descends from a few hypotheses, and is sure of
+whatever they share by chance. Islands that end at rival graphs show that doubt instead.
+"""
 _FIRST_SWEEPS, _SWEEPS, _LAST_SWEEPS = 3.0, 1.5, 2.0
 _LEAST_EFFECTIVE = 0.5
 """The share of the population that must still count after one degree."""
@@ -105,7 +111,7 @@ def from_observations(
     for _ in range(spells):  # each learns anew which pairs are worth trying
         population, _ = _moved(population, prior, everything, likelihood, sweeps, rng)
     if share < 1:
-        population = bridged(population, prior, everything, observed, share, 2, rng)
+        population = bridged(population, prior, everything, observed, share, 2, rng, _ISLANDS)
     return prior, population
 
 
@@ -117,24 +123,26 @@ def bridged(
     share: float,
     news: int,
     rng: np.random.Generator,
+    islands: int = 1,
 ) -> Population:
     """Raise the share of the latest data to 1, as fast as leaves enough hypotheses counting.
 
     They are worth `news` experiments, and bear mostly on the edges of the variables in `focus`.
+    Only hypotheses on one of the `islands` compete.
     """
     whole = bridge(1.0)
     current = _weighed(population, prior, bridge(share))
     for degrees_left in range(_MOST_DEGREES * news, 0, -1):
         gains = _weighed(population, prior, whole) - current
-        part = _largest_part(gains)
+        part = _largest_part(gains, islands)
         if part == 1 or degrees_left == 1:
             break
         share += part * (1 - share)
         likelihood = bridge(share)
-        gains = _weighed(population, prior, likelihood) - current
+        gains = _by_island(_weighed(population, prior, likelihood) - current, islands)
         population = population[_resampled(gains, len(population), rng)]
         population, current = _moved(population, prior, focus, likelihood, _SWEEPS, rng)
-    population = population[_resampled(gains, len(population), rng)]
+    population = population[_resampled(_by_island(gains, islands), len(population), rng)]
     upheaval = 1.0
     if not share:  # a result that needs no degrees, and changes little, needs little mending
         upheaval = min(0.2 + (1 - _effective_share(gains)) / (1 - _LEAST_EFFECTIVE), 1)
@@ -194,12 +202,19 @@ def _run(
     return chain.likelihoods
 
 
-def _largest_part(gains: Floats) -> float:
+def _largest_part(gains: Floats, islands: int) -> float:
     """Return the largest part of some log weights that leaves enough hypotheses counting."""
     part = 1.0
-    while part > 1e-8 and _effective_share(part * gains) < _LEAST_EFFECTIVE:
+    while part > 1e-8 and _effective_share(_by_island(part * gains, islands)) < _LEAST_EFFECTIVE:
         part *= 0.8
     return part
+
+
+def _by_island(log_weights: Floats, count: int) -> Floats:
+    """Scale the weights so that each of `count` runs of hypotheses keeps its size."""
+    island = np.arange(len(log_weights)) * count // len(log_weights)
+    totals = np.logaddexp.reduceat(log_weights, island.searchsorted(range(count)))
+    return np.asarray(log_weights - (totals - np.log(np.bincount(island)))[island], float)
 
 
 def _effective_share(log_weights: Floats) -> float:
