@@ -171,3 +171,10 @@ def test_one_small_experiment_does_not_clear_a_weakly_associated_lamp(shared):
     history, _ = follow_tunnel(unlucky, 100, "vis_2", budget=3)
     effects = [advice.effects[lamp] for advice in history for lamp in ("red", "green", "blue")]
     assert not any(effect and effect.is_zero for effect in effects)
+
+
+def test_a_sampler_that_settles_in_rival_graphs_points_no_arrow_into_a_lamp(shared):
+    table, rng = tunnel_table(), np.random.default_rng(1)
+    *_, unlucky = (table.sample(300, random_state=rng) for _ in range(13))
+    effects = {effect for _, effect in advise(unlucky, "ir_1").directed}
+    assert effects.isdisjoint({"red", "green", "blue"})
