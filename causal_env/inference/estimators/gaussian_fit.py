@@ -35,12 +35,12 @@ class GaussianFit:
         self._count, self._rows = len(task.data), np.zeros(dag.size, np.intp)
         self._rows[order] = range(len(order))
         parents = [order[:row] if task.learned else dag.parents(v) for row, v in enumerate(order)]
-        families = [(children, self._rows[causes]) for children, causes in stacks(parents)]
+        self._families = [(children, self._rows[causes]) for children, causes in stacks(parents)]
         covariance = task.covariance[np.ix_(order, order)]
         ridge = _RIDGE * covariance.diagonal() + np.finfo(float).tiny
 
         weights, ridged = np.zeros(covariance.shape), covariance + np.diag(ridge)
-        for children, causes in families:
+        for children, causes in self._families:
             gram = ridged[causes[:, :, None], causes[:, None]]
             with_child = covariance[children[:, None], causes]
             weights[children[:, None], causes] = solve(gram, with_child[:, :, None])[:, :, 0]
@@ -49,14 +49,6 @@ class GaussianFit:
         self._loadings = np.diag(noise_sds)
         for row in range(1, len(order)):
             self._loadings[row] += weights[row, :row] @ self._loadings[:row]
-
-        # For each edge, its child and one vector of an orthonormal basis of that child's parents.
-        self._children: list[int] = []
-        bases = [self._loadings[:0]]
-        for children, causes in families:
-            self._children += children.repeat(causes.shape[1]).tolist()
-            bases.append(np.linalg.qr(self._loadings[causes].mT).Q.mT.reshape(causes.size, -1))
-        self._bases = np.concatenate(bases)
 
     def loadings(self, variables: Sequence[Sequence[int]]) -> Floats:
         """Return a matrix for each list of variables, with a row for each."""
@@ -75,6 +67,14 @@ class GaussianFit:
 
         This is the delta method, with one normal for each edge weight and each noise variance.
         """
-        weights = a.take(self._children, axis=1) * (b @ self._bases.T)
-        weights += weights if b is a else b.take(self._children, axis=1) * (a @ self._bases.T)
-        return np.asarray(np.hstack([weights, np.sqrt(2) * a * b]) / np.sqrt(self._count), float)
+        implied = self._loadings @ self._loadings.T
+        np.fill_diagonal(implied, implied.diagonal() * (1 + _RIDGE))
+        with_variables = self._loadings @ np.vstack([a, b]).T
+        errors = [np.sqrt(2) * a * b]
+        for children, causes in self._families:
+            # Each row's place in an orthonormal basis of a child's parents, with an axis an edge.
+            roots = np.linalg.cholesky(implied[causes[:, :, None], causes[:, None]])
+            places = np.linalg.solve(roots, with_variables[causes]).reshape(causes.size, -1).T
+            child = children.repeat(causes.shape[1])
+            errors.append(a[:, child] * places[len(a) :] + b[:, child] * places[: len(a)])
+        return np.asarray(np.hstack(errors) / np.sqrt(self._count), float)

@@ -152,8 +152,11 @@ class LinearEstimator(Estimator):
         remainder = outcome - slope[:, None] * target
         variance = np.vecdot(remainder, remainder) + _TINY
 
-        of_slope = fit.covariance_error(influence, outcome_left - slope[:, None] * target_left)
-        of_variance = fit.covariance_error(remainder, remainder)
+        misfit = outcome_left - slope[:, None] * target_left
+        errors = fit.covariance_error(
+            np.vstack([influence, remainder]), np.vstack([misfit, remainder])
+        )
+        of_slope, of_variance = errors[: len(cases)], errors[len(cases) :]
         of_variance -= 2 * np.vecdot(remainder, target)[:, None] * of_slope
         of_variance /= variance[:, None]
         slope_error = np.sqrt(np.vecdot(of_slope, of_slope))
