@@ -52,8 +52,11 @@ _PROGRESS = _Progress()
 
 
 def internal(function: Function) -> Function:
-    """Compile a function that only compiled code calls."""
-    return cast(Function, numba.njit(error_model="numpy")(function))
+    """Compile a function that only compiled code calls.
+
+    Unless told otherwise, numba would inline it everywhere once an `inlined` function called it.
+    """
+    return cast(Function, numba.njit(error_model="numpy", forceinline=False)(function))
 
 
 def inlined(function: Function) -> Function:
