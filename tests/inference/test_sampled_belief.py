@@ -27,6 +27,7 @@ from causal_env.inference import Belief, Conditions, Knowledge
 from causal_env.inference.belief.sampled_setup import _estimator_for, _prior
 from causal_env.inference.models.by_task import _TRUST
 from causal_env.inference.sampler.population import Population
+from causal_env.inference.sampler.sampler import _by_island, _resampled
 from causal_env.lab.bench import Bench
 from tests.helpers import rows, setups, share, total
 from tests.inference.listing import as_matrix, every_dag, expected, log_prior
@@ -283,3 +284,11 @@ def test_brier_scores_the_directions_in_question():
         (0.75**2 + 0.25**2) / 2
     )
     assert rows([given], "aci")[0]["brier"] is None
+
+
+def test_an_island_keeps_its_size_however_unlikely_its_hypotheses_are():
+    rng = np.random.default_rng(0)
+    log_weights = rng.normal(0, 50, (20, 8))
+    chosen = _resampled(_by_island(log_weights.ravel(), 20), 160, rng).reshape(20, 8)
+    assert (chosen // 8 == np.arange(20)[:, None]).all()
+    assert (chosen % 8 == log_weights.argmax(axis=1)[:, None]).mean() > 0.9

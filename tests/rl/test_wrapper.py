@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from causal_env import IllegalChoiceError, InputError, load_scenario, play, set_up
+from causal_env import IllegalChoiceError, InputError, load_agent, load_scenario, play, set_up
 from causal_env.graphs.partial_dag import PartialDAG
 from causal_env.lab import env as lab
 from causal_env.rl.menu import EPISODE_FEATURES, OFFER_FEATURES
@@ -114,6 +114,14 @@ def test_masked_actions_are_free_and_run_into_the_step_limit():
 
 def test_the_adapter_keeps_the_contract():
     check_agent(RandomPolicy, {"may_stop": True}, timeout=60)
+
+
+def test_a_policy_claims_at_the_confidence_of_bayes():
+    (setup,) = setups("no-graph", 1)
+    policy, bayes = PolicyAgent(), load_agent("bayes")()
+    for agent in (policy, bayes):
+        agent.reset(setup.task, setup.start.copy(), np.random.default_rng(0))
+    assert policy.inference.confidence == bayes.inference.confidence
 
 
 def test_mistakes_are_named():

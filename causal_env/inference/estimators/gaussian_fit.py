@@ -68,13 +68,13 @@ class GaussianFit:
         This is the delta method, with one normal for each edge weight and each noise variance.
         """
         implied = self._loadings @ self._loadings.T
-        np.fill_diagonal(implied, implied.diagonal() * (1 + _RIDGE))
+        np.fill_diagonal(implied, implied.diagonal() * (1 + _RIDGE))  # against rounding errors
         with_variables = self._loadings @ np.vstack([a, b]).T
         errors = [np.sqrt(2) * a * b]
         for children, causes in self._families:
             # Each row's place in an orthonormal basis of a child's parents, with an axis an edge.
             roots = np.linalg.cholesky(implied[causes[:, :, None], causes[:, None]])
-            places = np.linalg.solve(roots, with_variables[causes]).reshape(causes.size, -1).T
+            places = (np.linalg.inv(roots) @ with_variables[causes]).reshape(causes.size, -1).T
             child = children.repeat(causes.shape[1])
             errors.append(a[:, child] * places[len(a) :] + b[:, child] * places[: len(a)])
         return np.asarray(np.hstack(errors) / np.sqrt(self._count), float)

@@ -128,7 +128,7 @@ def bridged(
     """Raise the share of the latest data to 1, as fast as leaves enough hypotheses counting.
 
     They are worth `news` experiments, and bear mostly on the edges of the variables in `focus`.
-    Only hypotheses on one of the `islands` compete.
+    The hypotheses are parted into `islands`, and only those on the same island compete.
     """
     whole = bridge(1.0)
     current = _weighed(population, prior, bridge(share))
