@@ -14,7 +14,7 @@ Masks = NDArray[np.uint64]
 Ints = NDArray[np.int64]
 
 ZERO = cast(int, np.int64(0))
-"""Starts a count. A literal 0 would have numba compile the functions that get it twice."""
+"""Use it for a literal 0, which would have numba compile a function that gets it once more."""
 _ONE = np.uint64(1)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
@@ -103,7 +103,7 @@ def add_ancestors(dag: Masks, v: int, found: Masks, order: Ints, count: int) -> 
 
     Causes come before their effects. Returns the new count.
     """
-    if holds(found, 0, v):
+    if holds(found, ZERO, v):
         return count
     # The path being followed grows down from the end of `order`, and never meets its start.
     words, top = dag.shape[1], len(order) - 1
@@ -116,7 +116,7 @@ def add_ancestors(dag: Masks, v: int, found: Masks, order: Ints, count: int) -> 
             top -= 1
             order[top] = 64 * word + lowest_member(dag[last, word] & ~found[0, word])
         else:
-            toggle(found, 0, last)
+            toggle(found, ZERO, last)
             order[count] = last
             count, top = count + 1, top + 1
     return count

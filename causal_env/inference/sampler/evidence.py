@@ -4,7 +4,7 @@ import numpy as np
 
 from causal_env.arrays import Floats
 from causal_env.discovery.compiling import internal
-from causal_env.discovery.masks import Ints, Masks, family_key, holds, list_members, scrambled
+from causal_env.discovery.masks import ZERO, Ints, Masks, family_key, holds, list_members, scrambled
 from causal_env.discovery.records import record
 from causal_env.inference.sampler.families import assume
 from causal_env.inference.sampler.predictions import (
@@ -84,7 +84,7 @@ def _column(evidence: Evidence, dag: Masks, entry: int) -> int:
     listed = evidence.parent_sets.shape[1]
     for i in range(list_members(evidence.targets, entry, evidence.members)):
         v = evidence.members[i]
-        if holds(evidence.lines.found, 0, v):
+        if holds(evidence.lines.found, ZERO, v):
             for column in range(listed):
                 differences = np.uint64(0)
                 for word in range(dag.shape[1]):

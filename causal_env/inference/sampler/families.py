@@ -38,6 +38,8 @@ LEAST_FACTOR, FACTOR_SD = 0.15, 0.4
 Each variable's own noise has the weight 1.
 """
 _LEAST_RIDGE = 0.1
+_DISTRICT = ZERO + 1
+"""The row of ``Families.marks`` that holds the latest district."""
 
 
 @record
@@ -160,22 +162,22 @@ def _districts_score(families: Families, dag: Masks, hidden: Masks, a: int, b: i
             score += local_score(families.scores, dag, v)
         else:
             score += _district_score(families, dag, hidden, v)
-            if holds(families.marks, 1, b):
+            if holds(families.marks, _DISTRICT, b):
                 break
     return score
 
 
 @internal
 def _mark_district(families: Families, hidden: Masks, v: int) -> int:
-    """List v's district, mark it in the second of the ``marks``, and count it."""
+    """List v's district, mark it in ``marks``, and count it."""
     marks, district = families.marks, families.district
-    clear(marks, 1)
-    toggle(marks, 1, v)
+    clear(marks, _DISTRICT)
+    toggle(marks, _DISTRICT, v)
     district[0], count, visited = v, 1, 0
     while visited < count:
         for word in range(hidden.shape[1]):
-            fresh = hidden[district[visited], word] & ~marks[1, word]
-            marks[1, word] |= fresh
+            fresh = hidden[district[visited], word] & ~marks[_DISTRICT, word]
+            marks[_DISTRICT, word] |= fresh
             while fresh:
                 district[count] = 64 * word + lowest_member(fresh)
                 count += 1
@@ -188,13 +190,15 @@ def _mark_district(families: Families, hidden: Masks, v: int) -> int:
 def merged_district_size(families: Families, hidden: Masks, a: int, b: int) -> int:
     """Return how large their district would be if a and b shared a hidden cause."""
     size = _mark_district(families, hidden, a)
-    return size if holds(families.marks, 1, b) else size + _mark_district(families, hidden, b)
+    return (
+        size if holds(families.marks, _DISTRICT, b) else size + _mark_district(families, hidden, b)
+    )
 
 
 @internal
 def _is_first_of_its_district(families: Families, hidden: Masks, v: int) -> bool:
     _mark_district(families, hidden, v)
-    list_members(families.marks, 1, families.district)
+    list_members(families.marks, _DISTRICT, families.district)
     return bool(families.district[0] == v)
 
 
@@ -204,13 +208,13 @@ def _district_score(families: Families, dag: Masks, hidden: Masks, v: int) -> fl
     scores, marks = families.scores, families.marks
     district, order = families.district, families.order
     _mark_district(families, hidden, v)
-    clear(marks, 0)
+    clear(marks, ZERO)
     ordered = ZERO
-    for i in range(list_members(marks, 1, district)):
+    for i in range(list_members(marks, _DISTRICT, district)):
         ordered = add_ancestors(dag, district[i], marks, order, ordered)
     key, count = scores.salt, 0
     for i in range(ordered):
-        if holds(marks, 1, order[i]):
+        if holds(marks, _DISTRICT, order[i]):
             district[count] = order[i]
             count += 1
             key = scrambled(key ^ family_key(dag, order[i])) + family_key(hidden, order[i])

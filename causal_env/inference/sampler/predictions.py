@@ -12,7 +12,7 @@ from typing import Any
 
 from causal_env.arrays import Bools, Floats
 from causal_env.discovery.compiling import entry_point, internal, merged
-from causal_env.discovery.masks import Ints, Masks, add_ancestors, clear
+from causal_env.discovery.masks import ZERO, Ints, Masks, add_ancestors, clear
 from causal_env.discovery.records import by_address, record
 from causal_env.inference.sampler.families import Families, assume, fit, start_fitting
 
@@ -119,7 +119,7 @@ class Lines:
 @internal
 def find_ancestors(lines: Lines, dag: Masks) -> None:
     """Find the variables that bear on the outcomes."""
-    clear(lines.found, 0)
+    clear(lines.found, ZERO)
     lines.count = 0
     for outcome in lines.outcomes:
         lines.count = add_ancestors(dag, outcome, lines.found, lines.order, lines.count)
