@@ -38,7 +38,7 @@ class _Progress(event.Listener):  # type: ignore[misc]
 
     def on_start(self, started: object) -> None:
         if not self.begun:
-            _warn("Compiling the code that searches for graphs, once: about 15 s")
+            _warn("Compiling the code that searches for graphs, once: about 20 s")
             self.begun, self.last_word = True, time.monotonic()
 
     def on_end(self, ended: object) -> None:
