@@ -201,6 +201,14 @@ def test_optimize_follows_a_curve_along_edges_of_unknown_direction():
     assert abs(advice.best.value - 0.5) < 0.5
 
 
+@pytest.mark.parametrize("counts", [(60, 60, 60), (90, 50, 40)])
+def test_with_no_graph_three_doses_can_show_a_u(counts):
+    x = np.repeat([-1.0, 0, 1], counts)
+    y = np.random.default_rng(0).normal(3 * x**2)
+    curve = advise(pd.DataFrame({"x": x, "y": y}), "y").effects["x"].curve
+    assert curve.shape == "falls, then rises"
+
+
 def test_a_curve_of_probabilities_stays_between_0_and_1():
     x, noise = np.random.default_rng(0).normal(size=(2, 200))
     curve = curve_of(x, np.where(x**2 + noise / 2 > 1, "yes", "no"))

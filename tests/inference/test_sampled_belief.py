@@ -260,6 +260,12 @@ def test_a_linear_world_with_skewed_noise_is_not_taken_for_a_curved_one():
     assert chosen == ["linear", "flexible"]
 
 
+@pytest.mark.parametrize("episode", [17, 22, 49, 53])
+def test_the_u_that_skewed_noise_fakes_is_not_taken_for_a_curve(episode):
+    task = set_up(load_scenario("nongaussian").changed({"lab.start": "none"}), 0, episode).task
+    assert _estimator_for(task, _prior(task, Knowledge())) == "linear"
+
+
 def test_no_change_says_little_against_a_cause_that_the_observations_show_to_be_faint():
     rng = np.random.default_rng(0)
     x, y = (rng.random((2, 2000)) < [[0.05], [0.5]]).astype(float)

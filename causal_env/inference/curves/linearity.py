@@ -14,6 +14,7 @@ import numpy as np
 
 from causal_env.agent import Task
 from causal_env.arrays import Floats, standardized
+from causal_env.discovery.collinearity import correlations
 from causal_env.graphs.equivalence import essential_graph
 from causal_env.graphs.partial_dag import PartialDAG
 
@@ -22,7 +23,11 @@ _SCREENED_VARIABLES = 12
 _SCREEN_SIGMAS = 6.0
 _FALSE_TURN_RATE = 1e-3
 _LEAST_TURN = 0.35
-"""A correlation with a square. Skewed noise gives smaller ones in a linear model."""
+"""A correlation with a square."""
+_LEAST_LEFT = 0.15
+"""Skewed common causes can fake a U, but adjusting for them leaves less of it than this."""
+_LEAST_ARM = 0.3
+"""A correlation within each arm of a U. Skewed noise can bend a line, but seldom turns it back."""
 _MOST_ROWS_IF_GUESSED = 5000
 _FALSE_ALARM_RATE = 1e-5
 _MOST_CAUSES_TO_PAIR = 6
@@ -87,7 +92,19 @@ def _turns(task: Task) -> bool:
     plain, adjusted = (abs(outcomes.T @ squares) / rows for outcomes in (z, residuals))
     sigmas = np.sqrt(2 * np.log(plain.size / _FALSE_TURN_RATE))
     clear = np.maximum(plain, adjusted) > max(np.tanh(sigmas / rows**0.5), _LEAST_TURN)
-    return bool((clear & (plain > 0.8 * abs(correlation))).any())
+    unexplained = adjusted > _LEAST_LEFT * plain
+    suspects = np.argwhere(clear & unexplained & (plain > 0.8 * abs(correlation)))
+    return any(_has_two_arms(z[:, x], z[:, y]) for y, x in suspects)
+
+
+def _has_two_arms(x: Floats, y: Floats) -> bool:
+    """Return whether y falls in one outer third of x and rises in the other."""
+    # An arm needs two values to have a slope, which matters where there are few doses.
+    values = np.unique(x)
+    low, high = np.quantile(x, [1 / 3, 2 / 3]).clip(values[1], values[-2])
+    pairs = np.column_stack([x, y])
+    arms = [correlations(pairs[inside])[0, 1] for inside in (x <= low, x >= high)]
+    return bool(min(arms) < -_LEAST_ARM and max(arms) > _LEAST_ARM)
 
 
 def _nearest(dag: PartialDAG, start: int) -> list[int]:
