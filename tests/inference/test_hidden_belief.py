@@ -202,11 +202,15 @@ def test_an_interval_is_as_wide_as_the_experiments_own_spread_beside_a_hidden_ca
 
 def test_experiments_tell_a_hidden_cause_from_an_arrow():
     world = LinearWorld.of(3, {(0, 2): 0.8}, {(1, 2): 0.7})
-    belief = belief_of(observed(world, 1000, may_be_confounded=True))
-    belief.update(*(world.result({x: 2.0}, 200, np.random.default_rng(x)) for x in (0, 1)))
-    assert as_matrix(belief)[0, 2] > 0.9 and as_matrix(belief)[1, 2] < 0.1
-    assert all(a < b for a, b in belief.confounding_probabilities())
-    assert belief.confounding_probabilities()[1, 2] > 0.5
+    false_arrows = []
+    for seed in range(4):
+        belief = belief_of(observed(world, 1000, seed, may_be_confounded=True))
+        belief.update(*(world.result({x: 2.0}, 200, np.random.default_rng(x)) for x in (0, 1)))
+        assert as_matrix(belief)[0, 2] > 0.9
+        assert all(a < b for a, b in belief.confounding_probabilities())
+        assert belief.confounding_probabilities()[1, 2] > 0.5
+        false_arrows.append(as_matrix(belief)[1, 2])
+    assert np.mean(false_arrows) < 0.06
 
 
 def test_no_hidden_cause_is_weighed_where_the_task_rules_them_out():
