@@ -13,6 +13,9 @@ os.environ["CAUSAL_ENV_DATA"] = str(SHARED / "data")
 # twice as long.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+# The tests run side by side, so further threads would only compete for the cores.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session")
